@@ -1,0 +1,1 @@
+"""Plain data that every layer shares. Private: import these names from `phasegate`."""

@@ -1,0 +1,45 @@
+"""Every error says what happened, to what, and what to do."""
+
+
+class PhasegateError(Exception):
+    """The base of every error that phasegate raises on purpose."""
+
+
+class InvalidInput(PhasegateError):
+    """An argument, setting or file is wrong. Nothing was changed."""
+
+
+class WorkflowError(PhasegateError):
+    """A workflow's declaration is wrong, or its code broke a rule of the engine."""
+
+
+class DatabaseError(PhasegateError):
+    """The database cannot be reached, or its schema is not the one that this version needs."""
+
+
+class Refused(PhasegateError):
+    """The request was understood and turned down. Nothing was changed."""
+
+
+class NotFound(Refused):
+    """There is no such run or approval, as far as this caller may know."""
+
+
+class Busy(Refused):
+    """Another process holds the run."""
+
+
+class NotAllowed(Refused):
+    """This caller may not do that."""
+
+
+class Incompatible(Refused):
+    """A stored run does not fit the workflow's code as it is now."""
+
+
+class Declined(PhasegateError):
+    """Raise this from an effect, its `check` or its `lookup` to say that the write certainly did not happen."""
+
+
+class ToolError(PhasegateError):
+    """Raise this from a tool to tell the model what was wrong with its call. The call is not retried."""

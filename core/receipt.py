@@ -1,0 +1,9 @@
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """A provider's word on a write. `pending` means that it has the request and has not finished it."""
+
+    reference: str
+    pending: bool = False

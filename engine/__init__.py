@@ -1,0 +1,1 @@
+"""Declare a workflow, and run it. Private: import these names from `phasegate`."""

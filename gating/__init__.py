@@ -1,0 +1,1 @@
+"""Tools, the gate, limits and loop guards: decisions without I/O. Private."""

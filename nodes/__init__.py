@@ -1,0 +1,1 @@
+"""Each kind of phase, declared and run. Private."""
