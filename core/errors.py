@@ -38,8 +38,8 @@ class Incompatible(Refused):
 
 
 class Declined(PhasegateError):
-    """Raise this from an effect, its `check` or its `lookup` to say that the write certainly did not happen."""
+    """Raise this from an effect or its `lookup` to say that the write certainly did not happen."""
 
 
 class ToolError(PhasegateError):
-    """Raise this from a tool to tell the model what was wrong with its call. The call is not retried."""
+    """Raise this from a tool, or from a model phase's `reply`, to tell the model what it got wrong."""

@@ -1,0 +1,5 @@
+"""For testing your own workflows."""
+
+from phasegate.testing.scripted import ScriptedModel
+
+__all__ = ["ScriptedModel"]

@@ -1,0 +1,102 @@
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from langchain_core.language_models import BaseChatModel, LanguageModelInput
+from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.outputs import ChatGeneration, ChatResult
+from langchain_core.runnables import Runnable
+from pydantic import BaseModel, PrivateAttr
+
+from phasegate.gating.calls import Call
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the model was sent."""
+
+    messages: list[BaseMessage]
+    tools: list[str]
+
+    @property
+    def text(self) -> str:
+        return "\n".join(message.text for message in self.messages)
+
+
+Answer = str | Call | Sequence[Call] | BaseModel | dict[str, Any] | Exception
+Step = Answer | Callable[[Request], Answer]
+
+
+class ScriptedModel(BaseChatModel):
+    """A model that gives these answers, in order. Used in a `with`, it fails the test over a step unused or missing.
+
+    A step is text, one or more Calls, an object for `ctx.ask`, an exception to raise, or a function of the request
+    that gives one of those.
+    """
+
+    model_name: str = "scripted"
+    _steps: list[Step] = PrivateAttr()
+    _requests: list[Request] = PrivateAttr(default_factory=list)
+    _failures: list[AssertionError] = PrivateAttr(default_factory=list)
+
+    def __init__(self, *steps: Step) -> None:
+        super().__init__()
+        self._steps = [*steps]
+
+    @property
+    def requests(self) -> Sequence[Request]:
+        return self._requests
+
+    def add(self, *steps: Step) -> None:
+        self._steps += steps
+
+    def verify(self) -> None:
+        """Raise AssertionError unless every step was used, and no more were asked for."""
+        if self._failures:  # a run turns any exception into a status, so it is raised again here
+            raise self._failures[0]
+        if self._steps:
+            raise AssertionError(f"The model's script has steps that were never asked for: {self._steps}")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        if kind is None or self._failures:
+            self.verify()
+
+    def bind_tools(self, tools: Sequence[Any], **_: Any) -> Runnable[LanguageModelInput, AIMessage]:
+        return self.bind(tools=[tool["function"]["name"] for tool in tools])
+
+    @property
+    def _llm_type(self) -> str:
+        return "scripted"
+
+    async def _agenerate(self, messages: list[BaseMessage], *args: Any, **kwargs: Any) -> ChatResult:
+        return self._generate(messages, *args, **kwargs)
+
+    def _generate(self, messages: list[BaseMessage], *_: Any, **kwargs: Any) -> ChatResult:
+        self._requests.append(request := Request(messages, kwargs.get("tools", [])))
+        try:
+            if not self._steps:
+                raise AssertionError(
+                    f"The model's script has no step {len(self._requests)}. It was shown the tools {request.tools}, "
+                    f"and last told: {messages[-1].text[:300]!r}"
+                )
+            step = self._steps.pop(0)
+            answer = step(request) if callable(step) else step
+        except AssertionError as failure:
+            self._failures.append(failure)
+            raise
+        return ChatResult(generations=[ChatGeneration(message=_message(answer))])
+
+
+def _message(answer: Answer) -> AIMessage:
+    if isinstance(answer, Exception):
+        raise answer
+    if isinstance(answer, BaseModel | dict):
+        return AIMessage(answer.model_dump_json() if isinstance(answer, BaseModel) else json.dumps(answer))
+    if isinstance(answer, str):
+        return AIMessage(answer)
+    calls = [answer] if isinstance(answer, Call) else answer
+    return AIMessage("", tool_calls=[{"name": call.tool, "args": call.arguments, "id": ""} for call in calls])

@@ -1,0 +1,63 @@
+"""The table in which decisions race each other and the clock. A run's own copy is in its snapshot."""
+
+import json
+
+from sqlalchemy import ColumnElement, Executable, insert, or_, select, update
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from phasegate.checkpoints.database import Database
+from phasegate.checkpoints.runs import Row
+from phasegate.checkpoints.tables import approvals
+from phasegate.core.caller import Caller
+from phasegate.core.jsontext import dumps
+from phasegate.core.run import Approval
+
+
+def open_one(row: Row, approval: Approval) -> Executable:
+    columns = approval.model_dump(include={"id", "role", "requested_by", "status", "requested_at", "expires_at"})
+    return insert(approvals).values(thread=row.thread, tenant=row.tenant, data=_text(approval), **columns)
+
+
+def close(approval: Approval) -> Executable:
+    """Record that an approval expired or was voided, unless somebody decided it first."""
+    return _update(approval)
+
+
+async def decide(db: Database, connection: AsyncConnection, approval: Approval) -> bool:
+    """Record a decision, if it is the first and it is in time."""
+    result = await connection.execute(_update(approval, _in_time(db)), execution_options=db.options)
+    return result.rowcount == 1
+
+
+async def find(db: Database, connection: AsyncConnection, approval_id: str, tenant: str | None) -> Approval | None:
+    query = select(approvals.c.data).where(approvals.c.id == approval_id, approvals.c.tenant == tenant)
+    text = await connection.scalar(query, execution_options=db.options)
+    return None if text is None else _approval(text)
+
+
+async def inbox(db: Database, caller: Caller, *, limit: int) -> list[Approval]:
+    query = select(approvals.c.data).where(
+        approvals.c.status == "open",
+        approvals.c.tenant == caller.tenant,
+        approvals.c.role.in_(caller.roles),
+        approvals.c.requested_by != caller.id,
+        _in_time(db),
+    )
+    return [_approval(found["data"]) for found in await db.read(query.order_by(approvals.c.requested_at).limit(limit))]
+
+
+def _update(approval: Approval, *conditions: ColumnElement[bool]) -> Executable:
+    still_open = update(approvals).where(approvals.c.id == approval.id, approvals.c.status == "open", *conditions)
+    return still_open.values(status=approval.status, data=_text(approval))
+
+
+def _in_time(db: Database) -> ColumnElement[bool]:
+    return or_(approvals.c.expires_at.is_(None), approvals.c.expires_at > db.now())
+
+
+def _text(approval: Approval) -> str:
+    return dumps(approval.model_dump(mode="json"))
+
+
+def _approval(text: str) -> Approval:
+    return Approval.model_validate(json.loads(text))

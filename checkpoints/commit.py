@@ -1,0 +1,165 @@
+"""The two writes of a run's life: its creation, and a fenced commit. On Postgres each is one statement."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import (
+    ARRAY,
+    CTE,
+    Boolean,
+    Executable,
+    Integer,
+    RowMapping,
+    Text,
+    bindparam,
+    case,
+    func,
+    insert,
+    literal,
+    null,
+    or_,
+    select,
+    update,
+)
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from phasegate.checkpoints.database import Database
+from phasegate.checkpoints.runs import Row
+from phasegate.checkpoints.tables import Instant, checkpoints, journal, runs
+from phasegate.core.jsontext import dumps
+from phasegate.core.run import Event, Status
+
+
+@dataclass
+class Change:
+    """What one commit does to a run."""
+
+    phase: str
+    snapshot: str
+    events: Sequence[Event]
+    seen: int
+    """How many inputs the holder knows of."""
+    writes: list[Executable] = field(default_factory=list)
+    checkpoint: dict[str, str | None] | None = None
+    ends_step: bool = False
+    only_if_quiet: bool = False
+    """Do nothing if an input has arrived unseen."""
+    park: Status | None = None
+    """Give up the lease with this status, unless an input has arrived unseen."""
+    due_at: datetime | None = None
+
+
+class Writer:
+    def __init__(self, db: Database, lease_seconds: float) -> None:
+        self._db = db
+        now, lease_end = db.now(), db.now(lease_seconds)
+        told = (runs.c.thread, runs.c.status, runs.c.holder, runs.c.inputs, runs.c.due_at, runs.c.updated_at)
+
+        new = {name: bindparam(f"new_{name}", type_=runs.c[name].type) for name in _NEW}
+        due_at = case((new["holder"].is_(None), now), else_=lease_end)
+        create = db.insert(runs).values(**new, due_at=due_at, created_at=now, updated_at=now)
+        self._create = self._with_rows(create.on_conflict_do_nothing().returning(*told))
+
+        quiet = runs.c.inputs == bindparam("seen")
+        parks = quiet & bindparam("park", type_=Text).is_not(None)
+        self._commit = self._with_rows(
+            update(runs)
+            .where(runs.c.thread == bindparam("run"), runs.c.epoch == bindparam("fence"))
+            .where(or_(quiet, ~bindparam("only_if_quiet", type_=Boolean)))
+            .values(
+                **{name: new[name] for name in ("version", "phase", "seq", "snapshot")},
+                claims=case((bindparam("ends_step", type_=Boolean), 0), else_=runs.c.claims),
+                status=case((parks, bindparam("park", type_=Text)), else_=Status.RUNNING.value),
+                holder=case((parks, null()), else_=runs.c.holder),
+                due_at=case((parks, bindparam("timer", type_=Instant)), else_=lease_end),
+                updated_at=now,
+            )
+            .returning(*told)
+        )
+
+    async def create(self, row: Row, events: Sequence[Event], within: AsyncConnection | None) -> RowMapping | None:
+        """None if the id is taken."""
+        values = {f"new_{name}": getattr(row, name) for name in _NEW if name != "snapshot"}
+        values |= {"new_snapshot": row.text, "new_status": row.status.value}
+        return await self._run(self._create, values, Change(row.phase, row.text, events, seen=0), within)
+
+    async def commit(self, row: Row, change: Change) -> RowMapping | None:
+        """None if the fence, or `only_if_quiet`, kept it out."""
+        values = {
+            "run": row.thread,
+            "fence": row.epoch,
+            "seen": change.seen,
+            "only_if_quiet": change.only_if_quiet,
+            "ends_step": change.ends_step,
+            "park": change.park and change.park.value,
+            "timer": change.due_at,
+            "new_version": row.version,
+            "new_phase": change.phase,
+            "new_seq": row.seq + len(change.events),
+            "new_snapshot": change.snapshot,
+        }
+        return await self._run(self._commit, values, change, None)
+
+    async def _run(
+        self, statement: Executable, values: dict[str, Any], change: Change, within: AsyncConnection | None
+    ) -> RowMapping | None:
+        if self._db.is_postgres:
+            values |= {
+                "seqs": [event.seq for event in change.events],
+                "steps": [event.step for event in change.events],
+                "kinds": [event.kind for event in change.events],
+                "events": [dumps(event.data) for event in change.events],
+                **{f"checkpoint_{name}": (change.checkpoint or {}).get(name) for name in _CHECKPOINT},
+            }
+            if within is None and not change.writes:
+                return next(iter(await self._db.write(statement, values)), None)
+        if within is not None:
+            return await self._in(within, statement, values, change)
+        async with self._db.transaction() as connection:
+            return await self._in(connection, statement, values, change)
+
+    async def _in(
+        self, connection: AsyncConnection, statement: Executable, values: dict[str, Any], change: Change
+    ) -> RowMapping | None:
+        told = (await connection.execute(statement, values, execution_options=self._db.options)).mappings().first()
+        if told is None:
+            return None
+        if not self._db.is_postgres and change.events:
+            run = {"thread": told["thread"], "at": told["updated_at"]}
+            events = [run | {"seq": e.seq, "step": e.step, "kind": e.kind, "data": dumps(e.data)} for e in change.events]
+            await connection.execute(insert(journal), events)
+        if not self._db.is_postgres and change.checkpoint:
+            await connection.execute(insert(checkpoints), {"thread": told["thread"], "namespace": "", **change.checkpoint})
+        for write in change.writes:
+            await connection.execute(write)
+        return told
+
+    def _with_rows(self, statement: Any) -> Executable:
+        """On Postgres, add the events and the checkpoint to the statement that writes the run's row."""
+        if not self._db.is_postgres:
+            return statement  # type: ignore[no-any-return]
+        run = statement.cte("run")
+        return select(run).add_cte(_add_events(run), _add_checkpoint(run))
+
+
+_NEW = (
+    *("thread", "id", "tenant", "caller_id", "workflow", "version", "status", "phase"),
+    *("holder", "epoch", "claims", "seq", "inputs", "snapshot"),
+)
+_CHECKPOINT = ("id", "parent", "data")
+
+
+def _add_events(run: CTE) -> CTE:
+    numbers = (bindparam(name, type_=ARRAY(Integer)) for name in ("seqs", "steps"))
+    texts = (bindparam(name, type_=ARRAY(Text)) for name in ("kinds", "events"))
+    new = func.unnest(*numbers, *texts).table_valued("seq", "step", "kind", "data").render_derived()
+    rows = select(run.c.thread, run.c.updated_at, *new.c).join_from(run, new, literal(True))
+    return insert(journal).from_select(["thread", "at", "seq", "step", "kind", "data"], rows).cte("new_events")
+
+
+def _add_checkpoint(run: CTE) -> CTE:
+    new = [bindparam(f"checkpoint_{name}", type_=Text) for name in _CHECKPOINT]
+    row = select(run.c.thread, literal(""), *new).where(new[0].is_not(None))
+    return insert(checkpoints).from_select(["thread", "namespace", *_CHECKPOINT], row).cte("new_checkpoint")

@@ -1,0 +1,111 @@
+"""Reading a database URL, and the settings of each connection."""
+
+import asyncio
+import re
+import select
+import sqlite3
+import sys
+import time
+from typing import Any
+
+from sqlalchemy import URL, Engine, event, make_url
+from sqlalchemy.exc import ArgumentError, DisconnectionError
+
+from phasegate.core.errors import DatabaseError, InvalidInput
+from phasegate.core.text import redact
+
+BUSY_SECONDS = 30
+
+# A dead network must fail a statement, not hang it.
+_POSTGRES_DEFAULTS = {
+    "connect_timeout": 5,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 25_000,
+    "application_name": "phasegate",
+}
+_FORMS = "Write postgresql://user:password@host/database or sqlite:///file.db."
+
+
+def read_url(text: str) -> URL:
+    try:
+        url = make_url(text)
+    except (ArgumentError, ValueError):
+        raise InvalidInput(f"The database URL cannot be read. {_FORMS}") from None
+    match url.get_backend_name():
+        case "postgresql" | "postgres" if "@" in f"{url.host}{url.database}":
+            raise InvalidInput("The database URL has a second `@`. Write one in a password as %40.")
+        case "postgresql" | "postgres":
+            return url.set(drivername="postgresql+psycopg")
+        case "sqlite" if url.database in (None, "", ":memory:"):
+            raise InvalidInput("An in-memory database would lose every run. Name a file: sqlite:///phasegate.db.")
+        case "sqlite":
+            return url.set(drivername="sqlite+aiosqlite")
+        case other:
+            raise InvalidInput(f"The database must be Postgres or SQLite, not {other[:40]!r}. {_FORMS}")
+
+
+def require_schema_name(url: URL, schema: str) -> None:
+    if url.get_backend_name() == "sqlite":
+        raise InvalidInput("SQLite has no schemas. Leave `schema` out, or use Postgres.")
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,62}", schema):
+        raise InvalidInput("A schema's name must be up to 63 letters, digits and underscores.")
+
+
+def require_usable_loop(loop: asyncio.AbstractEventLoop) -> None:
+    if any(kind.__name__ == "BaseProactorEventLoop" for kind in type(loop).__mro__):
+        raise DatabaseError(
+            "The Postgres driver cannot run on Windows' default event loop. Before starting the loop, call "
+            "asyncio.set_event_loop_policy(asyncio.WindowsSelectorEventLoopPolicy()), or use BlockingEngine."
+        )
+
+
+def connect_args(url: URL) -> dict[str, Any]:
+    if url.get_backend_name() == "sqlite":
+        return {"timeout": BUSY_SECONDS}
+    # Prepared statements belong to a session, which PgBouncer does not keep.
+    return {"prepare_threshold": None} | {k: v for k, v in _POSTGRES_DEFAULTS.items() if k not in url.query}
+
+
+def look_after(engine: Engine) -> None:
+    if engine.dialect.name == "sqlite":
+        event.listen(engine, "connect", _use_wal)
+    else:
+        event.listen(engine, "checkout", _drop_if_closed)
+
+
+def failure(url: URL, error: Exception) -> str:
+    """A database error in words that hold no password, statement or parameter."""
+    where = url.database if url.get_backend_name() == "sqlite" else f"{url.host or 'localhost'}/{url.database or ''}"
+    cause = str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
+    secrets = [url.password or "", *url.normalized_query.get("password", ())]
+    return redact(f"The database at {where} failed: {cause}. Check its address, and that it is up.", secrets)
+
+
+def _use_wal(connection: Any, _: object) -> None:
+    # Changing the journal mode fails at once, whatever the busy timeout, if another process is doing the same.
+    deadline = time.monotonic() + BUSY_SECONDS
+    while True:
+        try:
+            connection.cursor().execute("PRAGMA journal_mode=WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+
+
+def _drop_if_closed(connection: Any, *_: object) -> None:
+    """An idle connection has nothing to read unless the server closed it. Unlike a ping, this costs no round trip."""
+    driver = connection.driver_connection
+    if driver.closed or _readable(driver.fileno()):
+        raise DisconnectionError
+
+
+def _readable(socket: int) -> bool:
+    if sys.platform == "win32":
+        return bool(select.select([socket], [], [], 0)[0])
+    poll = select.poll()
+    poll.register(socket, select.POLLIN)
+    return bool(poll.poll(0))

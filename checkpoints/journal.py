@@ -1,0 +1,49 @@
+"""Reading a run's journal. Only the lease's holder adds to it, as part of a commit."""
+
+import json
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import RowMapping, bindparam, or_, select
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from phasegate.checkpoints.database import Database
+from phasegate.checkpoints.tables import checkpoints, journal
+from phasegate.core.run import Event
+
+SPOKEN = ("message", "reply")
+WORKING = ("call", "nudge")  # a model sees these only during the visit that made them
+WINDOW = 200  # so that a turn costs the same however long the run has been
+
+_recent = (
+    select(journal)
+    .where(journal.c.thread == bindparam("thread"))
+    .where(or_(journal.c.kind.in_(SPOKEN), journal.c.kind.in_(WORKING) & (journal.c.step > bindparam("since"))))
+    .order_by(journal.c.seq.desc())
+    .limit(WINDOW)
+)
+
+
+async def read(db: Database, thread: str, *, after: int, limit: int) -> list[Event]:
+    query = select(journal).where(journal.c.thread == thread, journal.c.seq > after).order_by(journal.c.seq)
+    return [_event(found) for found in await db.read(query.limit(limit))]
+
+
+async def recent(db: Database, thread: str, *, since: int) -> list[Event]:
+    """The latest conversation, with the calls made after step `since`."""
+    return [_event(found) for found in reversed(await db.read(_recent, {"thread": thread, "since": since}))]
+
+
+async def state_after(db: Database, connection: AsyncConnection, thread: str, step: int) -> dict[str, Any]:
+    """The state that a step left. Step 0 is the run's start."""
+    if step == 0:
+        query = select(journal.c.data).filter_by(thread=thread, seq=1)
+    else:
+        query = select(checkpoints.c.data).filter_by(thread=thread, namespace="", id=str(UUID(int=step)))
+    data = json.loads((await connection.execute(query, execution_options=db.options)).scalar_one())
+    state: dict[str, Any] = data["state"] if step == 0 else data[0]["channel_values"]["state"]
+    return state
+
+
+def _event(found: RowMapping) -> Event:
+    return Event(found["seq"], found["step"], found["at"], found["kind"], json.loads(found["data"]))

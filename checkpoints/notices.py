@@ -1,0 +1,34 @@
+"""Stops that the host has yet to be told about. Each is stored by its own commit, and deleted once delivered."""
+
+import json
+
+from sqlalchemy import Executable, delete, insert, select, tuple_, update
+
+from phasegate.checkpoints.database import Database
+from phasegate.checkpoints.tables import notices
+from phasegate.core.jsontext import dumps
+from phasegate.core.run import Run, Status
+
+STATUSES = (Status.NEEDS_APPROVAL, Status.HANDED_OFF, Status.OUTCOME_UNKNOWN)
+RETRY_SECONDS = 30
+
+Key = tuple[str, int]
+
+_key = tuple_(notices.c.thread, notices.c.seq)
+
+
+def add(db: Database, key: Key, run: Run) -> Executable:
+    data = dumps(run.model_dump(mode="json"))
+    return insert(notices).values(thread=key[0], seq=key[1], due_at=db.now(RETRY_SECONDS), data=data)
+
+
+async def overdue(db: Database, *, limit: int) -> list[tuple[Key, Run]]:
+    """Take notices whose delivery failed or died, and put off their next try."""
+    late = select(notices.c.thread, notices.c.seq).where(notices.c.due_at <= db.now()).order_by(notices.c.due_at)
+    taken = update(notices).where(_key.in_(late.limit(limit))).values(due_at=db.now(RETRY_SECONDS))
+    found = await db.write(taken.returning(notices))
+    return [((row["thread"], row["seq"]), Run.model_validate(json.loads(row["data"]))) for row in found]
+
+
+async def delivered(db: Database, key: Key) -> None:
+    await db.write(delete(notices).where(notices.c.thread == key[0], notices.c.seq == key[1]))

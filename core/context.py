@@ -1,0 +1,98 @@
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Generic, Protocol, TypeVar
+
+from pydantic import BaseModel
+
+from phasegate.core.caller import Caller
+from phasegate.core.run import Approval, Message, Operation
+
+S = TypeVar("S", bound=BaseModel)
+D_co = TypeVar("D_co", covariant=True)
+A = TypeVar("A", bound=BaseModel)
+
+
+class Scene(Protocol):
+    """The turn behind a context."""
+
+    @property
+    def run_id(self) -> str: ...
+    @property
+    def caller(self) -> Caller: ...
+    @property
+    def now(self) -> datetime: ...
+    @property
+    def conversation(self) -> Sequence[Message]: ...
+    @property
+    def operations(self) -> Sequence[Operation]: ...
+    @property
+    def approvals(self) -> Sequence[Approval]: ...
+    def say(self, text: str) -> None: ...
+    def note(self, text: str) -> None: ...
+    async def ask(self, schema: type[A], prompt: str, label: str | None, timeout: float | None) -> A | None: ...
+
+
+class Context(Generic[S, D_co]):
+    """What a workflow's functions are given. Name yours once: `Ctx = Context[State, Deps]`."""
+
+    def __init__(self, state: S, deps: D_co, scene: Scene) -> None:
+        self._state, self._deps, self._scene = state, deps, scene
+
+    @property
+    def state(self) -> S:
+        """Change its fields in place; the step commits them. Tools and an effect's calls get a copy."""
+        return self._state
+
+    @property
+    def deps(self) -> D_co:
+        return self._deps
+
+    @property
+    def caller(self) -> Caller:
+        """Who started the run, whoever is resuming or approving it now."""
+        return self._scene.caller
+
+    @property
+    def run_id(self) -> str:
+        return self._scene.run_id
+
+    @property
+    def now(self) -> datetime:
+        """The time on the database's clock, in UTC."""
+        return self._scene.now
+
+    @property
+    def message(self) -> str:
+        """The caller's latest message, or "" if there has been none."""
+        return next((message.text for message in reversed(self.conversation) if message.role == "user"), "")
+
+    @property
+    def conversation(self) -> Sequence[Message]:
+        """The latest messages and replies, oldest first. The journal has them all."""
+        return self._scene.conversation
+
+    @property
+    def operations(self) -> Sequence[Operation]:
+        return self._scene.operations
+
+    @property
+    def approvals(self) -> Sequence[Approval]:
+        return self._scene.approvals
+
+    def say(self, text: str) -> None:
+        """Add a paragraph to this turn's reply."""
+        self._scene.say(text)
+
+    def note(self, text: str) -> None:
+        """Add a line to this turn's notes: a caveat about how the result was reached."""
+        self._scene.note(text)
+
+    async def ask(
+        self, schema: type[A], prompt: str, *, label: str | None = None, timeout: float | None = None
+    ) -> A | None:
+        """Put one metered question to the model, which sees nothing but the prompt.
+
+        The answer is None if there is no model, or if it is unreachable, late, malformed or over a limit.
+        `label` names the question in the journal.
+        """
+        return await self._scene.ask(schema, prompt, label, timeout)

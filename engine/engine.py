@@ -1,0 +1,390 @@
+"""Starting, moving and reading runs."""
+
+import asyncio
+import builtins
+import copy
+import logging
+import secrets
+from collections.abc import AsyncIterator, Callable, Collection, Coroutine, Iterator, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, contextmanager
+from dataclasses import replace
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+from pydantic import BaseModel
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from phasegate.checkpoints import approvals, journal, notices, runs
+from phasegate.checkpoints import schema as tables
+from phasegate.checkpoints.database import Database
+from phasegate.checkpoints.inputs import Input
+from phasegate.checkpoints.lease import Leases
+from phasegate.checkpoints.runs import Row
+from phasegate.checkpoints.tables import thread_of
+from phasegate.core.caller import Caller
+from phasegate.core.errors import InvalidInput, NotAllowed, NotFound, Refused
+from phasegate.core.limits import Price
+from phasegate.core.run import Approval, Event, Run, Status
+from phasegate.core.text import is_name, require_message, require_name, require_reason
+from phasegate.engine import admission, setup
+from phasegate.engine.driver import Driver, Notify, Watcher, watcher
+from phasegate.engine.intake import Intake, Locked, thread
+from phasegate.engine.workflow import Workflow
+from phasegate.nodes.model.client import Mode, Models
+
+if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
+    from sqlalchemy.ext.asyncio import AsyncSession
+
+    from phasegate.engine.graph import Graph
+
+S = TypeVar("S", bound=BaseModel)
+D = TypeVar("D")
+Opens = Callable[[Caller], AbstractAsyncContextManager[D] | AbstractContextManager[D]]
+
+MAX_PAGE = 1_000
+_FOLLOW_SECONDS = 0.1
+
+log = logging.getLogger("phasegate")
+
+
+class Engine:
+    """Runs workflows on one database. Open it with `async with`; it is safe to share between tasks.
+
+    Each input is committed, and the run is then advanced until it stops, unless another process holds it or
+    `background` leaves it to a worker. Cancelling the call does not stop the run. A repeated `id` or `request_id`
+    changes nothing.
+    """
+
+    def __init__(
+        self,
+        db: str,
+        workflows: Sequence[Workflow[Any, D]],
+        *,
+        model: "BaseChatModel | None" = None,
+        deps: D | Opens[D] | Mapping[Workflow[Any, Any], object] | None = None,
+        mode: Mode = "tools",
+        prices: Mapping[str, Price] | None = None,
+        notify: Notify | None = None,
+        schema: str | None = None,
+        migrate: bool | None = None,
+        lease_seconds: float = 15,
+        pool_size: int = 10,
+    ) -> None:
+        """`deps` is a value, a function of the caller that gives a context manager, or either for each workflow.
+
+        `notify` is told, at least once, of each run that needs approval, is handed off or has an unknown outcome.
+        The tables are migrated on SQLite, and on Postgres only with `migrate=True`.
+        """
+        setup.check_options(mode, lease_seconds, pool_size)
+        self.workflows = setup.by_name(workflows)
+        blueprints = {name: flow._blueprint for name, flow in self.workflows.items()}
+        models = Models(model, mode, prices or {})
+        setup.check_models(blueprints.values(), models)
+        self._db = Database(db, schema, pool_size)
+        self._migrate = not self._db.is_postgres if migrate is None else migrate
+        self._driver = Driver(Leases(self._db, lease_seconds), setup.deps_by_name(workflows, deps), models, notify)
+        self._intake = Intake(self._driver, blueprints)
+        self._opened = 0
+
+    async def __aenter__(self) -> Self:
+        try:
+            if not self._opened:
+                await tables.ensure(self._db, migrate=self._migrate)
+        except BaseException:
+            await self._db.close()
+            raise
+        self._opened += 1
+        self._driver.draining = False
+        return self
+
+    async def __aexit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        """Runs in progress finish their step, or on a cancel or an interrupt stop at once, and release their leases."""
+        self._opened -= 1
+        if self._opened:
+            return
+        try:
+            await self._driver.drain(at_once=kind is not None and not issubclass(kind, Exception))
+        finally:
+            await self._driver.leases.close()
+            await setup.close_tools(self._intake.blueprints.values())
+            await self._db.close()
+
+    # Inputs
+
+    async def start(
+        self,
+        workflow: Workflow[S, Any] | str,
+        text: str | None = None,
+        *,
+        caller: Caller,
+        state: S | Mapping[str, Any] | None = None,
+        id: str | None = None,
+        background: bool = False,
+    ) -> Run:
+        """Start a run from a first message, a typed state, or both."""
+        blueprint = setup.find(self.workflows, workflow)._blueprint
+        if text is not None:
+            require_message(text)
+        data, run_id = setup.first_state(blueprint, state), secrets.token_hex(8) if id is None else id
+        return await self._do(self._intake.start(blueprint, run_id, caller, text, data, background))
+
+    async def send(
+        self, run_id: str, text: str, *, caller: Caller, request_id: str | None = None, background: bool = False
+    ) -> Run:
+        """Give a run a message from its own caller."""
+        require_message(text)
+
+        def admit(at: Locked) -> Input:
+            return admission.message(at.row, at.blueprint, at.phase, text)
+
+        return await self._give(run_id, caller, admission.require_sender, admit, request_id, background)
+
+    async def signal(
+        self,
+        run_id: str,
+        name: str,
+        data: object = None,
+        *,
+        caller: Caller,
+        request_id: str | None = None,
+        background: bool = False,
+    ) -> Run:
+        """Give a run what the wait phase `name` waits for. An early signal is kept until the run gets there."""
+
+        def admit(at: Locked) -> Input:
+            return admission.signal(at.row, at.blueprint, at.phase, caller, name, data)
+
+        return await self._give(run_id, caller, admission.require_mover, admit, request_id, background)
+
+    async def decide(
+        self,
+        approval_id: str,
+        *,
+        approve: bool,
+        caller: Caller,
+        amend: object = None,
+        reason: str | None = None,
+        request_id: str | None = None,
+        background: bool = False,
+    ) -> Run:
+        """Approve or reject. With `amend`, that payload replaces the requested one and goes through the guards again."""
+        require_reason(reason)
+        if not isinstance(approve, bool):
+            raise InvalidInput("`approve` must be True or False.")
+        unknown = NotFound(f"There is no approval {str(approval_id)[:80]!r}. Check the id.")
+        async with self._open().connect() as connection:
+            found = await approvals.find(self._db, connection, approval_id, caller.tenant) if is_name(approval_id) else None
+        if found is None:
+            raise unknown
+
+        def allow(row: Row, _: Caller) -> None:
+            if not (found.role in caller.roles or caller.is_operator or caller.id == row.caller_id):
+                raise unknown
+
+        async def admit(at: Locked) -> Input:
+            latest = await approvals.find(self._db, at.connection, approval_id, caller.tenant) or found
+            decided = admission.decision(at.row, at.blueprint, latest, caller, approve, amend, reason)
+            if not await approvals.decide(self._db, at.connection, decided):
+                raise NotAllowed(f"Approval {approval_id} has expired, so it can no longer be decided.")
+            return Input("decision", {"approval": decided.model_dump(mode="json")})
+
+        return await self._give(found.run_id, caller, allow, admit, request_id, background)
+
+    async def resolve(
+        self, run_id: str, *, reference: str | None, caller: Caller, reason: str | None = None, background: bool = False
+    ) -> Run:
+        """Settle an unknown outcome on an operator's word: the provider's `reference` if it was done, None if not."""
+        require_reason(reason)
+        if reference is not None:
+            require_name("A reference", reference)
+
+        def admit(at: Locked) -> Input:
+            return admission.resolution(at.row, caller, reference, reason)
+
+        return await self._give(run_id, caller, admission.require_reader, admit, None, background)
+
+    async def cancel(self, run_id: str, *, caller: Caller, reason: str | None = None, background: bool = False) -> Run:
+        """Stop a run for good, once any write in flight has settled."""
+        require_reason(reason)
+
+        def admit(at: Locked) -> Input:
+            return admission.cancel(at.row, caller, reason)
+
+        return await self._give(run_id, caller, admission.require_mover, admit, None, background)
+
+    async def back(
+        self, run_id: str, phase: str, *, caller: Caller, reason: str | None = None, background: bool = False
+    ) -> Run:
+        """Return a run to an earlier phase, with the state that it had on last entering it."""
+        require_reason(reason)
+
+        async def admit(at: Locked) -> Input:
+            admission.require_free(at.row)
+            step = admission.step_to_go_back_to(at.row, at.blueprint, phase)
+            state = await journal.state_after(self._db, at.connection, at.row.thread, step)
+            admission.require_state_fits(at.row, at.blueprint, phase, state)
+            return Input("back", {"phase": phase, "step": step, "state": state, "by": caller.id, "reason": reason})
+
+        return await self._give(run_id, caller, admission.require_mover, admit, None, background)
+
+    async def resume(self, run_id: str, *, caller: Caller, reason: str | None = None, background: bool = False) -> Run:
+        """Continue a run that died, failed, reached a limit or is due. One that is at rest is returned as it is."""
+        require_reason(reason)
+
+        def admit(at: Locked) -> None:
+            admission.require_free(at.row)
+
+        resumed = {"by": caller.id, "reason": reason}
+        return await self._do(
+            self._intake.give(run_id, caller, admission.require_mover, admit, background=background, resumed=resumed)
+        )
+
+    async def tick(self, *, limit: int = 100, concurrency: int = 10) -> builtins.list[Run]:
+        """Advance up to `limit` runs that are due or abandoned, and return them. Call it every second or so."""
+        versions = {name: flow.version for name, flow in self.workflows.items()}
+        room, moved, last = asyncio.Semaphore(concurrency), builtins.list[Run](), None
+
+        async def take(row: Row) -> None:
+            async with room:
+                if (run := await self._take_if_due(row.tenant, row.id)) is not None:
+                    moved.append(run)
+
+        # Pages go on past runs that this code cannot take, so that those never starve the rest.
+        while len(moved) < limit and (page := await runs.due(self._open(), versions, after=last, limit=limit - len(moved))):
+            await asyncio.gather(*map(take, page))
+            last = page[-1]
+        if self._driver.notify is not None:
+            await asyncio.gather(*(self._driver.deliver(*each) for each in await notices.overdue(self._db, limit=limit)))
+        return moved
+
+    def within(self, transaction: "AsyncConnection | AsyncSession") -> Self:
+        """This engine, with its inputs made part of the host's transaction and left to a worker."""
+
+        async def connection() -> AsyncConnection:
+            return transaction if isinstance(transaction, AsyncConnection) else await transaction.connection()
+
+        joined = copy.copy(self)
+        joined._intake = replace(self._intake, joined=connection)
+        return joined
+
+    # Reading
+
+    async def get(self, run_id: str, *, caller: Caller) -> Run:
+        """A run, for its own caller, an operator, or someone with the role of one of its approvals."""
+        return (await self._row(run_id, caller)).view()
+
+    async def list(
+        self,
+        *,
+        caller: Caller,
+        status: Status | Collection[Status] = (),
+        workflow: str | None = None,
+        version: int | None = None,
+        caller_id: str | None = None,
+        older_than: timedelta | None = None,
+        newer_than: timedelta | None = None,
+        before: Run | None = None,
+        limit: int = 100,
+    ) -> builtins.list[Run]:
+        """The caller's runs, newest first; for the next page, pass the last one as `before`.
+
+        An operator gets all the runs of their tenant, or with no tenant those of every tenant.
+        """
+        for name in filter(None, (workflow, caller_id)):
+            require_name("A filter", name)
+        found = await runs.search(
+            self._open(),
+            caller,
+            statuses=setup.statuses(status),
+            workflow=workflow,
+            version=version,
+            caller_id=caller_id,
+            older_than=older_than,
+            newer_than=newer_than,
+            before=None if before is None else (before.created_at, thread_of(before.tenant, before.id)),
+            limit=_page(limit),
+        )
+        return [row.view() for row in found]
+
+    async def approvals(self, *, caller: Caller, limit: int = 100) -> builtins.list[Approval]:
+        """The open approvals for the caller's roles, oldest first."""
+        return await approvals.inbox(self._open(), caller, limit=_page(limit))
+
+    async def events(self, run_id: str, *, caller: Caller, after: int = 0, follow: bool = False) -> AsyncIterator[Event]:
+        """A run's journal after event number `after`. With `follow`, it goes on until the run stops, in any process."""
+        while True:
+            row = await self._row(run_id, caller)
+            while after < row.seq and (page := await journal.read(self._db, row.thread, after=max(after, 0), limit=MAX_PAGE)):
+                for event in page:
+                    yield event
+                after = page[-1].seq
+            if not follow or row.status is not Status.RUNNING:
+                return
+            await asyncio.sleep(_FOLLOW_SECONDS)
+
+    @staticmethod
+    @contextmanager
+    def watch(callback: Watcher) -> Iterator[None]:
+        """Call back with each event as it is committed, for the runs that calls in this block advance."""
+        token = watcher.set(callback)
+        try:
+            yield
+        finally:
+            watcher.reset(token)
+
+    def graph(self, workflow: Workflow[Any, Any] | str) -> "Graph":
+        """The compiled LangGraph graph, for reading. A run's thread id is its id, or `tenant/id`."""
+        return self._driver.graph(setup.find(self.workflows, workflow)._blueprint)
+
+    # Shared by the above
+
+    def _open(self) -> Database:
+        if not self._opened:
+            raise InvalidInput("The Engine is not open. Use it inside `async with engine:`.")
+        return self._db
+
+    async def _do(self, work: Coroutine[Any, Any, Run]) -> Run:
+        if not self._opened:
+            work.close()
+        self._open()
+        return await (work if self._intake.joined else self._driver.own(work))
+
+    async def _give(
+        self,
+        run_id: str,
+        caller: Caller,
+        allow: Callable[[Row, Caller], None],
+        admit: Callable[[Locked], Any],
+        request_id: str | None,
+        background: bool,
+    ) -> Run:
+        if request_id is not None:
+            require_name("A request id", request_id)
+        return await self._do(self._intake.give(run_id, caller, allow, admit, request_id=request_id, background=background))
+
+    async def _row(self, run_id: str, caller: Caller) -> Row:
+        if (row := await runs.find(self._open(), thread(caller, run_id))) is None:
+            raise admission.no_such_run(run_id)
+        admission.require_reader(row, caller)
+        return row
+
+    async def _take_if_due(self, tenant: str | None, run_id: str) -> Run | None:
+        """Advance one run for a worker. None if it is not due, or this code cannot take it."""
+
+        def admit(at: Locked) -> None:
+            if not at.row.due or self._driver.draining:
+                raise NotAllowed
+
+        try:
+            return await self._give(run_id, Caller.operator("tick", tenant=tenant), admission.require_mover, admit, None, False)
+        except Refused as refusal:
+            if refusal.args:
+                log.warning("%s", refusal, extra={"run_id": run_id})
+            return None
+
+
+def _page(limit: int) -> int:
+    if not 0 < limit <= MAX_PAGE:
+        raise InvalidInput(f"`limit` must be from 1 to {MAX_PAGE:,}.")
+    return limit

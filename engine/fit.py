@@ -1,0 +1,124 @@
+"""Does a stored run fit the workflow's code as it is now?"""
+
+import copy
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from phasegate.checkpoints.runs import Row
+from phasegate.checkpoints.snapshot import Snapshot, Visit
+from phasegate.core.errors import Incompatible
+from phasegate.core.jsontext import jsonable
+from phasegate.core.text import explain
+from phasegate.engine.proof import gaps
+from phasegate.nodes import passes
+from phasegate.nodes.blueprint import Blueprint
+from phasegate.nodes.effect import Effect
+from phasegate.nodes.turn import Turn
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Where a run stands under this code."""
+
+    phase: str
+    state: dict[str, Any]
+    upgraded: bool
+
+
+def fit(blueprint: Blueprint, row: Row) -> Fit:
+    """Raises Incompatible, naming the change, if the run cannot go on. Nothing is written."""
+    if row.version > blueprint.version:
+        raise Incompatible(
+            f"Run {row.id} is at version {row.version} of {row.workflow}, and this code is version "
+            f"{blueprint.version}. Continue it with the newer code."
+        )
+    found = _upgrade(blueprint, row)
+    for misfit in _misfits(blueprint, row.snapshot, found):
+        remedy = (
+            "Correct the workflow's upgrade"
+            if found.upgraded
+            else f"Undo the change, or raise the version and add @flow.upgrade(from_version={row.version})"
+        )
+        raise Incompatible(f"Run {row.id} does not fit {row.workflow} as it is now: {misfit}. {remedy}.")
+    return found
+
+
+def adopt(found: Fit, snapshot: Snapshot, blueprint: Blueprint) -> None:
+    """Bring a claimed run's snapshot up to this code, before its turn is opened."""
+    snapshot.shape = blueprint.shape
+    if found.upgraded:
+        kind, old = blueprint.phases[found.phase].kind, snapshot.visit
+        # A renamed wait keeps its place and its timer. A guard asks afresh, since upgrades clear what was passed.
+        keeps_place = kind == old.kind and kind not in ("confirm", "approval")
+        snapshot.visit = old if keeps_place else Visit(phase=found.phase, kind=kind, since=snapshot.step)
+        snapshot.visit.phase, snapshot.state, snapshot.entered = found.phase, found.state, {}
+
+
+def journal_upgrade(found: Fit, turn: Turn) -> None:
+    row, version = turn.lease.row, turn.blueprint.version
+    if found.upgraded:
+        passes.clear(turn)
+    if row.version != version:
+        turn.record("upgraded", from_version=row.version, to_version=version, phase=found.phase)
+        row.version = version
+
+
+def _upgrade(blueprint: Blueprint, row: Row) -> Fit:
+    phase, state = row.snapshot.visit.phase, row.snapshot.state
+    due = sorted(version for version in blueprint.upgrades if version >= row.version)
+    for version in due:
+        try:
+            phase, state = blueprint.upgrades[version](phase, copy.deepcopy(state))
+            state = jsonable(state)
+        except Exception as error:
+            failed = f"The upgrade of run {row.id} from version {version} failed: {explain(error)}"
+            raise Incompatible(f"{failed}. It must return (phase, state).") from None
+    return Fit(phase, state, upgraded=bool(due))
+
+
+def _misfits(blueprint: Blueprint, snapshot: Snapshot, found: Fit) -> Iterator[str]:
+    phase = blueprint.phases.get(found.phase)
+    if phase is None:
+        yield f"it is in phase {found.phase!r}, which no longer exists"
+        return
+    if phase.kind != snapshot.visit.kind and not found.upgraded:
+        yield f"its phase {phase.name!r} was of the kind {snapshot.visit.kind}, and is now of the kind {phase.kind}"
+    try:
+        for field in _dropped(found.state, blueprint.dump_state(blueprint.load_state(found.state)), "state"):
+            yield f"it holds a value in {field}, which no longer exists"
+        if snapshot.in_flight and snapshot.unsettled:
+            if not isinstance(phase, Effect):
+                yield f"it has a write in flight, and {phase.name!r} is not an effect"
+            else:
+                blueprint.load_field(phase.of, snapshot.unsettled.payload)
+    except ValueError as error:
+        yield f"its state is not valid ({error})"
+    for request in snapshot.requests:
+        gone = request.approval.phase not in blueprint.phases or request.field not in blueprint.state.model_fields
+        if request.in_force and gone and not found.upgraded:
+            yield f"it holds an approval from {request.approval.phase!r} for state.{request.field}, and one of them is gone"
+    if found.upgraded or snapshot.shape != blueprint.shape:
+        yield from _unproved(blueprint, snapshot, found)
+
+
+def _unproved(blueprint: Blueprint, snapshot: Snapshot, found: Fit) -> Iterator[str]:
+    held = set() if found.upgraded else {(each.guard, each.field) for each in snapshot.passes}
+    phase = blueprint.phases[found.phase]
+    if snapshot.in_flight and isinstance(phase, Effect):  # a write that was sent is never checked again
+        held |= {(guard, phase.of) for guard in phase.guards}
+    for gap in gaps(blueprint, found.phase, held, snapshot.completed):
+        yield f"from where it stands, {gap}"
+
+
+def _dropped(stored: object, kept: object, path: str) -> Iterator[str]:
+    """Values that the state's model would silently forget."""
+    if isinstance(stored, dict) and isinstance(kept, dict) and stored != kept:
+        for name, value in stored.items():
+            if name in kept:
+                yield from _dropped(value, kept[name], f"{path}.{name}")
+            elif value not in (None, "", [], {}):
+                yield f"{path}.{name}"
+    elif isinstance(stored, list) and isinstance(kept, list) and stored != kept:
+        for place, (value, other) in enumerate(zip(stored, kept, strict=False)):
+            yield from _dropped(value, other, f"{path}.{place}")

@@ -1,0 +1,62 @@
+"""A blueprint as a LangGraph graph, with a node for each phase."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any, TypedDict
+
+from langchain_core.runnables import RunnableConfig
+from langchain_core.runnables.config import var_child_runnable_config
+from langgraph.graph import END, START, StateGraph
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.types import Command
+
+from phasegate.checkpoints.saver import TURN, Saver
+from phasegate.core.errors import NotAllowed
+from phasegate.nodes.blueprint import Blueprint
+from phasegate.nodes.step import take_step
+from phasegate.nodes.turn import Turn
+
+
+class Channels(TypedDict, total=False):
+    phase: str
+    status: str
+    state: dict[str, Any]
+
+
+Graph = CompiledStateGraph[Channels, None, Channels, Channels]
+Node = Callable[..., Awaitable[Command[str]]]
+
+_UNLIMITED = 2**31  # the engine's own limits end a turn, and say why
+
+
+def compile_graph(blueprint: Blueprint, saver: Saver | None) -> Graph:
+    """Every turn enters at START, which routes to the stored phase, and leaves at END once its stop is committed."""
+    graph = StateGraph(Channels)
+    for name, phase in blueprint.phases.items():
+        graph.add_node(name, _step, destinations=(*dict.fromkeys(edge.target for edge in phase.edges), END))
+    graph.add_conditional_edges(START, _stored_phase, [*blueprint.phases])
+    return graph.compile(checkpointer=saver, name=blueprint.name)
+
+
+async def run_turn(graph: Graph, turn: Turn) -> None:
+    # A host that calls from inside a graph of its own lends its callbacks, but this graph is no part of that one.
+    callbacks = (var_child_runnable_config.get() or {}).get("callbacks")
+    var_child_runnable_config.set(None)
+    given = {"thread_id": turn.lease.row.thread, TURN: turn}
+    config: RunnableConfig = {"configurable": given, "callbacks": callbacks, "recursion_limit": _UNLIMITED}
+    # With any other durability, a process that has lost its lease would run every remaining node.
+    await graph.ainvoke({"phase": turn.snapshot.visit.phase}, config, durability="sync")
+
+
+async def _stored_phase(channels: Channels) -> str:
+    return channels["phase"]
+
+
+async def _step(state: Channels, config: RunnableConfig) -> Command[str]:
+    turn: Turn | None = config["configurable"].get(TURN)
+    if turn is None:
+        raise NotAllowed("This graph is for reading. To advance a run, use its Engine.")
+    var_child_runnable_config.set({"callbacks": config.get("callbacks")})  # nor is a graph that a tool runs
+    goes_on = await take_step(turn) and not turn.services.draining()
+    snapshot = turn.snapshot
+    update = Channels(phase=snapshot.visit.phase, status=snapshot.status.value, state=snapshot.state)
+    return Command(update=update, goto=snapshot.visit.phase if goes_on else END)

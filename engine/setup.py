@@ -1,0 +1,90 @@
+"""Checking what a host hands to an Engine."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
+
+from pydantic import BaseModel
+
+from phasegate.core.errors import InvalidInput
+from phasegate.core.run import Status
+from phasegate.core.text import MAX_NAME, did_you_mean, listed
+from phasegate.engine.workflow import Workflow
+from phasegate.nodes.blueprint import Blueprint
+from phasegate.nodes.model.client import Models
+from phasegate.nodes.model.phase import Model
+
+Flow = Workflow[Any, Any]
+
+
+def check_options(mode: str, lease_seconds: float, pool_size: int) -> None:
+    if mode not in ("tools", "schema"):
+        raise InvalidInput("`mode` must be 'tools' or 'schema'.")
+    if not 0.1 <= lease_seconds <= 86_400:
+        raise InvalidInput("`lease_seconds` must be from 0.1 to 86,400.")
+    if not 1 <= pool_size <= 1_000:
+        raise InvalidInput("`pool_size` must be from 1 to 1,000.")
+
+
+def by_name(workflows: Sequence[Flow]) -> Mapping[str, Flow]:
+    if isinstance(workflows, Workflow) or len({flow.name for flow in workflows}) < len(workflows):
+        raise InvalidInput("Give the Engine a list of workflows, each with a name of its own.")
+    return {flow.name: flow for flow in workflows}
+
+
+def deps_by_name(workflows: Sequence[Flow], deps: object) -> dict[str, object]:
+    if isinstance(deps, Mapping) and any(isinstance(key, Workflow) for key in deps):
+        return {flow.name: deps.get(flow) for flow in workflows}
+    return {flow.name: deps for flow in workflows}
+
+
+def check_models(blueprints: Iterable[Blueprint], models: Models) -> None:
+    """This also does each model's slow first-time work, which must not happen under a lease."""
+    for blueprint in blueprints:
+        for client in filter(None, map(models.client, [None, *(phase.model for phase in _model_phases(blueprint))])):
+            if blueprint.limits.cost is not None and client.tariff is None:
+                raise InvalidInput(
+                    f"{blueprint.name} has a cost limit, but the price of {client.name!r} is not known. Set it "
+                    f"(model.price in the settings, or prices={{{client.name!r}: Price(...)}}), or limit tokens instead."
+                )
+
+
+async def close_tools(blueprints: Iterable[Blueprint]) -> None:
+    for blueprint in blueprints:
+        for tool in (tool for phase in _model_phases(blueprint) for tool in phase.tools):
+            await tool.close()
+
+
+def find(workflows: Mapping[str, Flow], wanted: Flow | str) -> Flow:
+    name = wanted if isinstance(wanted, str) else wanted.name
+    if name not in workflows:
+        hint = did_you_mean(name, workflows) or f" The workflows: {listed(workflows)}."
+        raise InvalidInput(f"There is no workflow {name[:MAX_NAME]!r}.{hint}")
+    if not isinstance(wanted, str) and wanted is not workflows[name]:
+        raise InvalidInput(f"The Engine was given another workflow named {name!r}. Pass that one, or its name.")
+    return workflows[name]
+
+
+def first_state(blueprint: Blueprint, state: object) -> dict[str, Any]:
+    wanted = blueprint.state.__name__
+    if not isinstance(state, blueprint.state | Mapping | None):
+        raise InvalidInput(f"{blueprint.name} starts from a {wanted}, not a {type(state).__name__}.")
+    if isinstance(state, Mapping) and blueprint.state.model_config.get("extra") != "allow":
+        for name in state.keys() - blueprint.state.model_fields.keys():
+            hint = did_you_mean(str(name), blueprint.state.model_fields)
+            raise InvalidInput(f"{wanted} has no field {str(name)[:MAX_NAME]!r}.{hint}")
+    try:
+        data = blueprint.dump_state(state) if isinstance(state, BaseModel) else state or {}
+        return blueprint.dump_state(blueprint.load_state(data))
+    except ValueError as error:
+        raise InvalidInput(f"The state is not a valid {wanted} ({error}). Start the run with one that is.") from None
+
+
+def statuses(given: str | Collection[str]) -> list[Status]:
+    try:
+        return [Status(each) for each in ([given] if isinstance(given, str) else given)]
+    except ValueError:
+        raise InvalidInput(f"A status is one of {listed(Status)}.") from None
+
+
+def _model_phases(blueprint: Blueprint) -> list[Model]:
+    return [phase for phase in blueprint.phases.values() if isinstance(phase, Model)]

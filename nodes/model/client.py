@@ -1,0 +1,153 @@
+"""One metered request to a model, with its retries."""
+
+import asyncio
+import random
+import sys
+from collections.abc import Mapping
+from dataclasses import replace
+from decimal import Decimal
+from time import monotonic
+from typing import TYPE_CHECKING, Any, Literal
+
+from phasegate.core.jsontext import dumps
+from phasegate.core.limits import Price
+from phasegate.core.run import Usage
+from phasegate.core.text import MAX_MESSAGE, clip, explain, redact
+from phasegate.gating.limits import room_to_answer
+from phasegate.nodes.model import failures
+from phasegate.nodes.model.failures import ModelLate, ModelRejected, ModelUnavailable, Overflow
+from phasegate.nodes.model.pricing import find_tariff
+from phasegate.nodes.model.wire import Answer, Request, Wire
+from phasegate.nodes.turn import Turn
+
+if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
+
+Mode = Literal["tools", "schema"]
+
+BACKOFF_SECONDS = (0.4, 0.8)
+_SETTINGS = ("temperature", "top_p", "seed", "reasoning_effort")
+
+
+class Client:
+    def __init__(self, model: "BaseChatModel", prices: Mapping[str, Price]) -> None:
+        names = (getattr(model, field, None) for field in ("model_name", "model", "model_id", "deployment_name"))
+        self.name = next((name for name in names if name and isinstance(name, str)), type(model).__name__)
+        self.tariff = find_tariff(self.name, prices.get(self.name))
+        self.settings = {name: value for name, value in model if name in _SETTINGS and value is not None}
+        self.wire = _wire(model)
+        self._secrets = [value.get_secret_value() for _, value in model if hasattr(value, "get_secret_value")]
+
+    async def request(self, turn: Turn, request: Request, seconds: float, **about: Any) -> Answer:
+        """`about` goes in the journal. Raises ModelUnavailable, ModelRejected, Overflow or LimitReached."""
+        deadline = monotonic() + seconds
+        for backoff in BACKOFF_SECONDS:
+            try:
+                return await self._attempt(turn, request, deadline, about)
+            except ModelUnavailable as failure:
+                pause = max(failure.retry_after, backoff * random.uniform(0.5, 1))
+                if monotonic() + pause >= deadline:
+                    raise
+                await asyncio.sleep(pause)
+        return await self._attempt(turn, request, deadline, about)
+
+    async def _attempt(self, turn: Turn, request: Request, deadline: float, about: dict[str, Any]) -> Answer:
+        limits, estimate, began = turn.blueprint.limits, request.tokens, monotonic()
+        prompt_cost = self.tariff(estimate, 0, 0) if self.tariff and limits.cost is not None else None
+        max_tokens = room_to_answer(limits, turn.snapshot.usage, estimate, prompt_cost)
+        answer, error = Answer(input_tokens=0, output_tokens=0), None
+        try:
+            async with asyncio.timeout(deadline - began) as clock:
+                answer = _counted(await self.wire.send(request, max_tokens), estimate)
+        except asyncio.CancelledError:
+            error = "It was cut short."
+            raise
+        except Exception as failure:
+            error = "It did not answer in time." if clock.expired() else redact(explain(failure), self._secrets)
+            if clock.expired():
+                raise ModelLate from None
+            return self._after_failure(failure, error)
+        finally:
+            cost = self._meter(turn, answer)
+            turn.record(
+                "model",
+                **about,
+                model=answer.served_by or self.name,
+                settings=self.settings or None,
+                tokens=[answer.input_tokens, answer.output_tokens],
+                cost=f"{cost:f}" if cost else None,
+                ms=round((monotonic() - began) * 1000),
+                text=answer.text or None,
+                fault=answer.fault,
+                error=error,
+            )
+        return answer
+
+    def _after_failure(self, failure: Exception, error: str) -> Answer:
+        match failures.classify(failure):
+            case "passing":
+                raise ModelUnavailable(error, failures.retry_after(failure)) from None
+            case "overflow":
+                raise Overflow from None
+            case "malformed":
+                return Answer(fault="Your answer could not be read. Try again.")
+            case "rejected":
+                advice = "Check its key, name and address, then resume the run."
+                raise ModelRejected(f"The model {self.name!r} rejected the request. {error} {advice}") from None
+            case "unexpected":
+                raise ModelRejected(f"The model {self.name!r} failed. {error}") from None
+
+    def _meter(self, turn: Turn, answer: Answer) -> Decimal | None:
+        usage, read, written = turn.snapshot.usage, answer.input_tokens or 0, answer.output_tokens or 0
+        cost = self.tariff(read, written, answer.cached_tokens) if self.tariff else None
+        turn.snapshot.usage = Usage(
+            model_calls=usage.model_calls + 1,
+            tool_calls=usage.tool_calls,
+            input_tokens=usage.input_tokens + read,
+            output_tokens=usage.output_tokens + written,
+            cost=None if cost is None or usage.cost is None else usage.cost + cost,
+        )
+        return cost
+
+
+class Models:
+    """An Engine's model, and those that phases name for themselves."""
+
+    def __init__(self, default: "BaseChatModel | None", mode: Mode, prices: Mapping[str, Price]) -> None:
+        self.mode = mode
+        self._default, self._prices = default, prices
+        self._clients: dict[int, Client] = {}
+
+    def client(self, model: "BaseChatModel | None" = None) -> Client | None:
+        model = self._default if model is None else model
+        if model is not None and id(model) not in self._clients:
+            self._clients[id(model)] = Client(model, self._prices)
+        return self._clients.get(id(model))
+
+
+def _wire(model: "BaseChatModel") -> Wire:
+    openai = sys.modules.get("langchain_openai.chat_models.base")  # a model of its kind has imported it already
+    if openai and isinstance(model, openai.BaseChatOpenAI):
+        from phasegate.nodes.model.openai_wire import OpenAIWire
+
+        return OpenAIWire(model)
+    from phasegate.nodes.model.langchain_wire import LangChainWire
+
+    return LangChainWire(model)
+
+
+def _counted(answer: Answer, estimate: int) -> Answer:
+    """A server that reports no usage, or nonsense, still counts against the limits."""
+
+    def count(reported: object, otherwise: int) -> int:
+        return reported if isinstance(reported, int) and 0 < reported < 10**9 else otherwise
+
+    written = (len(answer.text) + sum(len(dumps(call.arguments)) for call in answer.calls)) // 4 + 1
+    return replace(
+        answer,
+        text=clip(answer.text, MAX_MESSAGE),
+        input_tokens=count(answer.input_tokens, estimate),
+        output_tokens=count(answer.output_tokens, written),
+        cached_tokens=count(answer.cached_tokens, 0),
+        served_by=answer.served_by[:200] if isinstance(answer.served_by, str) else None,
+    )

@@ -1,0 +1,75 @@
+"""Running the calls of one step."""
+
+import asyncio
+import json
+from collections.abc import Mapping, Sequence
+from time import monotonic
+from typing import Any
+
+from phasegate.core.errors import ToolError
+from phasegate.core.jsontext import jsonable
+from phasegate.core.text import clip, explain, redact
+from phasegate.gating.calls import Call, Result
+from phasegate.gating.gate import Admitted, admit
+from phasegate.gating.tools import Tool
+from phasegate.nodes import calling
+from phasegate.nodes.tracebacks import where
+from phasegate.nodes.turn import Turn
+
+RETRY_PAUSE_SECONDS = 0.1
+
+
+async def execute(
+    turn: Turn, calls: Sequence[Call], shown: Mapping[str, Tool[Any, Any]], *, by: str, seconds: float
+) -> list[Result]:
+    """Put the calls through the gate, run those that it admits all at once, and journal each with its result."""
+    verdicts = admit(calls, shown, turn.blueprint.limits.calls)
+    work = [_finish(turn, verdict, seconds) for verdict in verdicts]
+    finished = [await work[0]] if len(work) == 1 else await asyncio.gather(*work)
+    for result, details in finished:
+        about = {"tool": result.tool, "arguments": result.arguments, "outcome": result.outcome, "result": result.text}
+        turn.record("call", **about, by=by, **details)
+    usage, ran = turn.snapshot.usage, sum(isinstance(verdict, Admitted) for verdict in verdicts)
+    turn.snapshot.usage = usage.model_copy(update={"tool_calls": usage.tool_calls + ran})
+    return [result for result, _ in finished]
+
+
+async def _finish(turn: Turn, verdict: Admitted | Result, seconds: float) -> tuple[Result, dict[str, Any]]:
+    """The result, and what only the journal is told."""
+    if isinstance(verdict, Result):
+        return verdict, {}
+    tool, arguments, began, cause = verdict.tool, verdict.call.arguments, monotonic(), None
+    room = turn.blueprint.limits.result_chars
+    try:
+        async with asyncio.timeout(allowed := min(tool.timeout, seconds)) as clock:
+            value = await _with_retries(turn, verdict)
+        result = Result(tool.name, arguments, "ok", clip(_text(value), room), value)
+    except ToolError as error:
+        result = Result(tool.name, arguments, "failed", clip(redact(str(error)), room))
+    except Exception as error:
+        if clock.expired():
+            result = Result(tool.name, arguments, "late", f"The tool did not answer within {allowed:.3g} seconds.")
+        else:  # an exception's words are for operators: the model might repeat them to anyone
+            result, cause = Result(tool.name, arguments, "failed", "The tool failed."), explain(error) + where(error)
+    return result, {"ms": round((monotonic() - began) * 1000), "error": cause}
+
+
+async def _with_retries(turn: Turn, admitted: Admitted) -> Any:
+    for retry in range(admitted.tool.retries):
+        try:
+            return await _once(turn, admitted)
+        except ToolError:
+            raise
+        except Exception:
+            await asyncio.sleep(RETRY_PAUSE_SECONDS * 2**retry)
+    return await _once(turn, admitted)
+
+
+async def _once(turn: Turn, admitted: Admitted) -> Any:
+    if admitted.takes_context:
+        return await calling.call(turn, admitted.function, copy=True)
+    return await calling.run(admitted.function, blocking=not calling.is_async(admitted.function))
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(jsonable(value), ensure_ascii=False, separators=(",", ":"))

@@ -1,0 +1,52 @@
+"""Tools that were not declared with `@tool`, whose arguments are checked against their JSON Schema."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from phasegate.core.errors import ToolError
+from phasegate.gating.schemas import Schema, simplify
+from phasegate.gating.tools import Tool
+
+if TYPE_CHECKING:
+    from langchain_core.tools import BaseTool
+
+
+@dataclass(eq=False, kw_only=True)
+class ForeignTool(Tool[Any, Any]):
+    invoke: Callable[[dict[str, Any]], Any]
+    schema: Schema | None = None
+
+    @property
+    def parameters(self) -> Schema | None:
+        return self.schema
+
+    def bind(self, arguments: dict[str, Any]) -> tuple[Callable[..., Any], bool]:
+        from jsonschema import Draft202012Validator
+        from referencing import Registry
+
+        if self.schema is None:
+            raise ToolError("The tool is not available now")
+        required = self.schema.get("required", ())
+        given = {name: value for name, value in arguments.items() if value is not None or name in required}
+        closed = {"additionalProperties": False} | self.schema
+        # An empty registry, so that a `$ref` in someone else's schema fetches nothing.
+        errors = Draft202012Validator(closed, registry=Registry()).iter_errors(given)
+        if found := [f"{'.'.join(map(str, error.path)) or 'arguments'}: {error.message}" for error in errors]:
+            raise ToolError("; ".join(found[:10]))
+        return partial(self.invoke, given), False
+
+
+def from_langchain(tool: "BaseTool") -> Tool[Any, Any]:
+    from langchain_core.tools import ToolException
+    from langchain_core.utils.function_calling import convert_to_openai_tool
+
+    async def invoke(arguments: dict[str, Any]) -> Any:
+        try:
+            return await tool.ainvoke(arguments)
+        except ToolException as error:
+            raise ToolError(str(error)) from None
+
+    schema = simplify(convert_to_openai_tool(tool)["function"]["parameters"])
+    return ForeignTool(name=tool.name, description=tool.description, invoke=invoke, schema=schema)

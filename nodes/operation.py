@@ -1,0 +1,173 @@
+"""The life of one operation, from its claim to its settlement."""
+
+import asyncio
+import random
+from dataclasses import dataclass
+from datetime import timedelta
+from time import monotonic, time
+from typing import TYPE_CHECKING, Any
+
+from phasegate.checkpoints import operations
+from phasegate.checkpoints.lease import KeyHeld
+from phasegate.core.errors import Declined, WorkflowError
+from phasegate.core.jsontext import digest, dumps
+from phasegate.core.receipt import Receipt
+from phasegate.core.run import Operation
+from phasegate.core.text import clip, explain
+from phasegate.nodes import passes
+from phasegate.nodes.calling import call
+from phasegate.nodes.phase import Function
+from phasegate.nodes.turn import Turn
+
+if TYPE_CHECKING:
+    from phasegate.nodes.effect import Effect
+
+KEY_WAIT_SECONDS = 3
+
+
+def amend(turn: Turn, **changes: Any) -> None:
+    """Change the operation in hand, in the snapshot, the table and the journal alike."""
+    operation = turn.snapshot.operations[-1] = turn.snapshot.operations[-1].model_copy(update=changes)
+    turn.writes.append(operations.store(operation))
+    told = operation.model_dump(include={"id", "status", "settled", "attempts", "reference", "reason"})
+    turn.record("operation", **told)
+
+
+def drop_unsent(turn: Turn, reason: str | None = None) -> None:
+    """Free the key of an operation that was claimed and will now not be sent."""
+    if turn.snapshot.unsettled is not None and not turn.snapshot.in_flight:
+        amend(turn, status="never_sent", settled=True, reason=reason)
+
+
+@dataclass
+class Write:
+    """The steps of the protocol. `Effect` puts them in order."""
+
+    effect: "Effect"
+    turn: Turn
+
+    @property
+    def operation(self) -> Operation:
+        return self.turn.snapshot.operations[-1]
+
+    async def claim(self) -> bool:
+        """Commit the operation under its key. False if another run holds that for longer than is worth waiting."""
+        turn, effect = self.turn, self.effect
+        payload = turn.payload(effect.of)
+        # The same after a restore from backup, so that a lookup finds what the lost run wrote.
+        ordinal = sum(each.status != "never_sent" for each in turn.snapshot.operations)
+        operation = Operation(
+            id="op-" + digest(turn.snapshot.seed, ordinal, effect.name, passes.fingerprint(turn, effect.of)),
+            phase=effect.name,
+            payload=(data := turn.blueprint.dump_field(effect.of, payload)),
+            description=clip(effect.describe(payload) if effect.describe else f"{effect.name} {dumps(data)}", 300),
+        )
+        key = operation.id if effect.key is None else digest(turn.caller.tenant, str(effect.key(payload)))
+        give_up = monotonic() + min(KEY_WAIT_SECONDS, turn.seconds_left / 2)
+        while await operations.holder(turn.lease.db, key) is not None or not await self._claim(operation, key):
+            if monotonic() > give_up:
+                return False
+            await asyncio.sleep(random.uniform(0.02, 0.2))
+        return True
+
+    async def _claim(self, operation: Operation, key: str) -> bool:
+        turn = self.turn
+        turn.snapshot.operations = [*(each for each in turn.snapshot.operations if each.id != operation.id), operation]
+        turn.writes.append(operations.claim(turn.lease.db, turn.lease.row.thread, operation, key))
+        turn.record("operation", **operation.model_dump(include={"id", "status", "payload", "description"}))
+        try:
+            return await turn.commit()
+        except KeyHeld:
+            turn.rewind()
+            return False
+
+    async def look_up(self) -> bool:
+        """Ask the provider about the operation. False, a miss, proves nothing."""
+        if self.effect.lookup is None:
+            return False
+        try:
+            receipt = await self.call(self.effect.lookup, self.operation.id, copy=True)
+        except Declined as declined:
+            self.conclude(status="declined", reason=explain(declined))
+            return True
+        if receipt is not None:
+            self._accept(receipt)
+        return receipt is not None
+
+    async def send(self) -> bool:
+        """Mark the operation sent, then make the call. False if an unread input kept a first attempt from going."""
+        turn, first = self.turn, self.operation.attempts == 0
+        now, allowed = turn.lease.now, self.effect.timeout if first else self.resend_seconds
+        on_time = _Deadline(allowed)
+        turn.snapshot.last_sent = turn.snapshot.step + 1
+        amend(
+            turn,
+            status="unknown",
+            attempts=self.operation.attempts + 1,
+            first_sent_at=self.operation.first_sent_at or now,
+            deadline=now + timedelta(seconds=allowed),
+        )
+        if not await turn.commit(only_if_quiet=first):
+            return False
+        try:
+            async with asyncio.timeout(on_time.left):
+                payload, operation_id = self.payload, self.operation.id
+                self._accept(await call(turn, self.effect.function, payload, operation_id, copy=True, just_before=on_time))
+        except Exception as error:
+            # After a first attempt, a refusal may only mean that the first attempt worked.
+            if first and isinstance(error, Declined):
+                self.conclude(status="declined", reason=explain(error))
+            else:
+                amend(turn, reason="The provider did not answer in time." if on_time.left <= 0 else explain(error))
+        return True
+
+    @property
+    def resend_seconds(self) -> float:
+        """How long a resend may take; not above zero if it would be a second write."""
+        first_sent_at, window = self.operation.first_sent_at, self.effect.idempotent_for
+        if first_sent_at is None or window is None:
+            return 0
+        return min(self.effect.timeout, (first_sent_at + window - self.turn.lease.now).total_seconds())
+
+    def conclude(self, **changes: Any) -> None:
+        self.turn.snapshot.last_sent = self.turn.snapshot.step + 1
+        amend(self.turn, **changes)
+
+    async def settle(self) -> None:
+        """Record a write that was made, and only then free its key."""
+        if self.operation.status == "done" and self.effect.record is not None:
+            if self.turn.events:
+                await self.turn.commit()  # that it was made must outlive a failure of `record`
+            await self.call(self.effect.record, self.operation.model_copy(deep=True))
+        amend(self.turn, settled=True)
+
+    @property
+    def payload(self) -> Any:
+        """As it was claimed, whatever the state holds now."""
+        return self.turn.blueprint.load_field(self.effect.of, self.operation.payload)
+
+    async def call(self, function: Function, *more: object, copy: bool = False) -> Any:
+        async with asyncio.timeout(self.effect.timeout):
+            return await call(self.turn, function, self.payload, *more, copy=copy)
+
+    def _accept(self, receipt: object) -> None:
+        if not isinstance(receipt, Receipt):
+            raise WorkflowError(f"Effect {self.effect.name!r} must answer with a Receipt, not {type(receipt).__name__}.")
+        status, reference = "pending" if receipt.pending else "done", clip(str(receipt.reference), 500)
+        if (status, reference) != (self.operation.status, self.operation.reference):
+            self.conclude(status=status, reference=reference, reason=None)
+
+
+class _Deadline:
+    """Read on two clocks: one can be set back, and the other stops while the machine sleeps."""
+
+    def __init__(self, seconds: float) -> None:
+        self._ends = (monotonic() + seconds, time() + seconds)
+
+    @property
+    def left(self) -> float:
+        return min(self._ends[0] - monotonic(), self._ends[1] - time())
+
+    def __call__(self) -> None:
+        if self.left <= 0:
+            raise TimeoutError
