@@ -1,0 +1,59 @@
+"""Whether a row is on sale, by the rules of its format."""
+
+import re
+from functools import lru_cache
+
+from phasegate.graphs.gifts.catalog.text import key
+
+
+def _keys(words: str) -> frozenset[str]:
+    return frozenset(key(word) for word in words.split(","))
+
+
+_YES = _keys("true, yes, y, x, vrai, oui, vero, sì, sim, verdadeiro, verdadero, wahr, ja, waar, истина, да, はい, نعم")
+_NO = _keys("false, no, n, f, off, faux, non, falso, não, falsch, nein, nee, onwaar, ложь, нет, いいえ, なし, لا")
+_UNLISTED = _keys("""draft, archived, unlisted, inactive, disabled, hidden, private, pending, unpublished, deleted,
+    trash, expired, future, not visible individually, brouillon, archivé, inactif, bozza, archiviato, rascunho,
+    arquivado, inativo, borrador, inactivo, entwurf, черновик, 下書き, 非公開""")
+_SOLD_OUT = re.compile(
+    "|".join(
+        _keys("""out of stock, sold out, not in stock, no stock, unavailable, not available, discontinued, épuisé,
+        rupture, indisponible, non disponible, hors stock, esaurito, non disponibile, esgotado, indisponível,
+        fora de estoque, sem estoque, sem stock, agotado, sin stock, no disponible, ausverkauft, nicht auf lager,
+        nicht vorrätig, nicht verfügbar, uitverkocht, niet op voorraad, нет в наличии, 在庫なし, 在庫切れ, 売り切れ,
+        品切れ, 完売, غير متوفر""")
+    )
+    + "|^sold$"
+)
+
+
+def why_unlisted(fields: dict[str, str]) -> str | None:
+    """What keeps the product out of the shop's window, if anything does."""
+    for name in ("status", "visibility", "published"):
+        if key(fields.get(name, "")[:100]) in _UNLISTED:
+            return fields[name].lower()
+    if _flag(fields.get("published", "")) is False or _flag(fields.get("status", "")) is False:
+        return "unpublished"
+    return "hidden" if _flag(fields.get("hidden", "")) else None
+
+
+def in_stock(fields: dict[str, str], format_name: str) -> bool:
+    if format_name == "shopify":
+        # A count means nothing unless it is tracked, and the shop may sell past it.
+        oversell = fields.get("oversell", "")
+        if key(fields.get("tracker", "")) in ("", "nottracked") or key(oversell) == "continue" or _flag(oversell):
+            return True
+        return _flag(fields.get("quantity", "")) is not False
+    if _flag(fields.get("sold_out", "")) or _flag(fields.get("status", "")) is False:
+        return False
+    stated = fields.get("availability") or fields.get("quantity", "")
+    return any(_flag(part) is not False for part in stated.split("|"))
+
+
+@lru_cache(maxsize=1_000)
+def _flag(cell: str) -> bool | None:
+    """A yes or a no, given as a word, a count or a state of stock; None if it is neither."""
+    if re.fullmatch(r"[-−]?\d[\d.,]{0,20}", cell):
+        return cell[0] not in "-−" and bool(cell.strip("0.,"))
+    word = key(cell[:100])
+    return True if word in _YES else False if word in _NO or _SOLD_OUT.search(word) else None

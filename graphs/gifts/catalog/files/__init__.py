@@ -1,0 +1,68 @@
+"""Each kind of file as a stream of rows. The kind is told by the content, since names mislead."""
+
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from stat import S_ISREG
+
+from phasegate.graphs.gifts.catalog.files.delimited import delimited_rows
+from phasegate.graphs.gifts.catalog.files.encoding import encoding_of
+from phasegate.graphs.gifts.catalog.files.feed import feed_rows
+from phasegate.graphs.gifts.catalog.files.objects import json_rows
+from phasegate.graphs.gifts.catalog.files.rows import MAX_FILE_BYTES, Row, Source
+from phasegate.graphs.gifts.catalog.files.workbook import workbook_rows
+
+_OTHER_KINDS = {
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file. Save it as XLSX or CSV, without a password",
+    b"\x1f\x8b": "compressed with gzip. Unpack it first",
+    b"%PDF": "a PDF. Export the catalogue as CSV, XLSX, XML or JSON",
+    b"version https://git-lfs": "a Git LFS pointer. Run `git lfs pull`",
+}
+
+
+def rows_of(source: Source) -> Iterator[Row]:
+    try:
+        yield from _rows_by_kind(source)
+    except OSError as error:
+        raise source.error(f"cannot be read: {error.strerror or error}. Check the path.") from None
+    except (UnicodeError, zipfile.BadZipFile) as error:
+        raise source.error(f"is damaged ({error}). Export it again.") from None
+
+
+def _rows_by_kind(source: Source) -> Iterator[Row]:
+    start = _first_bytes(source, source.path)
+    if start.startswith(b"PK\x03\x04"):
+        yield from workbook_rows(source)
+        return
+    for signature, what in _OTHER_KINDS.items():
+        if start.startswith(signature):
+            raise source.error(f"is {what}.")
+    with source.path.open(encoding=encoding_of(source, start), errors="replace", newline=None) as text:
+        opening = text.read(65_536).lstrip("\ufeff \t\n\0")
+        text.seek(0)
+        if not opening:
+            raise source.error("is empty. Export the catalogue again.")
+        if "\0" in opening[:1_000]:
+            raise source.error("is not text. Export the catalogue as CSV, XLSX, XML or JSON.")
+        if opening[0] == "<":
+            yield from feed_rows(source, text)
+        elif _is_json(opening) or source.path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
+            yield from json_rows(source, text)
+        else:
+            yield from delimited_rows(source, text)
+
+
+def _first_bytes(source: Source, path: Path) -> bytes:
+    status = path.stat()
+    if not S_ISREG(status.st_mode):
+        raise source.error("is not a file. Give the path of a catalogue file.")
+    if status.st_size > MAX_FILE_BYTES:
+        raise source.error(
+            f"is {status.st_size / 1e6:,.0f} MB, over the limit of 500 MB. Split it into several stores."
+        )
+    with path.open("rb") as file:
+        return file.read(4_096)
+
+
+def _is_json(opening: str) -> bool:
+    return opening[0] == "{" or (opening[0] == "[" and opening[1:].lstrip()[:1] in "{]")

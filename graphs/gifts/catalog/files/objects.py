@@ -1,0 +1,153 @@
+"""JSON and JSON Lines, decoded a product at a time so that a large file never sits in memory."""
+
+import json
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import TextIO
+
+from phasegate.graphs.gifts.catalog.files.rows import MAX_RECORD, Row, Source, named_rows, number_cell
+from phasegate.graphs.gifts.catalog.layout import layout_of
+
+_WRAPPERS = ("products", "items", "data", "results", "listings", "catalog", "catalogue", "records", "entries", "rows")
+_NOT_SPACE = re.compile(r"[^\s\ufeff\x1a]")
+_DECODER = json.JSONDecoder(parse_float=Decimal, parse_int=Decimal, parse_constant=lambda _: None, strict=False)
+
+Found = tuple[int, object]
+
+
+def json_rows(source: Source, text: TextIO) -> Iterator[Row]:
+    source.container = "JSON"
+    return named_rows(source, ((line, _flat(value)) for line, value in _products(source, _Stream(source, text))))
+
+
+class _Stream:
+    def __init__(self, source: Source, text: TextIO) -> None:
+        self._source, self._text = source, text
+        self._buffer, self._at = "", 0
+        self.line = 1
+
+    def peek(self) -> str:
+        """The next character that is not space; empty at the end."""
+        while not (found := _NOT_SPACE.search(self._buffer, self._at)):
+            self._advance(len(self._buffer))
+            if not self._read_more():
+                return ""
+        self._advance(found.start())
+        return found[0]
+
+    def take(self, expected: str) -> None:
+        if self.peek() != expected:
+            raise self.malformed(f"Expecting {expected!r}", self.line)
+        self._at += 1
+
+    def members(self, opening: str, closing: str) -> Iterator[None]:
+        """Stop before each member of an array or object."""
+        self.take(opening)
+        while self.peek() != closing:
+            yield
+            if self.peek() != closing:
+                self.take(",")
+        self.take(closing)
+
+    def value(self) -> object:
+        self.peek()
+        while True:
+            try:
+                value, end = _DECODER.raw_decode(self._buffer, self._at)
+            except json.JSONDecodeError as error:
+                cut_off = error.msg.startswith("Unterminated") or error.pos > len(self._buffer) - 12
+                if cut_off and self._read_more():
+                    continue
+                raise self.malformed(error.msg, self.line + self._buffer.count("\n", self._at, error.pos)) from None
+            except (RecursionError, ArithmeticError):
+                raise self.malformed("nested too deeply, or a number is too large", self.line) from None
+            if end < len(self._buffer) - 2 or not self._read_more():  # a number may go on
+                self._advance(end)
+                return value
+
+    def malformed(self, why: str, line: int) -> Exception:
+        return self._source.error(f"the JSON is malformed ({why}). Correct it, or export it again.", line)
+
+    def _advance(self, to: int) -> None:
+        self.line += self._buffer.count("\n", self._at, to)
+        self._at = to
+
+    def _read_more(self) -> bool:
+        if len(self._buffer) - self._at > MAX_RECORD:
+            raise self._source.error('a value is over 16 MB. Put the products in a list under "products".', self.line)
+        if more := self._text.read(1 << 20):
+            self._buffer, self._at = self._buffer[self._at :] + more, 0
+        return bool(more)
+
+
+def _products(source: Source, stream: _Stream) -> Iterator[Found]:
+    yield from _within(source, stream, 0)
+    while stream.peek():
+        source.container = "JSON Lines"
+        yield stream.line, stream.value()
+
+
+def _within(source: Source, stream: _Stream, depth: int) -> Iterator[Found]:
+    """The products in the next value: a list, something wrapped around a list, or one product."""
+    if stream.peek() == "[":
+        for _ in stream.members("[", "]"):
+            stream.peek()
+            yield stream.line, stream.value()
+        return
+    line, wrapper = stream.line, False
+    others: dict[str, Found] = {}
+    for _ in stream.members("{", "}"):
+        name = str(stream.value())
+        stream.take(":")
+        opens = stream.peek() in ("[", "{")
+        if opens and name.lower() in _WRAPPERS and depth < 4 and not _is_product(source, _values(others)):
+            wrapper = True
+            currency = {k: v for k, v in _values(others).items() if k.lower() == "currency"}
+            for at, value in _within(source, stream, depth + 1):
+                yield at, currency | value if isinstance(value, dict) else value
+        else:
+            others[name] = stream.line, stream.value()
+    if not wrapper:
+        yield from _unwrapped(source, line, others)
+
+
+def _unwrapped(source: Source, line: int, members: dict[str, Found]) -> list[Found]:
+    """The products of an object: itself, a list under some other name, or its members keyed by id."""
+    found: list[Found] = []
+    if not _is_product(source, _values(members)):
+        for name, (at, value) in members.items():
+            if isinstance(value, list) and any(_is_product(source, item) for item in value[:20]):
+                found += [(at, item) for item in value]
+            elif isinstance(value, dict) and _is_product(source, value):
+                found.append((at, {"id": name} | value))
+    return found or [(line, _values(members))]
+
+
+def _values(members: dict[str, Found]) -> dict[str, object]:
+    return {name: value for name, (_, value) in members.items()}
+
+
+def _is_product(source: Source, value: object) -> bool:
+    return not layout_of(list(_flat(value)), source.settings).missing
+
+
+def _flat(value: object) -> dict[str, str]:
+    """An object as cells: nested names are joined by ".", and the members of a list by "|"."""
+    cells: dict[str, list[str]] = {}
+
+    def add(name: str, value: object, depth: int) -> None:
+        if isinstance(value, dict) and depth < 4:
+            amount, divisor = value.get("amount"), value.get("divisor")
+            if isinstance(amount, Decimal) and divisor in (10, 100, 1000):  # money in Etsy's API
+                value = value | {"amount": amount / divisor}
+            for inner, member in value.items():
+                add(f"{name}.{inner}" if name else inner, member, depth + 1)
+        elif isinstance(value, list) and depth < 4:
+            for member in value:
+                add(name, member, depth + 1)
+        elif isinstance(value, str | bool | Decimal):
+            cells.setdefault(name, []).append(number_cell(value) if isinstance(value, Decimal) else str(value))
+
+    add("", value, 0)
+    return {name: "|".join(parts) for name, parts in cells.items()}

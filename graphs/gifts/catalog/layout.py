@@ -1,0 +1,158 @@
+"""Which format a header belongs to, and which of its columns hold which fields."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from phasegate.graphs.gifts.catalog import currencies
+from phasegate.graphs.gifts.catalog.headings import KNOWN
+from phasegate.graphs.gifts.catalog.settings import StoreSettings
+from phasegate.graphs.gifts.catalog.text import key, quoted
+
+PRICES = ("sale_price", "price", "max_price", "list_price")
+_LISTS = ("category", "tags")
+_NULLS = frozenset({"", "null", "none", "nan", "n/a", "#n/a", "na", "-", "--", "—", "–", "\\n", "undefined"})
+_CENTS = re.compile(r"(in)?(cents?|pence|centavos|centimes|centesimi|minor(units?)?)$")
+_PRICE_WORD = re.compile("price|prix|prezzo|preco|precio|preis|prijs|цена|価格|discount|rebate")
+# WooCommerce translates its headings, but a full export keeps their order: so many after the name, or the price.
+_AFTER_NAME = {"published": 1, "visibility": 3, "sale_starts": 6, "sale_ends": 7, "availability": 10}
+_AFTER_PRICE = {"sale_price": -1, "category": 1, "tags": 2, "image_url": 4, "parent": 7, "url": 11}
+
+
+@dataclass
+class Layout:
+    header: Sequence[str]
+    format: str = "generic"
+    columns: dict[str, list[int]] = field(default_factory=dict)
+    units: dict[int, str] = field(default_factory=dict)
+    """What a price's heading adds: a currency sign, or "cents"."""
+    fault: str | None = None
+    """Why the columns cannot be used as they are."""
+
+    @property
+    def missing(self) -> list[str]:
+        priced = any(name in self.columns for name in PRICES if name != "max_price")
+        return [name for name, found in (("title", "title" in self.columns), ("price", priced)) if not found]
+
+    @property
+    def unread_prices(self) -> list[str]:
+        """Headings that look like a price, and are not used."""
+        used = {at for positions in self.columns.values() for at in positions}
+        return [name for at, name in enumerate(self.header) if at not in used and _PRICE_WORD.search(key(name))]
+
+    def fields(self, cells: Sequence[str]) -> dict[str, str]:
+        """A row's fields, each from the best of its columns that is not empty."""
+        found: dict[str, str] = {}
+        for name, positions in self.columns.items():
+            for at in positions:
+                if at >= len(cells) or not (cell := _bare(cells[at])):
+                    continue
+                if name in _LISTS:
+                    found[name] = f"{found.get(name, '')}\0{cell}"
+                    continue
+                found[name] = cell
+                if at in self.units:
+                    found[f"{name}_unit"] = self.units[at]
+                break
+        return found
+
+
+def _bare(cell: str) -> str:
+    """A cell without its padding, or the marks that keep a spreadsheet from taking it for a formula."""
+    cell = cell.strip()
+    if len(cell) < 10 and cell.lower() in _NULLS:
+        return ""
+    if cell.startswith('="') and cell.endswith('"'):
+        return cell[2:-1]
+    return cell[1:] if cell.startswith("'") and re.fullmatch(r"'(?:[-+=@].*|[\d.,]+)", cell, re.S) else cell
+
+
+def layout_of(header: Sequence[str], settings: StoreSettings | None) -> Layout:
+    layout = Layout(header)
+    ranked: dict[str, list[tuple[int, bool, int]]] = {}
+    for at, heading in enumerate(header):
+        name, unit = _heading(heading[:200])
+        if unit:
+            layout.units[at] = unit
+        if name in KNOWN:
+            foreign = not (settings and settings.currency in currencies.meanings(unit))
+            ranked.setdefault(KNOWN[name][0], []).append((KNOWN[name][1], foreign, at))
+    layout.columns = {name: [at for *_, at in sorted(found)] for name, found in ranked.items()}
+    mapped = settings.columns if settings else {}
+    for name in ("price", "sale_price"):
+        best = sorted(ranked.get(name, []))[:2]
+        if len(best) == 2 and best[0][:2] == best[1][:2] and name not in mapped:
+            both = " and ".join(quoted(header[at]) for *_, at in best)
+            layout.fault = f"{both} could both be the {name}. Remove one, or name one in the store's `columns` setting."
+    _apply_map(layout, mapped)
+    layout.format = _format_of(layout)
+    if layout.format == "woocommerce":
+        _fill_by_position(layout)
+    return layout
+
+
+@lru_cache(maxsize=5_000)
+def _heading(heading: str) -> tuple[str, str]:
+    """A heading's key and, for a price, its unit."""
+    heading = re.sub(r"(?i)^\W*g:", "", heading).strip()
+    name = key(heading)
+    if cents := _CENTS.search(name):
+        return name[: cents.start()], "cents"
+    words = re.findall(r"[^\s_()\[\],:/-]+", re.sub(r"(?<=[a-z])(?=[A-Z$€£¥])", " ", heading))
+    for unit, rest in ((words[-1:], words[:-1]), (words[:1], words[1:])):
+        stem = key("".join(rest).removesuffix("in").removesuffix("en"))
+        if unit and rest and currencies.meanings(unit[0]):
+            if KNOWN.get(stem, ("",))[0] in PRICES:
+                return stem, unit[0]
+            if name not in KNOWN:
+                return name, unit[0]
+    # Google's "shipping(country:price)" and WooCommerce's "Name (en)" say more in brackets, but so does "Price (old)".
+    short = key(re.sub(r"[(\[].*", "", heading))
+    if name not in KNOWN and short in KNOWN and (KNOWN[short][0] not in PRICES or "税込" in heading):
+        return short, ""
+    return name, ""
+
+
+def _apply_map(layout: Layout, mapped: dict[str, str]) -> None:
+    header = layout.header
+    chosen: dict[str, int] = {}
+    for name, wanted in mapped.items():
+        found = [at for at, heading in enumerate(header) if heading.strip() == wanted]
+        found = found or [at for at, heading in enumerate(header) if key(heading) == key(wanted)]
+        if found:
+            chosen[name] = found[0]
+        else:
+            layout.fault = f"there is no column {quoted(wanted)}. Correct `columns.{name}` in the store's settings."
+    for name, positions in list(layout.columns.items()):
+        layout.columns[name] = [at for at in positions if at not in chosen.values()]
+    layout.columns = {name: found for name, found in layout.columns.items() if found}
+    layout.columns |= {name: [at] for name, at in chosen.items()}
+
+
+def _format_of(layout: Layout) -> str:
+    names, fields = {_heading(heading[:200])[0] for heading in layout.header}, layout.columns.keys()
+    if "variantprice" in names or ("handle" in fields and names & {"urlhandle", "option1name", "option1value"}):
+        return "shopify"
+    if "type" in fields and ("published" in fields or "parent" in fields or _is_full_woo_export(layout)):
+        signs = {"parent", "visibility"} & fields or "regularprice" in names
+        if signs or _is_full_woo_export(layout):
+            return "woocommerce"
+    if "imagelink" in names and "id" in names:
+        return "google"
+    if "currency" in fields and "quantity" in fields and "id" not in fields and any(n.endswith("10") for n in names):
+        return "etsy"  # in any language, its images are numbered up to ten
+    return "generic"
+
+
+def _is_full_woo_export(layout: Layout) -> bool:
+    name, price = (layout.columns.get(field, [0])[0] for field in ("title", "price"))
+    return layout.columns.get("type") == [name - 2 - (name == 4)] and price - name in (21, 22)
+
+
+def _fill_by_position(layout: Layout) -> None:
+    if not _is_full_woo_export(layout):
+        return
+    for anchor, offsets in (("title", _AFTER_NAME), ("price", _AFTER_PRICE)):
+        for name, offset in offsets.items():
+            layout.columns.setdefault(name, [layout.columns[anchor][0] + offset])

@@ -1,0 +1,119 @@
+"""What a row asks for a product today."""
+
+import re
+from dataclasses import dataclass, field
+from datetime import datetime
+from decimal import Decimal
+from typing import NamedTuple
+
+from phasegate.graphs.gifts.catalog import currencies
+from phasegate.graphs.gifts.catalog.files.rows import Row, Source
+from phasegate.graphs.gifts.catalog.layout import PRICES
+from phasegate.graphs.gifts.catalog.prices import Notation, amounts
+from phasegate.graphs.gifts.catalog.text import moments, quoted
+
+
+class Unsellable(Exception):
+    """A product is left out. The reason is one of a few; the detail is this product's."""
+
+    def __init__(self, reason: str, detail: str = "") -> None:
+        self.reason, self.detail = reason, detail
+
+
+class Offer(NamedTuple):
+    price: Decimal
+    currency: str | None
+
+
+@dataclass
+class Pricing:
+    source: Source
+    now: datetime
+    notation: Notation = field(default_factory=Notation)
+    next_change: datetime | None = None
+    """When the next sale starts or ends."""
+
+    def learn(self, row: Row) -> None:
+        for name in PRICES:
+            if name in row.fields and not row.fault:
+                self.notation.learn(row.fields[name])
+
+    def offer(self, row: Row) -> Offer | None:
+        """The row's lowest price, or None if it has none above zero."""
+        fields = row.fields
+        regular = self._read(row, "price")
+        if regular and re.search(r"\d", fields.get("max_price", "")) and (top := self._read(row, "max_price")):
+            regular = top if top.currency == regular.currency and top.price < regular.price else regular
+        on_sale = re.search(r"\d", fields.get("sale_price", "")) and self._sale_is_on(fields)
+        sale = self._read(row, "sale_price") if on_sale else None
+        if sale and regular:
+            # The platforms ignore a sale above the regular price. Elsewhere "sale price" may mean what it sells for.
+            ignored = self.source.format != "generic" and sale.price > regular.price
+            return regular if ignored else Offer(sale.price, sale.currency or regular.currency)
+        if sale or "price" in fields or self.source.format != "generic":
+            return sale or regular
+        return self._read(row, "list_price") if re.search(r"\d", fields.get("list_price", "")) else None
+
+    def _read(self, row: Row, name: str) -> Offer | None:
+        cell, unit = row.fields.get(name), row.fields.get(f"{name}_unit", "")
+        if cell is None:
+            return None
+        found = amounts(cell)
+        if not found:
+            raise Unsellable("unreadable price", quoted(cell))
+        currency = self._currency(row, found[0].currencies, unit)
+        settings = self.source.settings
+        values = []
+        for amount in found:
+            value = self.notation.value(amount, currency, settings.decimal_mark if settings else None)
+            if value is None:
+                either = " or ".join(f"{reading:f}" for reading in sorted(amount.readings.values()))
+                problem = f'{quoted(cell)} can mean {either}. Set the store\'s `decimal_mark` to "." or ",".'
+                if len(self.notation.marks) == 1:  # an odd row in a file that is otherwise clear
+                    raise Unsellable("ambiguous price", problem)
+                raise self.source.error(f"the price {problem}", row.line)
+            values.append(value.scaleb(-currencies.places(currency)) if unit == "cents" else value)
+        lowest = min((value for value in values if value > 0), default=None)
+        return None if lowest is None else Offer(_tidy(lowest, currency), currency)
+
+    def _currency(self, row: Row, sign: tuple[str, ...], unit: str) -> str | None:
+        cell = row.fields.get("currency", "").partition("|")[0]
+        column = currencies.meanings(cell)
+        if cell and not column and not sign:
+            raise Unsellable("unknown currency", f"{quoted(cell)}; write a code such as USD")
+        if sign and column and not set(sign) & set(column):
+            raise Unsellable("conflicting currencies", f"the price's sign is not that of {quoted(cell)}")
+        setting = self.source.settings.currency if self.source.settings else None
+        stated = [meanings for meanings in (sign, column, currencies.meanings(unit)) if meanings]
+        if not stated and "price" in row.fields:  # a bare sale price is in its regular price's currency
+            stated = [amount.currencies for amount in amounts(row.fields["price"]) if amount.currencies]
+        if not stated:
+            return setting or currencies.choose(self.notation.sign)
+        return currencies.choose(stated[0], *(meanings[0] for meanings in stated if len(meanings) == 1), setting)
+
+    def _sale_is_on(self, fields: dict[str, str]) -> bool:
+        start, end = fields.get("sale_starts", ""), fields.get("sale_ends", "")
+        if span := fields.get("sale_dates"):
+            start, _, end = (part.strip() for part in span.partition("/"))
+        verdicts = []
+        for text, is_end in ((start, False), (end, True)):
+            if text:
+                meant = moments(text, end=is_end)
+                verdicts.append({(self.now < moment) == is_end for moment in meant})
+                coming = [moment for moment in (*meant, self.next_change) if moment and moment > self.now]
+                self.next_change = min(coming, default=None)
+        if {False} in verdicts:
+            return False
+        if any(len(verdict) != 1 for verdict in verdicts):
+            raise Unsellable("unclear sale dates", f"{quoted(start)} to {quoted(end)}; write dates as 2030-12-31")
+        return True
+
+
+def _tidy(price: Decimal, currency: str | None) -> Decimal:
+    """Drop zeros past the currency's places, and the noise that binary fractions leave (19.989999999999998)."""
+    places = max(currencies.places(currency), 2)
+    rounded = round(price, places)
+    long = len(f"{price:f}".partition(".")[2]) > places
+    if long and rounded and abs(rounded - price) < Decimal("0.00001"):
+        return rounded
+    return price.normalize() if long else price

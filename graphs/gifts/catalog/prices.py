@@ -1,0 +1,110 @@
+"""Prices as shops write them. A cell is read whole or not at all: no number is picked out of other text."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import lru_cache
+from typing import NamedTuple
+
+from phasegate.graphs.gifts.catalog import currencies
+
+_MARKS = str.maketrans({"٫": ".", "٬": ",", "’": "'", "\u200e": None, "\u200f": None})
+_NOISE = re.compile(
+    r"^(?:from|starting (?:at|from)|[àa] partir de|dès|a partire da|da|de|desde|ab|vanaf|от|من)\b:?"
+    r"|(?:\b(?:each|ea|ttc|incl?\.? (?:vat|tax)|iva incl(?:usa|\.)?|inkl\.? mwst\.?)|\(?税込み?\)?|から|~|\+|\*)$"
+    r"|(?<=\d)[.,:]-{1,2}(?!\s*\d)"
+)
+_RANGE = re.compile(r"(?<=\S)\s*[-–—~〜|]\s*|\s(?:to|à|a|até|bis)\s")
+_AMOUNT = re.compile(r"(\D*?)\s*((?:(?<![^\W\d])[.,])?\d(?:[\d.,' ]*\d)?)\s*(\D*)")
+_WHOLE = r"(?:\d+|[1-9]\d{{0,2}}(?:[{0}' ]\d{{3}})+|[1-9]\d?(?:{0}\d\d)+{0}\d{{3}})"  # the last is Indian grouping
+_NUMBER = {
+    ".": re.compile(_WHOLE.format(",") + r"(?:\.\d+)?|\.\d+"),
+    ",": re.compile(_WHOLE.format(r"\.") + r"(?:,\d+)?|,\d+"),
+}
+_TOO_DEAR = 10**12
+_COMMA_GROUPS = ("USD", "GBP", "AUD", "NZD", "INR", "CNY", "HKD", "SGD")
+
+
+class Amount(NamedTuple):
+    """A number as written, with its value under each decimal mark that it allows."""
+
+    written: str
+    readings: dict[str, Decimal]
+    currencies: tuple[str, ...]
+
+
+@lru_cache(maxsize=20_000)
+def amounts(cell: str) -> tuple[Amount, ...]:
+    """The amounts in a price or a range of prices; empty if the cell is anything else."""
+    if len(cell) > 5_000:
+        return ()
+    text = " ".join(unicodedata.normalize("NFKC", cell).translate(_MARKS).lower().split())
+    text = re.sub(r"^(\d+) ?€ ?(\d\d)$", r"\1,\2 €", _NOISE.sub("", text).strip())
+    found = [_amount(part.strip()) for part in _RANGE.split(text)]
+    read = tuple(amount for amount in found if amount)
+    signs = {amount.currencies for amount in read if amount.currencies}
+    if len(read) < len(found) or len(signs) > 1 or (len(read) > 2 and "|" not in text):  # three parts are a date
+        return ()
+    return tuple(amount._replace(currencies=next(iter(signs), ())) for amount in read)
+
+
+def _amount(text: str) -> Amount | None:
+    match = _AMOUNT.fullmatch(text)
+    if not match:
+        return None
+    before, number, after = match.groups()
+    signs = [currencies.meanings(sign) for sign in (before, after) if sign]
+    if len(signs) == 2:  # "$12 CAD"
+        signs = [tuple(code for code in signs[0] if code in signs[1])]
+    readings = {
+        mark: Decimal(re.sub(rf"[^\d{mark}]", "", number).replace(",", "."))
+        for mark, pattern in _NUMBER.items()
+        if pattern.fullmatch(number)
+    }
+    if not readings or not all(signs) or min(readings.values()) >= _TOO_DEAR:
+        return None
+    return Amount(number, readings, signs[0] if signs else ())
+
+
+@dataclass
+class Notation:
+    """How one file writes its prices, learnt from all of them before any is read."""
+
+    marks: set[str] = field(default_factory=set)
+    long_fractions: bool = False
+    signs: set[tuple[str, ...]] = field(default_factory=set)
+
+    def learn(self, cell: str) -> None:
+        for amount in amounts(cell):
+            if amount.currencies:
+                self.signs.add(amount.currencies)
+            if len(amount.readings) == 1:
+                (mark,) = amount.readings
+                self.marks.add(mark)
+                self.long_fractions |= len(amount.written.partition(mark)[2]) > 2
+
+    @property
+    def sign(self) -> tuple[str, ...]:
+        """What the file's one currency sign can mean; empty if it has none, or several."""
+        return next(iter(self.signs)) if len(self.signs) == 1 else ()
+
+    def value(self, amount: Amount, currency: str | None, decimal_mark: str | None) -> Decimal | None:
+        """The amount's value, or None where nothing settles whether "1.299" is about one or about a thousand."""
+        if len(set(amount.readings.values())) == 1:
+            return next(iter(amount.readings.values()))
+        if decimal_mark:
+            return amount.readings[decimal_mark]
+        small, large = sorted(amount.readings.values())
+        places = currencies.places(currency)
+        if places == 0:
+            return large
+        if len(self.marks) == 1:
+            value = amount.readings[next(iter(self.marks))]
+            # Among prices with two decimals, three are as likely a thousand typed another way.
+            return value if value == large or places == 3 or self.long_fractions else None
+        if self.marks:
+            return None
+        if "," in amount.written:
+            return large if currency in _COMMA_GROUPS else None
+        return small if places == 3 else large if currency in ("IDR", "COP") else None

@@ -1,0 +1,145 @@
+"""Reading a catalogue file from end to end."""
+
+import json
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from itertools import groupby
+from pathlib import Path
+
+from phasegate.graphs.gifts.catalog.files import rows_of
+from phasegate.graphs.gifts.catalog.files.rows import Row, Source
+from phasegate.graphs.gifts.catalog.listings import Listing, is_variation, listing_of, names_of
+from phasegate.graphs.gifts.catalog.offers import Pricing, Unsellable
+from phasegate.graphs.gifts.catalog.settings import StoreSettings
+from phasegate.graphs.gifts.catalog.text import plain
+
+MAX_ROWS = 2_000_000
+_EXAMPLES = 20
+_FAULTS = ("malformed row", "unreadable price", "ambiguous price", "unknown currency", "conflicting currencies")
+_FORMATS = {"shopify": "Shopify", "woocommerce": "WooCommerce", "google": "Google Merchant", "etsy": "Etsy"}
+_REMEDIES = {
+    "currency": "no currency. Set the store's `currency`, for example to USD.",
+    "purchase_url": 'no http or https link. Set the store\'s `url`, for example to "https://shop.example/p/{id}".',
+    "image_url": "no http or https image address. Set the store's `image` to a fixed address, or a template with {id}.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    line: int
+    title: str
+    reason: str
+    detail: str
+
+
+@dataclass(frozen=True, slots=True)
+class Catalog:
+    format: str
+    products: list[Listing]
+    skipped: list[Skipped]
+    """The first twenty for each reason, in the file's order."""
+    skipped_counts: dict[str, int]
+    hints: list[str]
+
+
+def read_catalog(path: str | Path, settings: StoreSettings | None = None) -> Catalog:
+    """Read a catalogue file, whatever its format. Raises InvalidInput if it is malformed or ambiguous."""
+    reading = Reading(Path(path), settings)
+    products = list(reading.listings())
+    source = reading.source
+    return Catalog(
+        format=f"{_FORMATS.get(source.format, 'Generic')} {source.container}",
+        products=products,
+        skipped=sorted(reading.skipped, key=lambda skipped: skipped.line),
+        skipped_counts=dict(reading.skipped_counts.most_common()),
+        hints=reading.gaps() + source.hints,
+    )
+
+
+class Reading:
+    """One pass over a file. The tallies are complete once `listings` is exhausted."""
+
+    def __init__(self, path: Path, settings: StoreSettings | None) -> None:
+        self.source = Source(path.expanduser(), settings)
+        self.pricing = Pricing(self.source, datetime.now(UTC))
+        self.skipped: list[Skipped] = []
+        self.skipped_counts: Counter[str] = Counter()
+        self._ids: Counter[str] = Counter()
+        self._lacking: Counter[str] = Counter()
+
+    def listings(self) -> Iterator[Listing]:
+        for rows in self._products():
+            if listing := self._first_sellable(rows):
+                self._ids[listing.id] += 1
+                self._lacking.update(name for name in _REMEDIES if getattr(listing, name) is None)
+                copy = self._ids[listing.id]
+                yield listing if copy == 1 else replace(listing, id=f"{listing.id}~{copy}")
+        if not self._ids and (fault := next((s for s in self.skipped if s.reason in _FAULTS), None)):
+            raise self.source.error(f"{fault.reason}: {fault.detail}. No product could be read.", fault.line)
+
+    def gaps(self) -> list[str]:
+        """What keeps products off cards, with the setting that supplies it."""
+        return [
+            f"{count:,} of {self._ids.total():,} products {'has' if count == 1 else 'have'} {remedy}"
+            for name, remedy in _REMEDIES.items()
+            if (count := self._lacking[name])
+        ]
+
+    def _first_sellable(self, rows: list[Row]) -> Listing | None:
+        format_name = self.source.format
+        if format_name == "shopify":
+            candidates = [sorted(rows, key=lambda row: "title" not in row.fields)]  # a spreadsheet may have sorted them
+        else:
+            variations = [row for row in rows if is_variation(row, format_name)]
+            candidates = [[row, *variations] for row in rows if not is_variation(row, format_name)] or [rows]
+        listing = None
+        for candidate in candidates:
+            try:
+                if listing:
+                    raise Unsellable("duplicate id", f"as on line {listing.line}")
+                listing = listing_of(candidate, self.pricing)
+            except Unsellable as why:
+                self.skipped_counts[why.reason] += 1
+                if self.skipped_counts[why.reason] <= _EXAMPLES:
+                    title = plain(candidate[0].fields.get("title", ""), 100)
+                    self.skipped.append(Skipped(candidate[0].line, title, why.reason, why.detail))
+        return listing
+
+    def _products(self) -> Iterator[list[Row]]:
+        """Each product's rows, in the file's order.
+
+        A product's rows can be far apart, and the last price can settle how to read the first. So the rows wait
+        in a temporary database, which SQLite keeps on disk and removes even after a crash.
+        """
+        try:
+            with closing(sqlite3.connect("")) as spool:
+                self._spool(spool)
+                ordered = spool.execute(
+                    "SELECT coalesce(names.product, rows.number), rows.row FROM rows LEFT JOIN names USING (name)"
+                    " ORDER BY 1, rows.number"
+                )
+                for _, found in groupby(ordered, key=lambda pair: pair[0]):
+                    yield [Row(*json.loads(row)) for _, row in found]
+        except sqlite3.Error as error:
+            raise self.source.error(
+                f"could not be sorted ({error}). Free some space in the temporary folder."
+            ) from None
+
+    def _spool(self, spool: sqlite3.Connection) -> None:
+        spool.execute("CREATE TABLE rows (number INTEGER PRIMARY KEY, name TEXT, row TEXT)")
+        spool.execute("CREATE TABLE names (name TEXT PRIMARY KEY, product INTEGER) WITHOUT ROWID")
+        number = 0
+        for number, row in enumerate(rows_of(self.source), 1):
+            if number > MAX_ROWS:
+                raise self.source.error(f"has over {MAX_ROWS:,} rows. Split it into several stores.")
+            self.pricing.learn(row)
+            names = [ascii(name) for name in names_of(row, self.source.format)]
+            spool.execute("INSERT INTO rows VALUES (?, ?, ?)", (number, next(iter(names), None), json.dumps(row)))
+            if not is_variation(row, self.source.format):
+                spool.executemany("INSERT OR IGNORE INTO names VALUES (?, ?)", [(name, number) for name in names])
+        if not number:
+            raise self.source.error("holds no products. Export the catalogue again.")

@@ -1,0 +1,85 @@
+"""Cells as plain text, lists, links and dates."""
+
+import html
+import re
+import unicodedata
+from datetime import UTC, datetime, timedelta
+
+_ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,30});")
+_UNSEEN = re.compile(r"<!--.*?(?:-->|$)|<(script|style)\b.*?(?:</\1\s*>|$)", re.I | re.S)
+_INLINE = re.compile(r"</?(?:a|b|i|u|em|strong|span|font|sup|sub|small|mark)(?:\s[^<>]*)?>", re.I)
+_BLOCK = re.compile(r"</?(?:p|br|div|h[1-6]|li|ul|ol|img)(?:[\s/][^<>]*)?>", re.I)
+_TAG = re.compile(r"<[/!?]?[A-Za-z][^<>]*>")
+# Terminal controls, overrides of text direction, and the lone surrogates that JSON can hold.
+_CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
+_NEXT_LINK = re.compile(r"\s*\||[,;\s]\s*(?=(?:https?:)?//)|,\s", re.I)
+_LINK = re.compile(r"https?://[^\s/?#<>\"\\]+(?:[/?#]\S*)?", re.I)
+_ESCAPES = str.maketrans({" ": "%20", '"': "%22", "<": "%3C", ">": "%3E"})
+
+
+def plain(text: str, limit: int, *, any_tag: bool = False) -> str:
+    """One line of at most `limit` characters, with no HTML. Without `any_tag`, "Mug <Blue>" keeps its colour."""
+    for _ in range(2):  # feeds often escape twice
+        if "&" in text:
+            text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    if "<" in text:
+        text = _BLOCK.sub(" ", _INLINE.sub("", _UNSEEN.sub(" ", text)))
+        text = _TAG.sub(" ", text) if any_tag else text
+    text = " ".join(text.split())
+    if not text.isprintable():
+        text = " ".join(_CONTROL.sub("", text).split())
+    text = unicodedata.normalize("NFC", text)
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def quoted(text: str) -> str:
+    """A piece of a file, fit to stand in a message."""
+    return repr(text if len(text) <= 60 else text[:59] + "…")
+
+
+def key(text: str) -> str:
+    """A heading or a keyword without its case, accents, spaces and punctuation."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
+
+
+def slug(text: str) -> str:
+    bare = "".join(c for c in unicodedata.normalize("NFD", text.lower()) if not "\u0300" <= c <= "\u036f")
+    return re.sub(r"[\W_]+", "-", unicodedata.normalize("NFC", bare)).strip("-")
+
+
+def labels(cell: str) -> list[str]:
+    """The names in a list of tags or a category path."""
+    cell = plain(cell, 4_000)
+    parts = re.split(r"[|>]" if "|" in cell else r"(?<!\\),|[;>、]", cell)
+    names = (part.replace("\\,", ",").replace("_", " ").strip(" []'\"") for part in parts)
+    return [name[:100] for name in names if name and not name.isdigit()]
+
+
+def web_link(text: str) -> str | None:
+    """The text as an http or https address, if it is one."""
+    link = ("https:" + text if text.startswith("//") else text).replace("&amp;", "&").translate(_ESCAPES)
+    return link if len(link) <= 2_000 and link.isprintable() and _LINK.fullmatch(link) else None
+
+
+def first_link(cell: str) -> str | None:
+    parts = _NEXT_LINK.split(" ".join(cell[:10_000].split()))
+    return next(filter(None, (web_link(part.strip(" []'\",")) for part in parts)), None)
+
+
+def moments(text: str, *, end: bool) -> list[datetime]:
+    """Every moment that a date can mean: 03/04/2026 gives two, and nonsense none. An `end` day lasts to midnight."""
+    if local := re.match(r"(\d\d?)[./-](\d\d?)[./-](\d{4}|\d\d)\b", text):
+        first, second, year = (int(part) for part in local.groups())
+        year += 2000 if year < 100 else 0
+        spellings = [f"{year}-{first:02}-{second:02}", f"{year}-{second:02}-{first:02}"]
+    else:
+        spellings = [re.sub(r"(?<!\d)(?<!\d\.)(\d)(?=[-:T ]|$)", r"0\1", text.replace("/", "-"))]
+    found = []
+    for spelling in spellings:
+        try:
+            moment = datetime.fromisoformat(spelling)
+            moment += timedelta(days=1 if end and len(spelling) <= 10 else 0)
+        except (ValueError, OverflowError):
+            continue
+        found.append(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
+    return found
