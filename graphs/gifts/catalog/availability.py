@@ -32,28 +32,28 @@ def why_unlisted(fields: dict[str, str]) -> str | None:
     for name in ("status", "visibility", "published"):
         if key(fields.get(name, "")[:100]) in _UNLISTED:
             return fields[name].lower()
-    if _flag(fields.get("published", "")) is False or _flag(fields.get("status", "")) is False:
+    if _flag(fields.get("published", "")) is False:
         return "unpublished"
+    if _flag(fields.get("status", "")) is False and not _SOLD_OUT.search(key(fields["status"])):
+        return "inactive"
     return "hidden" if _flag(fields.get("hidden", "")) else None
 
 
 def in_stock(fields: dict[str, str], format_name: str) -> bool:
-    if format_name == "shopify":
-        # A count means nothing unless it is tracked, and the shop may sell past it.
-        oversell = fields.get("oversell", "")
-        if key(fields.get("tracker", "")) in ("", "nottracked") or key(oversell) == "continue" or _flag(oversell):
-            return True
-        return _flag(fields.get("quantity", "")) is not False
+    oversell = fields.get("oversell", "")
+    count = "" if key(oversell) in ("continue", "notify") or _flag(oversell) else fields.get("quantity", "")
+    if format_name == "shopify":  # a count there means nothing unless it is tracked
+        return key(fields.get("tracker", "")) in ("", "nottracked") or _flag(count) is not False
     if _flag(fields.get("sold_out", "")) or _flag(fields.get("status", "")) is False:
         return False
-    stated = fields.get("availability") or fields.get("quantity", "")
+    stated = fields.get("availability") or count
     return any(_flag(part) is not False for part in stated.split("|"))
 
 
 @lru_cache(maxsize=1_000)
 def _flag(cell: str) -> bool | None:
     """A yes or a no, given as a word, a count or a state of stock; None if it is neither."""
-    if re.fullmatch(r"[-−]?\d[\d.,]{0,20}", cell):
-        return cell[0] not in "-−" and bool(cell.strip("0.,"))
+    if re.fullmatch(r"[-−(]?\d[\d.,]{0,20}[-)]?", cell):
+        return cell == cell.strip("-−()") and bool(cell.strip("0.,"))
     word = key(cell[:100])
     return True if word in _YES else False if word in _NO or _SOLD_OUT.search(word) else None

@@ -1,5 +1,7 @@
 """Currency codes, and the signs that shops write for them."""
 
+import unicodedata
+
 
 def _codes(text: str) -> tuple[str, ...]:
     return tuple(text.split())
@@ -40,7 +42,7 @@ _SIGNS = {
 
 def meanings(sign: str) -> tuple[str, ...]:
     """The currencies that a code or sign can stand for; empty if it is neither."""
-    sign = sign.replace(" ", "").replace(".", "")
+    sign = unicodedata.normalize("NFKC", sign).replace(" ", "").replace(".", "")
     if sign.upper() in CODES:
         return (sign.upper(),)
     return _SIGNS.get(sign.lower(), ())

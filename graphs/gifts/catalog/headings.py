@@ -85,7 +85,7 @@ _HEADINGS = {
         quantité, quantità, magazzino, quantidade, estoque, cantidad, inventario, menge, stückzahl, anzahl, bestand,
         lagerbestand, aantal, voorraad, количество, запасы, 在庫, 在庫数, 数量, الكمية, المخزون""",
     "tracker": "variant inventory tracker, inventory tracker",
-    "oversell": "variant inventory policy, continue selling when out of stock",
+    "oversell": "variant inventory policy, continue selling when out of stock, backorders allowed",
     "ships_to": "ships to, ship to, shipping countries, shipping country, countries",
     "shipping": "shipping",
     "delivery_days": "delivery days, shipping days, days to deliver",

@@ -1,6 +1,7 @@
 """Which format a header belongs to, and which of its columns hold which fields."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -8,9 +9,11 @@ from functools import lru_cache
 from phasegate.graphs.gifts.catalog import currencies
 from phasegate.graphs.gifts.catalog.headings import KNOWN
 from phasegate.graphs.gifts.catalog.settings import StoreSettings
-from phasegate.graphs.gifts.catalog.text import key, quoted
+from phasegate.graphs.gifts.catalog.text import key, plain, quoted
 
 PRICES = ("sale_price", "price", "max_price", "list_price")
+_MAX_CELL = 10_000
+_IDS = ("id", "parent")
 _LISTS = ("category", "tags")
 _NULLS = frozenset({"", "null", "none", "nan", "n/a", "#n/a", "na", "-", "--", "—", "–", "\\n", "undefined"})
 _CENTS = re.compile(r"(in)?(cents?|pence|centavos|centimes|centesimi|minor(units?)?)$")
@@ -46,7 +49,7 @@ class Layout:
         found: dict[str, str] = {}
         for name, positions in self.columns.items():
             for at in positions:
-                if at >= len(cells) or not (cell := _bare(cells[at])):
+                if at >= len(cells) or not (cell := _value(name, cells[at])):
                     continue
                 if name in _LISTS:
                     found[name] = f"{found.get(name, '')}\0{cell}"
@@ -56,6 +59,14 @@ class Layout:
                     found[f"{name}_unit"] = self.units[at]
                 break
         return found
+
+
+def _value(name: str, cell: str) -> str:
+    if name == "description":  # WooCommerce writes a line break as a backslash and an n
+        return plain(_bare(cell).replace("\\n", " "), 1_000, any_tag=True)
+    cell = _bare(cell)[:_MAX_CELL]
+    # A data frame writes 12 as 12.0 in a column that has gaps.
+    return cell[:-2] if name in _IDS and re.fullmatch(r"\d+\.0", cell) else cell
 
 
 def _bare(cell: str) -> str:
@@ -71,7 +82,11 @@ def _bare(cell: str) -> str:
 def layout_of(header: Sequence[str], settings: StoreSettings | None) -> Layout:
     layout = Layout(header)
     ranked: dict[str, list[tuple[int, bool, int]]] = {}
+    # Beside Shopify's own price, "Price / EUR" is that of a market abroad.
+    has_markets = any(heading.strip().lower() in ("handle", "url handle") for heading in header)
     for at, heading in enumerate(header):
+        if has_markets and " / " in heading:
+            continue
         name, unit = _heading(heading[:200])
         if unit:
             layout.units[at] = unit
@@ -95,7 +110,7 @@ def layout_of(header: Sequence[str], settings: StoreSettings | None) -> Layout:
 @lru_cache(maxsize=5_000)
 def _heading(heading: str) -> tuple[str, str]:
     """A heading's key and, for a price, its unit."""
-    heading = re.sub(r"(?i)^\W*g:", "", heading).strip()
+    heading = re.sub(r"(?i)^\W*g:", "", unicodedata.normalize("NFKC", heading)).strip()
     name = key(heading)
     if cents := _CENTS.search(name):
         return name[: cents.start()], "cents"

@@ -60,8 +60,9 @@ def listing_of(rows: Sequence[Row], pricing: Pricing) -> Listing:
     """Merge a product's rows, or raise Unsellable. The first row is the product's own."""
     format_name, settings = pricing.source.format, pricing.source.settings
     head, fields = rows[0], rows[0].fields
-    if fault := next((row.fault for row in rows if row.fault), None):
-        raise Unsellable("malformed row", fault)
+    for row in rows:
+        if row.fault:
+            raise Unsellable("malformed row", row.fault, row.line)
     if is_variation(head, format_name):
         raise Unsellable("variation without its product", quoted(fields.get("parent", "")))
     title = plain(fields.get("title", ""), 300)
@@ -82,7 +83,7 @@ def listing_of(rows: Sequence[Row], pricing: Pricing) -> Listing:
         title=title,
         price=offer.price,
         currency=offer.currency,
-        description=plain(fields.get("description", "").replace("\\n", " "), 1_000, any_tag=True),
+        description=fields.get("description", ""),
         purchase_url=web_link(fields.get("url", "")) or _filled(settings.url if settings else None, values),
         image_url=image or _filled(settings.image if settings else None, values),
         categories=tuple(dict.fromkeys(name for cell in cells if cell for name in labels(cell)))[:40],

@@ -12,12 +12,14 @@ from phasegate.graphs.gifts.catalog.layout import PRICES
 from phasegate.graphs.gifts.catalog.prices import Notation, amounts
 from phasegate.graphs.gifts.catalog.text import moments, quoted
 
+_LEAST = Decimal("0.001")
+
 
 class Unsellable(Exception):
     """A product is left out. The reason is one of a few; the detail is this product's."""
 
-    def __init__(self, reason: str, detail: str = "") -> None:
-        self.reason, self.detail = reason, detail
+    def __init__(self, reason: str, detail: str = "", line: int | None = None) -> None:
+        self.reason, self.detail, self.line = reason, detail, line
 
 
 class Offer(NamedTuple):
@@ -60,7 +62,7 @@ class Pricing:
             return None
         found = amounts(cell)
         if not found:
-            raise Unsellable("unreadable price", quoted(cell))
+            raise Unsellable("unreadable price", f"{quoted(cell)}; write one such as 12.50", row.line)
         currency = self._currency(row, found[0].currencies, unit)
         settings = self.source.settings
         values = []
@@ -68,21 +70,21 @@ class Pricing:
             value = self.notation.value(amount, currency, settings.decimal_mark if settings else None)
             if value is None:
                 either = " or ".join(f"{reading:f}" for reading in sorted(amount.readings.values()))
-                problem = f'{quoted(cell)} can mean {either}. Set the store\'s `decimal_mark` to "." or ",".'
+                problem = f'{quoted(cell)} can mean {either}. Set the store\'s `decimal_mark` to "." or ","'
                 if len(self.notation.marks) == 1:  # an odd row in a file that is otherwise clear
-                    raise Unsellable("ambiguous price", problem)
-                raise self.source.error(f"the price {problem}", row.line)
+                    raise Unsellable("ambiguous price", problem, row.line)
+                raise self.source.error(f"the price {problem}.", row.line)
             values.append(value.scaleb(-currencies.places(currency)) if unit == "cents" else value)
-        lowest = min((value for value in values if value > 0), default=None)
+        lowest = min((value for value in values if value >= _LEAST), default=None)
         return None if lowest is None else Offer(_tidy(lowest, currency), currency)
 
     def _currency(self, row: Row, sign: tuple[str, ...], unit: str) -> str | None:
         cell = row.fields.get("currency", "").partition("|")[0]
         column = currencies.meanings(cell)
         if cell and not column and not sign:
-            raise Unsellable("unknown currency", f"{quoted(cell)}; write a code such as USD")
+            raise Unsellable("unknown currency", f"{quoted(cell)}; write a code such as USD", row.line)
         if sign and column and not set(sign) & set(column):
-            raise Unsellable("conflicting currencies", f"the price's sign is not that of {quoted(cell)}")
+            raise Unsellable("conflicting currencies", f"the price's sign is not that of {quoted(cell)}", row.line)
         setting = self.source.settings.currency if self.source.settings else None
         stated = [meanings for meanings in (sign, column, currencies.meanings(unit)) if meanings]
         if not stated and "price" in row.fields:  # a bare sale price is in its regular price's currency
@@ -110,10 +112,7 @@ class Pricing:
 
 
 def _tidy(price: Decimal, currency: str | None) -> Decimal:
-    """Drop zeros past the currency's places, and the noise that binary fractions leave (19.989999999999998)."""
-    places = max(currencies.places(currency), 2)
+    """Give a price its currency's places, unless that loses more than the noise of a float (19.989999999999998)."""
+    places = currencies.places(currency) if currency or price % 1 else 0
     rounded = round(price, places)
-    long = len(f"{price:f}".partition(".")[2]) > places
-    if long and rounded and abs(rounded - price) < Decimal("0.00001"):
-        return rounded
-    return price.normalize() if long else price
+    return rounded if rounded and abs(rounded - price) < Decimal("0.00001") else price

@@ -62,7 +62,7 @@ def _amount(text: str) -> Amount | None:
         for mark, pattern in _NUMBER.items()
         if pattern.fullmatch(number)
     }
-    if not readings or not all(signs) or min(readings.values()) >= _TOO_DEAR:
+    if not readings or not all(signs) or max(readings.values()) >= _TOO_DEAR:
         return None
     return Amount(number, readings, signs[0] if signs else ())
 

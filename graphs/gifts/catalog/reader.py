@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from itertools import groupby
+from itertools import groupby, islice
 from pathlib import Path
 
 from phasegate.graphs.gifts.catalog.files import rows_of
@@ -18,7 +18,8 @@ from phasegate.graphs.gifts.catalog.settings import StoreSettings
 from phasegate.graphs.gifts.catalog.text import plain
 
 MAX_ROWS = 2_000_000
-_EXAMPLES = 20
+MAX_VARIANTS = 5_000
+_EXAMPLES = 1_000
 _FAULTS = ("malformed row", "unreadable price", "ambiguous price", "unknown currency", "conflicting currencies")
 _FORMATS = {"shopify": "Shopify", "woocommerce": "WooCommerce", "google": "Google Merchant", "etsy": "Etsy"}
 _REMEDIES = {
@@ -41,7 +42,7 @@ class Catalog:
     format: str
     products: list[Listing]
     skipped: list[Skipped]
-    """The first twenty for each reason, in the file's order."""
+    """The first thousand for each reason, in the file's order."""
     skipped_counts: dict[str, int]
     hints: list[str]
 
@@ -95,7 +96,8 @@ class Reading:
             candidates = [sorted(rows, key=lambda row: "title" not in row.fields)]  # a spreadsheet may have sorted them
         else:
             variations = [row for row in rows if is_variation(row, format_name)]
-            candidates = [[row, *variations] for row in rows if not is_variation(row, format_name)] or [rows]
+            candidates = [[row] for row in rows if not is_variation(row, format_name)] or [[]]
+            candidates[0] += variations
         listing = None
         for candidate in candidates:
             try:
@@ -106,7 +108,7 @@ class Reading:
                 self.skipped_counts[why.reason] += 1
                 if self.skipped_counts[why.reason] <= _EXAMPLES:
                     title = plain(candidate[0].fields.get("title", ""), 100)
-                    self.skipped.append(Skipped(candidate[0].line, title, why.reason, why.detail))
+                    self.skipped.append(Skipped(why.line or candidate[0].line, title, why.reason, why.detail))
         return listing
 
     def _products(self) -> Iterator[list[Row]]:
@@ -123,11 +125,14 @@ class Reading:
                     " ORDER BY 1, rows.number"
                 )
                 for _, found in groupby(ordered, key=lambda pair: pair[0]):
-                    yield [Row(*json.loads(row)) for _, row in found]
+                    rows = [Row(*json.loads(row)) for _, row in islice(found, MAX_VARIANTS + 1)]
+                    if len(rows) > MAX_VARIANTS:
+                        problem = f"over {MAX_VARIANTS:,} rows share this product's id. Give each product its own."
+                        raise self.source.error(problem, rows[0].line)
+                    yield rows
         except sqlite3.Error as error:
-            raise self.source.error(
-                f"could not be sorted ({error}). Free some space in the temporary folder."
-            ) from None
+            problem = f"could not be sorted ({error}). Free some space in the temporary folder."
+            raise self.source.error(problem) from None
 
     def _spool(self, spool: sqlite3.Connection) -> None:
         spool.execute("CREATE TABLE rows (number INTEGER PRIMARY KEY, name TEXT, row TEXT)")

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from phasegate.graphs.gifts.catalog.currencies import CODES
 from phasegate.graphs.gifts.catalog.text import web_link
 
-PLACEHOLDER = re.compile(r"\{(id|handle|sku)\}")
+PLACEHOLDER = re.compile(r"\{(id|handle|sku|title)\}")
 _FIELDS = (
     "id", "sku", "handle", "title", "description", "price", "sale_price", "max_price", "currency", "url", "image_url",
     "category", "tags", "availability", "quantity", "published", "ships_to", "delivery_days",
@@ -26,7 +26,7 @@ class StoreSettings(BaseModel):
     name: str = Field(min_length=1, max_length=100)
     file: Path
     currency: str | None = Field(default=None, description="An ISO 4217 code, for prices that state none.")
-    url: str | None = Field(default=None, description="A product's link, with {id}, {handle} or {sku} filled in.")
+    url: str | None = Field(default=None, description="A product's link, with {id}, {handle}, {sku} or {title}.")
     image: str | None = Field(default=None, description="An image's address: fixed, or a template like `url`.")
     ships_to: tuple[str, ...] = Field(default=(), description="ISO 3166 alpha-2 codes.")
     delivery_days: int | None = Field(default=None, ge=0, le=999)
@@ -46,7 +46,7 @@ class StoreSettings(BaseModel):
         if template is not None:
             filled = PLACEHOLDER.sub("x", template)
             if "{" in filled or "}" in filled:
-                raise ValueError("only {id}, {handle} and {sku} can be filled in")
+                raise ValueError("only {id}, {handle}, {sku} and {title} can be filled in")
             if not web_link(filled):
                 raise ValueError("write an http or https address, such as https://shop.example/products/{id}")
         return template

@@ -3,7 +3,8 @@
 import html
 import re
 import unicodedata
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
+from itertools import permutations
 
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,30});")
 _UNSEEN = re.compile(r"<!--.*?(?:-->|$)|<(script|style)\b.*?(?:</\1\s*>|$)", re.I | re.S)
@@ -11,9 +12,12 @@ _INLINE = re.compile(r"</?(?:a|b|i|u|em|strong|span|font|sup|sub|small|mark)(?:\
 _BLOCK = re.compile(r"</?(?:p|br|div|h[1-6]|li|ul|ol|img)(?:[\s/][^<>]*)?>", re.I)
 _TAG = re.compile(r"<[/!?]?[A-Za-z][^<>]*>")
 # Terminal controls, overrides of text direction, and the lone surrogates that JSON can hold.
-_CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
+_CONTROL = re.compile(
+    "\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]"
+)
 _NEXT_LINK = re.compile(r"\s*\||[,;\s]\s*(?=(?:https?:)?//)|,\s", re.I)
 _LINK = re.compile(r"https?://[^\s/?#<>\"\\]+(?:[/?#]\S*)?", re.I)
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _ESCAPES = str.maketrans({" ": "%20", '"': "%22", "<": "%3C", ">": "%3E"})
 
 
@@ -68,14 +72,8 @@ def first_link(cell: str) -> str | None:
 
 def moments(text: str, *, end: bool) -> list[datetime]:
     """Every moment that a date can mean: 03/04/2026 gives two, and nonsense none. An `end` day lasts to midnight."""
-    if local := re.match(r"(\d\d?)[./-](\d\d?)[./-](\d{4}|\d\d)\b", text):
-        first, second, year = (int(part) for part in local.groups())
-        year += 2000 if year < 100 else 0
-        spellings = [f"{year}-{first:02}-{second:02}", f"{year}-{second:02}-{first:02}"]
-    else:
-        spellings = [re.sub(r"(?<!\d)(?<!\d\.)(\d)(?=[-:T ]|$)", r"0\1", text.replace("/", "-"))]
     found = []
-    for spelling in spellings:
+    for spelling in _iso_spellings(text):
         try:
             moment = datetime.fromisoformat(spelling)
             moment += timedelta(days=1 if end and len(spelling) <= 10 else 0)
@@ -83,3 +81,18 @@ def moments(text: str, *, end: bool) -> list[datetime]:
             continue
         found.append(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
     return found
+
+
+def _iso_spellings(text: str) -> list[str]:
+    if re.fullmatch(r"[3-9]\d{4}(?:[.,]\d+)?", text):  # a spreadsheet's count of days
+        return [str(date(1899, 12, 30) + timedelta(days=int(text[:5])))]
+    if named := re.match(r"(?:(\d\d?)[ -])?([a-z]{3})[a-z]*\.?[ -](?:(\d\d?),? )?(\d{4}|\d\d)\b", text.lower()):
+        day, year = named[1] or named[3], _year(named[4])
+        return [f"{year}-{_MONTHS.index(named[2]) + 1:02}-{day:0>2}"] if day and named[2] in _MONTHS else []
+    if local := re.match(r"(\d\d?)[./-](\d\d?)[./-](\d{4}|\d\d)\b", text):
+        return [f"{_year(local[3])}-{month:0>2}-{day:0>2}" for month, day in permutations(local.group(1, 2))]
+    return [re.sub(r"(?<!\d)(?<!\d\.)(\d)(?=[-:T ]|$)", r"0\1", text.replace("/", "-"))]
+
+
+def _year(digits: str) -> str:
+    return digits if len(digits) == 4 else f"20{digits}"

@@ -2,7 +2,6 @@
 
 import zipfile
 from collections.abc import Iterator
-from pathlib import Path
 from stat import S_ISREG
 
 from phasegate.graphs.gifts.catalog.files.delimited import delimited_rows
@@ -30,7 +29,7 @@ def rows_of(source: Source) -> Iterator[Row]:
 
 
 def _rows_by_kind(source: Source) -> Iterator[Row]:
-    start = _first_bytes(source, source.path)
+    start = _first_bytes(source)
     if start.startswith(b"PK\x03\x04"):
         yield from workbook_rows(source)
         return
@@ -42,7 +41,7 @@ def _rows_by_kind(source: Source) -> Iterator[Row]:
         text.seek(0)
         if not opening:
             raise source.error("is empty. Export the catalogue again.")
-        if "\0" in opening[:1_000]:
+        if sum(c < "\t" for c in opening[:1_000]) * 50 > max(len(opening[:1_000]), 200):  # a stray NUL is padding
             raise source.error("is not text. Export the catalogue as CSV, XLSX, XML or JSON.")
         if opening[0] == "<":
             yield from feed_rows(source, text)
@@ -52,17 +51,15 @@ def _rows_by_kind(source: Source) -> Iterator[Row]:
             yield from delimited_rows(source, text)
 
 
-def _first_bytes(source: Source, path: Path) -> bytes:
-    status = path.stat()
+def _first_bytes(source: Source) -> bytes:
+    status = source.path.stat()
     if not S_ISREG(status.st_mode):
         raise source.error("is not a file. Give the path of a catalogue file.")
     if status.st_size > MAX_FILE_BYTES:
-        raise source.error(
-            f"is {status.st_size / 1e6:,.0f} MB, over the limit of 500 MB. Split it into several stores."
-        )
-    with path.open("rb") as file:
+        raise source.error(f"is {status.st_size:,} bytes, over the limit of 500 MB. Split it into several stores.")
+    with source.path.open("rb") as file:
         return file.read(4_096)
 
 
 def _is_json(opening: str) -> bool:
-    return opening[0] == "{" or (opening[0] == "[" and opening[1:].lstrip()[:1] in "{]")
+    return opening[0] == "{" or (opening[0] == "[" and opening[1:].lstrip()[:1] in "{[]")

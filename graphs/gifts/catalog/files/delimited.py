@@ -5,19 +5,10 @@ import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
 from typing import TextIO
 
 from phasegate.errors import InvalidInput
-from phasegate.graphs.gifts.catalog.files.rows import (
-    HEADER_ROWS,
-    MAX_RECORD,
-    Cells,
-    Row,
-    Source,
-    best_header,
-    header_score,
-)
+from phasegate.graphs.gifts.catalog.files.rows import MAX_RECORD, Cells, Row, Source, best_header, header_score
 from phasegate.graphs.gifts.catalog.layout import PRICES, Layout
 
 
@@ -27,23 +18,31 @@ def delimited_rows(source: Source, text: TextIO) -> Iterator[Row]:
     delimiter, header_line, layout = _find_header(source, text)
     source.adopt(layout, header_line)
     source.format, source.container = layout.format, "TSV" if delimiter == "\t" else "CSV"
-    for line, cells in _records(source, text, delimiter):
+    lines, ragged = _Lines(source, text), False
+    for line, cells in _records(source, lines, delimiter):
         if line > header_line and cells != layout.header:
-            yield Row(line, layout.fields(cells), _misalignment(layout, cells, delimiter))
+            fault = _misalignment(layout, cells, delimiter)
+            short = len(cells) < len(layout.header)
+            if short and not ragged and not lines.row[-1].endswith("\n"):  # 129.00 may have been cut to 12
+                fault = "the file ends in the middle of this row; export it again, or end the row with a line break"
+            ragged |= short
+            yield Row(line, layout.fields(cells), fault)
 
 
 def _find_header(source: Source, text: TextIO) -> tuple[str, int, Layout]:
     found = []
     for delimiter in ",;\t|":
-        top: list[Cells] = []
-        with suppress(InvalidInput):  # a fault under the right delimiter comes up again when the rows are read
-            top.extend(islice(_records(source, text, delimiter), HEADER_ROWS))
-        if header := best_header(source, top):
+        if header := best_header(source, _until_fault(_records(source, _Lines(source, text), delimiter))):
             found.append((delimiter, *header))
     if not found:
-        next(_records(source, text, ","), None)
+        next(_records(source, _Lines(source, text), ","), None)
         raise source.error("has only empty rows. Export the catalogue again.")
     return max(found, key=lambda candidate: header_score(candidate[2]))
+
+
+def _until_fault(records: Iterator[Cells]) -> Iterator[Cells]:
+    with suppress(InvalidInput):  # a fault under the right delimiter comes up again when the rows are read
+        yield from records
 
 
 class _Lines:
@@ -76,8 +75,7 @@ class _Lines:
         self.row, self._size = [], 0
 
 
-def _records(source: Source, text: TextIO, delimiter: str) -> Iterator[Cells]:
-    lines = _Lines(source, text)
+def _records(source: Source, lines: _Lines, delimiter: str) -> Iterator[Cells]:
     reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True)
     while True:
         try:

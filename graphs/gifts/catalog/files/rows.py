@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from phasegate.graphs.gifts.catalog.text import quoted
 
 MAX_FILE_BYTES = 500_000_000
 MAX_RECORD = 16_000_000
+MAX_COLUMNS = 16_384
 HEADER_ROWS = 50
 
 Cells = tuple[int, Sequence[str]]
@@ -54,7 +56,7 @@ class Source:
 
 def best_header(source: Source, rows: Iterable[Cells]) -> tuple[int, Layout] | None:
     """The row most like a header, and its line: titles and notes may stand above it."""
-    layouts = [(line, layout_of(cells, source.settings)) for line, cells in rows]
+    layouts = ((line, layout_of(cells[:MAX_COLUMNS], source.settings)) for line, cells in islice(rows, HEADER_ROWS))
     return max(layouts, key=lambda found: header_score(found[1]), default=None)
 
 
@@ -68,9 +70,9 @@ def named_rows(source: Source, records: Iterable[tuple[int, Mapping[str, str]]])
     names: dict[str, None] = {}
     first = 0
     for line, record in records:
-        header = tuple(record)
+        header = tuple(name[:200] for name in islice(record, MAX_COLUMNS))
         if header not in layouts:
-            if len(layouts) > 1_000:
+            if len(layouts) > 100:
                 layouts.clear()
             layouts[header] = layout_of(header, source.settings)
             names |= dict.fromkeys(header if len(names) < 1_000 else ())

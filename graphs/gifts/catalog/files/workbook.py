@@ -13,8 +13,8 @@ from xml.parsers import expat
 from phasegate.errors import InvalidInput
 from phasegate.graphs.gifts.catalog import currencies
 from phasegate.graphs.gifts.catalog.files.rows import (
-    HEADER_ROWS,
     MAX_FILE_BYTES,
+    MAX_RECORD,
     Cells,
     Row,
     Source,
@@ -26,7 +26,7 @@ from phasegate.graphs.gifts.catalog.text import quoted
 _LAST_ROW = 1_048_576
 _MAX_RATIO = 200
 # Sheets are streamed, but the shared strings are held in memory, and the other parts are parsed whole.
-_PART_LIMITS = {r"xl/worksheets/[^/]+|xl/media/.+": MAX_FILE_BYTES, r"xl/sharedstrings\.xml": 200_000_000}
+_PART_LIMITS = {r"xl/worksheets/[^/]+|xl/media/.+": MAX_FILE_BYTES, r"xl/sharedstrings\.xml": 100_000_000}
 _OTHER_PARTS = 20_000_000
 
 
@@ -57,11 +57,22 @@ def _check_archive(source: Source, file: IO[bytes]) -> None:
             with archive.open(part) as content:
                 if _has_doctype(content):
                     raise source.error("declares XML entities, which are never expanded. Save it again from Excel.")
+                content.seek(0)
+                if part.filename.lower().endswith(".xml") and _has_endless_row(content):
+                    raise source.error("has a row or a cell of over 16 MB. Shorten it, or save the sheet as CSV.")
 
 
 def _swells(part: zipfile.ZipInfo) -> bool:
     limits = (limit for name, limit in _PART_LIMITS.items() if re.fullmatch(name, part.filename.lower()))
     return part.file_size > min(next(limits, _OTHER_PARTS), max(5_000_000, part.compress_size * _MAX_RATIO))
+
+
+def _has_endless_row(content: IO[bytes]) -> bool:
+    """openpyxl holds a whole row, or a whole shared string, in memory."""
+    size = 0
+    while size <= MAX_RECORD and (chunk := content.read(1 << 20)):
+        size = 0 if b"row>" in chunk or b"si>" in chunk else size + len(chunk)
+    return size > MAX_RECORD
 
 
 def _has_doctype(content: IO[bytes]) -> bool:
@@ -81,7 +92,7 @@ def _has_doctype(content: IO[bytes]) -> bool:
 
 
 def _first_product_sheet(source: Source, sheets: list[Any]) -> Iterator[Row]:
-    headed = [(sheet, *top) for sheet in sheets if (top := best_header(source, islice(_cells(sheet), HEADER_ROWS)))]
+    headed = [(sheet, *top) for sheet in sheets if (top := best_header(source, _cells(sheet)))]
     if not headed:
         return
     usable = [found for found in headed if not found[2].missing]
