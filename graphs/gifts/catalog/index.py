@@ -36,7 +36,7 @@ def build(path: Path, reading: Reading, progress: Callable[[int], None]) -> None
     progress(0)
     with closing(sqlite3.connect(path)) as db:
         db.executescript(_SCHEMA)
-        for listing in reading.listings():
+        for listing in reading.listings(progress):
             if product := _product(listing):
                 count += 1
                 currencies.add(product.currency)

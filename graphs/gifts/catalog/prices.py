@@ -13,7 +13,7 @@ _MARKS = str.maketrans({"٫": ".", "٬": ",", "’": "'", "\u200e": None, "\u200
 _NOISE = re.compile(
     r"^(?:from|starting (?:at|from)|[àa] partir de|dès|a partire da|da|de|desde|ab|vanaf|от|من)\b:?"
     r"|(?:\b(?:each|ea|ttc|incl?\.? (?:vat|tax)|iva incl(?:usa|\.)?|inkl\.? mwst\.?)|\(?税込み?\)?|から|~|\+|\*)$"
-    r"|(?<=\d)[.,:]-{1,2}(?!\s*\d)"
+    r"|(?<=\d)[.,:][-–—]{1,2}(?!\s*\d)"
 )
 _RANGE = re.compile(r"(?<=\S)\s*[-–—~〜|]\s*|\s(?:to|à|a|até|bis)\s")
 _AMOUNT = re.compile(r"(\D*?)\s*((?:(?<![^\W\d])[.,])?\d(?:[\d.,' ]*\d)?)\s*(\D*)")

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -72,8 +72,9 @@ class Reading:
         self._ids: Counter[str] = Counter()
         self._lacking: Counter[str] = Counter()
 
-    def listings(self) -> Iterator[Listing]:
-        for rows in self._products():
+    def listings(self, progress: Callable[[int], None] = lambda rows: None) -> Iterator[Listing]:
+        """The sellable products. Every row is read before the first is known; `progress` gets their count."""
+        for rows in self._products(progress):
             if listing := self._first_sellable(rows):
                 self._ids[listing.id] += 1
                 self._lacking.update(name for name in _REMEDIES if getattr(listing, name) is None)
@@ -111,7 +112,7 @@ class Reading:
                     self.skipped.append(Skipped(why.line or candidate[0].line, title, why.reason, why.detail))
         return listing
 
-    def _products(self) -> Iterator[list[Row]]:
+    def _products(self, progress: Callable[[int], None]) -> Iterator[list[Row]]:
         """Each product's rows, in the file's order.
 
         A product's rows can be far apart, and the last price can settle how to read the first. So the rows wait
@@ -119,7 +120,7 @@ class Reading:
         """
         try:
             with closing(sqlite3.connect("")) as spool:
-                self._spool(spool)
+                self._spool(spool, progress)
                 ordered = spool.execute(
                     "SELECT coalesce(names.product, rows.number), rows.row FROM rows LEFT JOIN names USING (name)"
                     " ORDER BY 1, rows.number"
@@ -134,13 +135,15 @@ class Reading:
             problem = f"could not be sorted ({error}). Free some space in the temporary folder."
             raise self.source.error(problem) from None
 
-    def _spool(self, spool: sqlite3.Connection) -> None:
+    def _spool(self, spool: sqlite3.Connection, progress: Callable[[int], None]) -> None:
         spool.execute("CREATE TABLE rows (number INTEGER PRIMARY KEY, name TEXT, row TEXT)")
         spool.execute("CREATE TABLE names (name TEXT PRIMARY KEY, product INTEGER) WITHOUT ROWID")
         number = 0
         for number, row in enumerate(rows_of(self.source), 1):
             if number > MAX_ROWS:
                 raise self.source.error(f"has over {MAX_ROWS:,} rows. Split it into several stores.")
+            if number % 1_000 == 0:
+                progress(number)
             self.pricing.learn(row)
             names = [ascii(name) for name in names_of(row, self.source.format)]
             spool.execute("INSERT INTO rows VALUES (?, ?, ?)", (number, next(iter(names), None), json.dumps(row)))

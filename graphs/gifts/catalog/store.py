@@ -37,7 +37,7 @@ class CatalogStore:
     def prepare(self, progress: Callable[[int], None] | None = None) -> None:
         """Build the index, or reuse it. This blocks, so call it before a run starts.
 
-        `progress` gets the count of products so far, and last of all the total.
+        `progress` gets a running count, first of rows read and then of products indexed. Its last is the total.
         Raises InvalidInput if the file is bad, or none of its products can go on a card.
         """
         with self._lock:
