@@ -82,6 +82,8 @@ class Reading:
                 yield listing if copy == 1 else replace(listing, id=f"{listing.id}~{copy}")
         if not self._ids and (fault := next((s for s in self.skipped if s.reason in _FAULTS), None)):
             raise self.source.error(f"{fault.reason}: {fault.detail}. No product could be read.", fault.line)
+        if not self._ids and set(self.skipped_counts) == {"no title"}:
+            raise self.source.error("has no titles. Name their column in the store's settings, under `columns.title`.")
 
     def gaps(self) -> list[str]:
         """What keeps products off cards, with the setting that supplies it."""

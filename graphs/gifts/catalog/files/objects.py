@@ -10,6 +10,7 @@ from phasegate.graphs.gifts.catalog.files.rows import MAX_RECORD, Row, Source, n
 from phasegate.graphs.gifts.catalog.layout import layout_of
 
 _WRAPPERS = ("products", "items", "data", "results", "listings", "catalog", "catalogue", "records", "entries", "rows")
+_MAX_WEIGHT = 150_000_000
 _NOT_SPACE = re.compile(r"[^\s\ufeff\x1a]")
 _DECODER = json.JSONDecoder(parse_float=Decimal, parse_int=Decimal, parse_constant=lambda _: None, strict=False)
 
@@ -26,6 +27,8 @@ class _Stream:
         self._source, self._text = source, text
         self._buffer, self._at = "", 0
         self.line = 1
+        self.weight = 0
+        """Roughly the bytes that the last value takes in memory."""
 
     def peek(self) -> str:
         """The next character that is not space; empty at the end."""
@@ -63,19 +66,26 @@ class _Stream:
             except (RecursionError, ArithmeticError):
                 raise self.malformed("nested too deeply, or a number is too large", self.line) from None
             if end < len(self._buffer) - 2 or not self._read_more():  # a number may go on
+                self.weight = self._weight_to(end)
                 self._advance(end)
                 return value
 
     def malformed(self, why: str, line: int) -> Exception:
         return self._source.error(f"the JSON is malformed ({why}). Correct it, or export it again.", line)
 
+    def too_large(self) -> Exception:
+        return self._source.error('a value is too large. Put the products in a list under "products".', self.line)
+
+    def _weight_to(self, end: int) -> int:
+        return end - self._at + 100 * sum(self._buffer.count(mark, self._at, end) for mark in ",[{")
+
     def _advance(self, to: int) -> None:
         self.line += self._buffer.count("\n", self._at, to)
         self._at = to
 
     def _read_more(self) -> bool:
-        if len(self._buffer) - self._at > MAX_RECORD:
-            raise self._source.error('a value is over 16 MB. Put the products in a list under "products".', self.line)
+        if len(self._buffer) - self._at > MAX_RECORD or self._weight_to(len(self._buffer)) > _MAX_WEIGHT:
+            raise self.too_large()
         if more := self._text.read(1 << 20):
             self._buffer, self._at = self._buffer[self._at :] + more, 0
         return bool(more)
@@ -95,7 +105,7 @@ def _within(source: Source, stream: _Stream, depth: int) -> Iterator[Found]:
             stream.peek()
             yield stream.line, stream.value()
         return
-    line, wrapper = stream.line, False
+    line, wrapper, weight = stream.line, False, 0
     others: dict[str, Found] = {}
     for _ in stream.members("{", "}"):
         name = str(stream.value())
@@ -108,6 +118,9 @@ def _within(source: Source, stream: _Stream, depth: int) -> Iterator[Found]:
                 yield at, currency | value if isinstance(value, dict) else value
         else:
             others[name] = stream.line, stream.value()
+            weight += stream.weight + len(name) + 300
+            if weight > _MAX_WEIGHT:
+                raise stream.too_large()
     if not wrapper:
         yield from _unwrapped(source, line, others)
 

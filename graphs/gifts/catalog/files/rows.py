@@ -45,7 +45,7 @@ class Source:
         if layout.fault:
             raise self.error(layout.fault, line)
         if layout.missing:
-            seen = ", ".join(quoted(name) for name in layout.header[:20] if name.strip())
+            seen = ", ".join(quoted(name) for name in layout.header[:20] if name.strip()) or "unnamed values"
             example = ", ".join(f"{name}: HEADING" for name in layout.missing)
             problem = f"found no {' or '.join(layout.missing)} column among {seen}."
             raise self.error(f"{problem} Name it in the store's settings, as `columns: {{{example}}}`.", line)

@@ -33,6 +33,8 @@ def workbook(change_sheet=lambda xml: xml):
 BAD_FILES = {
     "is empty": lambda: "\n",
     "holds no products": lambda: "title,price\n",
+    "has no titles": lambda: "title,price\n,8\n",
+    "line 1: a value is too large": lambda: "[[" + "[]," * 1_500_000 + "[]]]",
     "is not text": lambda: bytes(range(256)),
     "is a PDF": lambda: "%PDF-1.7",
     "is a web page": lambda: "<html><body>Log in</body></html>",
