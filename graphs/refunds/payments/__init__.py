@@ -1,0 +1,7 @@
+"""Moving money: the protocol that a provider implements, a sandbox, and Stripe."""
+
+from phasegate.graphs.refunds.payments.protocol import PaymentError, Payments
+from phasegate.graphs.refunds.payments.sandbox import SandboxPayments
+from phasegate.graphs.refunds.payments.stripe import StripePayments
+
+__all__ = ["PaymentError", "Payments", "SandboxPayments", "StripePayments"]

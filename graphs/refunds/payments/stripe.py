@@ -1,0 +1,140 @@
+"""Refunds through Stripe's official SDK."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
+
+from phasegate import Declined, Receipt
+from phasegate.errors import InvalidInput
+from phasegate.graphs.refunds.payments.protocol import PaymentError
+from phasegate.graphs.refunds.records import require_ids
+
+if TYPE_CHECKING:
+    import stripe
+
+_NOT_A_VERDICT = {"idempotency_error", "idempotency_key_in_use", "lock_timeout", "rate_limit", "api_error"}
+_FAILED = ("failed", "canceled")
+
+
+class StripePayments:
+    """Implements `Payments`. `timeout` is the most seconds that one `refund` or `find` takes, all pages included."""
+
+    # Stripe forgets a key after 24 hours; past that, a resend would be a second refund.
+    idempotent_for: timedelta | None = timedelta(hours=23)
+
+    def __init__(self, api_key: str, api_base: str | None = None, *, timeout: float = 20) -> None:
+        self._key = api_key.strip()
+        if not re.fullmatch(r"[!-~]+", self._key):
+            raise InvalidInput("The Stripe API key is empty, or holds a space or a non-ASCII character. Copy it again.")
+        if api_base and not re.fullmatch(r"https?://\S+", api_base):
+            raise InvalidInput("The Stripe API base must be a URL that starts with https:// or http://.")
+        self._base = api_base.rstrip("/") if api_base else None
+        self._timeout = timeout
+
+    async def refund(self, payment_intent: str, amount_cents: int, operation_id: str) -> Receipt:
+        require_ids(payment_intent=payment_intent, operation_id=operation_id)
+        async with self._refunds() as refunds:
+            import stripe
+
+            try:
+                created = await refunds.create_async(
+                    {
+                        "payment_intent": payment_intent,
+                        "amount": amount_cents,
+                        "metadata": {"operation_id": operation_id},
+                    },
+                    {"idempotency_key": operation_id},
+                )
+            except stripe.StripeError as error:
+                if not _is_refusal(error):
+                    raise
+                raise Declined(f"The payment provider refused the refund ({_code(error)}).") from None
+            # A replayed answer shows the refund as it first was, and it may have succeeded or failed since.
+            refund = (await refunds.retrieve_async(created.id)).to_dict()
+        if refund.get("amount") != amount_cents:
+            raise PaymentError(f"Stripe answered operation {operation_id} with another amount. Check it in Stripe.")
+        return _verdict(refund, payment_intent)
+
+    async def find(self, payment_intent: str, operation_id: str) -> Receipt | None:
+        require_ids(payment_intent=payment_intent, operation_id=operation_id)
+        async with self._refunds() as refunds:
+            import stripe
+
+            try:
+                page = await refunds.list_async({"payment_intent": payment_intent, "limit": 100})
+            except stripe.InvalidRequestError as error:
+                if error.code != "resource_missing":
+                    raise
+                return None  # no such payment, which a send will be told for certain
+            listed = [refund.to_dict() async for refund in page.auto_paging_iter()]
+            hits = [refund for refund in listed if (refund.get("metadata") or {}).get("operation_id") == operation_id]
+        if not hits:
+            return None
+        # A failure speaks for the operation only if no other refund with its id may have paid.
+        best = min(hits, key=lambda hit: (hit.get("status") != "succeeded", hit.get("status") in _FAILED))
+        return _verdict(best, payment_intent)
+
+    @asynccontextmanager
+    async def _refunds(self) -> AsyncIterator["stripe.RefundService"]:
+        # A client per call: no connection goes stale, or crosses a fork or an event loop.
+        refunds, http = await asyncio.to_thread(self._connect)
+        try:
+            async with asyncio.timeout(self._timeout):
+                yield refunds
+        except Declined:
+            raise
+        except Exception as error:
+            raise PaymentError(_explain(error)) from None
+        finally:
+            await http.close_async()  # type: ignore[no-untyped-call]
+
+    def _connect(self) -> tuple["stripe.RefundService", "stripe.HTTPXClient"]:
+        """Slow enough, with the import and the certificates, to stall the event loop."""
+        import stripe
+
+        stripe.enable_telemetry = False  # the SDK has this switch only for the whole process
+        http = stripe.HTTPXClient(timeout=self._timeout)
+        client = stripe.StripeClient(
+            self._key,
+            base_addresses={"api": self._base} if self._base else None,
+            max_network_retries=0,
+            http_client=http,
+        )
+        return client.v1.refunds, http
+
+
+def _verdict(refund: dict[str, Any], payment_intent: str) -> Receipt:
+    reference, status = refund.get("id"), refund.get("status")
+    if not isinstance(reference, str) or refund.get("payment_intent") != payment_intent:
+        raise PaymentError(
+            f"Stripe answered with something other than a refund of {payment_intent}. Check it in Stripe."
+        )
+    if status in _FAILED:
+        raise Declined(f"The payment provider reports the refund as {status}.")
+    if status not in ("succeeded", "pending", "requires_action"):
+        raise PaymentError(f"Refund {reference} has a status that this version does not know. Check it in Stripe.")
+    return Receipt(reference, pending=status != "succeeded")
+
+
+def _is_refusal(error: "stripe.StripeError") -> bool:
+    """A rejected key (401, 403) moves no money either, but the refund is still owed once the key is put right."""
+    if error.http_status not in (400, 402, 404) or error.error is None:
+        return False
+    return not _NOT_A_VERDICT & {error.error.code, error.error.type}
+
+
+def _code(error: Exception) -> str:
+    """Stripe's messages can quote the key, so only its short code is passed on."""
+    code = getattr(error, "code", None)
+    return code if isinstance(code, str) and re.fullmatch(r"(?![rs]k_)[a-z_]{1,60}", code) else type(error).__name__
+
+
+def _explain(error: Exception) -> str:
+    status = getattr(error, "http_status", None)
+    if status in (401, 403):
+        return f"Stripe rejected the API key (HTTP {status}). Set a key that may read and write refunds, then resume."
+    answer = f"HTTP {status}, {_code(error)}" if status else _code(error)
+    return f"Stripe gave no verdict on the refund ({answer}). Resume the run to look it up."
