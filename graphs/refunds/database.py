@@ -1,6 +1,7 @@
 """Connections for the sample shop and the sandbox, which keep their tables apart from the engine's."""
 
 import asyncio
+import time
 import zlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
@@ -51,6 +52,8 @@ class Database:
         async with self._setting_up:
             if self._ready:
                 return
+            if self.sqlite:
+                await self._use_wal()
             async with self._transaction() as connection:
                 if not self.sqlite:
                     await connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_SETUP_LOCK)))
@@ -58,6 +61,21 @@ class Database:
                 if self._fill:
                     await self._fill(connection)
             self._ready = True
+
+    async def _use_wal(self) -> None:
+        """So that readers and the one writer never block each other. The file remembers it."""
+        deadline = time.monotonic() + _BUSY_SECONDS
+        with self._clear_errors():
+            while True:
+                try:
+                    async with self._engine.connect() as connection:
+                        await connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+                    return
+                except sa.exc.OperationalError as error:
+                    # This statement can fail at once, without the busy timeout.
+                    if "locked" not in str(error.orig) or time.monotonic() > deadline:
+                        raise
+                    await asyncio.sleep(0.02)
 
     @asynccontextmanager
     async def _transaction(self) -> AsyncIterator[AsyncConnection]:

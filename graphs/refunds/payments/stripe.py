@@ -1,11 +1,13 @@
 """Refunds through Stripe's official SDK."""
 
 import asyncio
+import logging
+import os
 import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from phasegate import Declined, Receipt
 from phasegate.errors import InvalidInput
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 
 _NOT_A_VERDICT = {"idempotency_error", "idempotency_key_in_use", "lock_timeout", "rate_limit", "api_error"}
 _FAILED = ("failed", "canceled")
+_KEYS: set[str] = set()
 
 
 class StripePayments:
@@ -33,6 +36,14 @@ class StripePayments:
             raise InvalidInput("The Stripe API base must be a URL that starts with https:// or http://.")
         self._base = api_base.rstrip("/") if api_base else None
         self._timeout = timeout
+        _KEYS.add(self._key)
+        logging.getLogger("stripe").addFilter(_hide_keys)
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        if not (key := os.environ.get("STRIPE_API_KEY")):
+            raise InvalidInput("Payments through Stripe need STRIPE_API_KEY. Set it, or use `payments: sandbox`.")
+        return cls(key, os.environ.get("STRIPE_API_BASE"))
 
     async def refund(self, payment_intent: str, amount_cents: int, operation_id: str) -> Receipt:
         require_ids(payment_intent=payment_intent, operation_id=operation_id)
@@ -104,6 +115,13 @@ class StripePayments:
             http_client=http,
         )
         return client.v1.refunds, http
+
+
+def _hide_keys(record: logging.LogRecord) -> bool:
+    """The SDK logs the server's error messages, which can quote the key."""
+    for key in tuple(_KEYS):
+        record.msg = str(record.msg).replace(key, "***")
+    return True
 
 
 def _verdict(refund: dict[str, Any], payment_intent: str) -> Receipt:

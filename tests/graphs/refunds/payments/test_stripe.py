@@ -147,7 +147,16 @@ async def test_an_unknown_payment_is_a_miss_and_then_a_refusal(stripe, payments)
 
 
 @pytest.mark.parametrize("key", ["sk_test_hunter2", "sk_test\nhunter2"])
-async def test_no_error_shows_the_key(stripe, key):
+async def test_no_error_or_log_shows_the_key(stripe, key, caplog):
+    caplog.set_level("DEBUG")
     with pytest.raises((PaymentError, InvalidInput), match="API key") as caught:
         await StripePayments(key, stripe.url).find("pi_1", "op")
-    assert "hunter2" not in "".join(traceback.format_exception(caught.value))
+    assert "hunter2" not in "".join(traceback.format_exception(caught.value)) + caplog.text
+
+
+async def test_the_key_and_the_server_come_from_the_environment(stripe, monkeypatch):
+    with pytest.raises(InvalidInput, match="STRIPE_API_KEY"):
+        StripePayments.from_environment()
+    for name, value in stripe.env.items():
+        monkeypatch.setenv(name, value)
+    assert await StripePayments.from_environment().refund("pi_1", 500, "op") == Receipt(FIRST)

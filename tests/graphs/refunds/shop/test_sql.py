@@ -76,14 +76,12 @@ async def test_the_rules_are_checked_inside_the_write(shop):
     assert (await shop.account(ONE)).address.city == "Springfield"
 
 
-async def test_shops_that_start_together_load_the_file_once(db_url):
-    async def start(n):
-        async with SqlShop(db_url) as shop:
-            await shop.book_refund(ONE, Refund(order_id="A-101", amount_cents=1), f"op-{n}", "re")
-
-    await asyncio.gather(*map(start, range(8)))
-    async with SqlShop(db_url) as shop:
-        assert (await shop.order(ONE, "A-101")).refunded_cents == 8
+async def test_a_file_is_loaded_only_into_an_empty_shop(shop, db_url, tmp_path):
+    await shop.book_refund(ONE, TEN, "op", "re")
+    (tmp_path / "shop.json").write_text(SAMPLE.read_text().replace("A-1", "Z-1"))
+    async with SqlShop(db_url, tmp_path / "shop.json") as again:
+        assert await again.orders(ONE) == await shop.orders(ONE)
+        assert await again.order(ONE, "Z-101") is None
 
 
 async def test_a_file_can_give_two_tenants_the_same_ids(sqlite_url, tmp_path):

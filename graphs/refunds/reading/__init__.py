@@ -1,0 +1,26 @@
+"""Language rules that need no model. All are pure, and take time in proportion to the text."""
+
+from phasegate.graphs.refunds.reading.claims import claimed_writes
+from phasegate.graphs.refunds.reading.requests import (
+    NoRefund,
+    PolicyQuestion,
+    Request,
+    Unclear,
+    WantsPerson,
+    read_requests,
+)
+from phasegate.graphs.refunds.reading.text import WriteKind
+from phasegate.graphs.refunds.reading.waiting import Stance, stance
+
+__all__ = [
+    "NoRefund",
+    "PolicyQuestion",
+    "Request",
+    "Stance",
+    "Unclear",
+    "WantsPerson",
+    "WriteKind",
+    "claimed_writes",
+    "read_requests",
+    "stance",
+]

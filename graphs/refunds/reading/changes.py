@@ -1,0 +1,76 @@
+"""Read a postal address, or a change of preference, from plain English."""
+
+import re
+
+from phasegate.graphs.refunds.policy import LANGUAGES, AddressChange, PreferenceChange
+from phasegate.graphs.refunds.reading.text import any_of
+
+_UNIT = any_of(r"(apt|apartment|flat|suite|ste|unit|floor|room|building)\b.*|#.*")
+_POSTAL = r"[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d|\d{4} ?[A-Z]{2}|\d{3,6}(?:-\d{3,4})?"
+_PLACES = [
+    re.compile(rf"(?P<city>\D+?),? (?:(?:zip|postal|post) ?(?:code)?:? )?(?P<code>{_POSTAL})", re.IGNORECASE),
+    re.compile(r"(?P<code>\d{3,6}(?:-\d{3,4})?),? (?P<city>\D+)"),
+    re.compile(r"(?P<city>[^,]+), (?P<code>(?=.*\d)[A-Z\d -]{2,10})", re.IGNORECASE),
+]
+_COUNTRY = re.compile(r"(?!(?:and|but|i|it|asap)\b)[^\W\d]+(?:[ .'-][^\W\d]+){0,4}", re.IGNORECASE)
+_AFTER_COUNTRY = re.compile(r"[.!?;](?: .*)?$|,? (?:please|thanks|thank you|instead)\b.*", re.IGNORECASE)
+_COURTESY = any_of(r"please|thanks|thank you")
+
+_SET = r"(?:set|change|switch|update|make|turn) (?:my |the )?(?:preferred |account )?"
+_TO = r"(?: preference| setting)? (?:to |= ?)?(?P<value>\w{1,30})"
+_LANGUAGE = rf"(?P<value>{'|'.join(LANGUAGES)})"
+_CHANNEL = r"(?P<value>e-?mail|phone|sms|text)(?: messages?)?"
+_SWITCHES = {
+    "marketing_emails": r"(?:marketing|promotional|promo)(?:[ _]e-?mails?)?|newsletters?",
+    "paperless_receipts": r"paperless(?:[ _]receipts?)?",
+}
+_ON = r"(?:turn|switch) on|enable|activate|(?:subscribe|switch)(?: me)? to|opt(?: me)? in to|sign me up for|go|send me"
+_OFF = (
+    r"(?:turn|switch) off|disable|deactivate|unsubscribe(?: me)? from|opt(?: me)? out of|take me off|no more"
+    r"|stop(?: sending(?: me)?)?|(?:don'?t|do not) send(?: me)?|i (?:don'?t|do not|no longer) want(?: to receive)?"
+)
+
+# Each is a key, the value unless the pattern captures one, and a pattern for the whole request.
+_PREFERENCES = [
+    ("language", "", rf"{_SET}language(?: from \w+)?{_TO}"),
+    ("language", "", rf"(?:switch(?: me)? to|(?:write|speak|talk)(?: to me)? in|i prefer) {_LANGUAGE}"),
+    ("contact_channel", "", rf"(?:(?:contact|reach) me|be contacted|i prefer) (?:by |via |through )?{_CHANNEL}"),
+    ("contact_channel", "", rf"{_SET}contact(?:[ _](?:channel|method))?(?: from \w+)?{_TO}"),
+    ("marketing_emails", "off", r"unsubscribe(?: me)?"),
+    *(
+        (key, value, pattern)
+        for key, name in _SWITCHES.items()
+        for value, pattern in [
+            ("on", rf"(?:{_ON}|i want|i'd like) (?:the |my |your )?(?:{name})|(?:{name}) on"),
+            ("off", rf"(?:{_OFF}) (?:the |my |your |all |any )?(?:{name})|(?:{name}) off"),
+            ("", rf"{_SET}(?:{name}){_TO}"),
+        ]
+    ),
+]
+_SPELLINGS = {"text": "sms", "e-mail": "email"}
+
+
+def read_preference(request: str) -> PreferenceChange | None:
+    """`request` is folded, with no courtesies. A value outside the choices is kept, for the policy to explain."""
+    for key, fixed, pattern in _PREFERENCES:
+        if found := re.fullmatch(pattern, request):
+            value = fixed or found["value"]
+            return PreferenceChange(key=key, value=_SPELLINGS.get(value, value))
+    return None
+
+
+def read_address(text: str, order_id: str | None) -> AddressChange | None:
+    """Street, city, postal code and country, split by commas or lines. None unless all four are there."""
+    parts = [part.strip() for part in re.split(r"[,\n]", text[:1000])]
+    parts = [part for part in parts if part and not _COURTESY.fullmatch(part.rstrip(".!"))]
+    if len(parts) > 1 and (_UNIT.fullmatch(parts[0]) or _UNIT.fullmatch(parts[1]) or parts[1].isdigit()):
+        parts[:2] = [f"{parts[0]}, {parts[1]}"]
+    for last in range(2, min(len(parts), 5)):
+        place, country = ", ".join(parts[1:last]), _AFTER_COUNTRY.sub("", parts[last])
+        if max(map(len, (parts[0], place, country))) > 200:
+            return None
+        found = next(filter(None, (pattern.fullmatch(place) for pattern in _PLACES)), None)
+        if found and _COUNTRY.fullmatch(country):
+            city, code = found["city"], found["code"]
+            return AddressChange(line1=parts[0], city=city, postal_code=code, country=country, order_id=order_id)
+    return None

@@ -1,0 +1,101 @@
+import asyncio
+import os
+import shutil
+import socket
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing, suppress
+from types import SimpleNamespace
+
+import pytest
+
+from phasegate.errors import DatabaseError
+from phasegate.graphs.refunds.payments import SandboxPayments
+from phasegate.graphs.refunds.policy import Refund
+from phasegate.graphs.refunds.shop import SqlShop
+from tests.support.postgres import Postgres
+
+ONE = SimpleNamespace(id="cust-1", tenant=None)
+CENT = Refund(order_id="A-101", amount_cents=1)
+
+# Forked after the imports, so that the children reach the empty database together.
+CROWD = """
+import asyncio, multiprocessing, sys, types
+import aiosqlite, psycopg
+from phasegate.graphs.refunds.payments import SandboxPayments
+from phasegate.graphs.refunds.policy import Refund
+from phasegate.graphs.refunds.shop import SqlShop
+
+async def refund(url, operation_id):
+    customer = types.SimpleNamespace(id="cust-1", tenant=None)
+    async with SqlShop(url) as shop, SandboxPayments(url) as payments:
+        receipt = await payments.refund("pi_a101", 1, operation_id)
+        await shop.book_refund(customer, Refund(order_id="A-101", amount_cents=1), operation_id, receipt.reference)
+
+def child(n):
+    asyncio.run(refund(sys.argv[1], f"op-{n % 3}"))
+
+with multiprocessing.get_context("fork").Pool(6) as pool:
+    pool.map(child, range(6))
+"""
+
+
+@pytest.fixture
+def pgbouncer_url(postgres, postgres_url, tmp_path):
+    if not (program := shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")):
+        pytest.skip("PgBouncer is not installed.")
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    (tmp_path / "pgbouncer.ini").write_text(
+        f"[databases]\n* = host=127.0.0.1 port={postgres.port} user=postgres\n"
+        f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+        "auth_type = any\npool_mode = transaction\ndefault_pool_size = 2\n"
+    )
+    user = ["-u", "nobody"] if os.geteuid() == 0 else []
+    with subprocess.Popen([program, "-q", *user, tmp_path / "pgbouncer.ini"]) as process:
+        while process.poll() is None:
+            with suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)):
+                break
+            time.sleep(0.02)
+        yield postgres_url.replace(f":{postgres.port}/", f":{port}/")
+        process.kill()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="It forks.")
+async def test_processes_that_start_together_share_one_shop_and_one_ledger(db_url):
+    await asyncio.to_thread(subprocess.run, [sys.executable, "-c", CROWD, db_url], check=True)
+    async with SqlShop(db_url) as shop, SandboxPayments(db_url) as payments:
+        assert (await shop.order(ONE, "A-101")).refunded_cents == 3
+        paid = sorted(entry.reference for entry in await payments.ledger())
+        assert paid == sorted(booked.reference for booked in await shop.refunds(ONE))
+
+
+async def test_nothing_relies_on_session_state_behind_pgbouncer(pgbouncer_url):
+    async with SqlShop(pgbouncer_url) as shop:
+        await asyncio.gather(*(shop.book_refund(ONE, CENT, f"op-{n}", "re") for n in range(40)))
+        assert (await shop.order(ONE, "A-101")).refunded_cents == 40
+
+
+async def test_the_shop_carries_on_after_postgres_restarts():
+    with Postgres() as server:
+        async with SqlShop(server.url()) as shop:
+            await shop.book_refund(ONE, CENT, "op", "re")
+            server.stop()
+            with pytest.raises(DatabaseError, match="database is up"):
+                await shop.account(ONE)
+            server.start()
+            assert (await shop.order(ONE, "A-101")).refunded_cents == 1
+
+
+async def test_on_sqlite_a_read_passes_another_writer_and_a_write_waits_for_it(sqlite_url):
+    async with SqlShop(sqlite_url) as shop:
+        await shop.account(ONE)
+        with closing(sqlite3.connect(sqlite_url.removeprefix("sqlite:///"), isolation_level=None)) as other:
+            other.execute("BEGIN EXCLUSIVE")
+            write = asyncio.create_task(shop.book_refund(ONE, CENT, "op", "re"))
+            assert (await shop.order(ONE, "A-101")).refunded_cents == 0
+            assert not write.done()
+            other.execute("COMMIT")
+        assert (await write).reference == "re"
