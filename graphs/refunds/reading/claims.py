@@ -63,7 +63,7 @@ _REFUNDED = any_of(
         "reembolsad|estornad|emitid|processad|efetuad|realizad|creditad|devolvid|enviad|aprovad|concluid|feit",
     ),
     rf"\b(i'm|i am|we're|we are) {_JUST}(refunding|issuing|processing|sending|crediting|returning)\b",
-    r"(?:\b(?:refund|money|funds)\b.{0,40}|\d )(is|are) (now |already )?on (its|the|their) way\b|\bway back\b",
+    r"(?:\b(?:refund|money|funds)\b.{0,40} |\d )(is|are) (now |already )?on (its|the|their) way\b|\bway back\b",
     r"\b(has gone|went) through\b|\b(is|are) (now )?(heading |headed )?back (on|in|to)\b",
     r"\b(your|the) refund\b.{0,40}\b(is|was) (now )?(complete|done|confirmed|successful)\b",
     r"\b(your|the) refund\b.{0,40}\bis (now )?(in progress|underway|processing|all set)\b",
@@ -94,7 +94,7 @@ _DEEDS: dict[WriteKind, re.Pattern[str]] = {"refund": _REFUNDED, "address": _UPD
 _WILL_REFUND = any_of(
     rf"\b((i|we)('ll| will)|let me) {_JUST}(refund|issue|process|credit)\b|\bwill {_JUST}be ({_PAID})\b",
     r"\byou('ll| will| should) (see|receive|get)\b|\bexpect (the|your|to see)\b",
-    r"\b(will|should) (appear|arrive|show up|be back|reach)\b",
+    r"\b(will|should) (appear|show up|be back)\b|\b(refund|money|funds) (will|should) (arrive|reach)\b",
     r"\bvous (recevrez|serez rembourse)|\bsera (rembourse|credite)|\briceverai\b|\b(sara|verra) (rimborsat|accreditat)",
     r"\b(recebera|vai receber)\b|\bsera (reembolsad|estornad|creditad|devolvid)|返金(いた)?します",
 )

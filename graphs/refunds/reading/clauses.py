@@ -13,11 +13,12 @@ Topic = Literal["refund", "no refund", "address", "preference", "person", "quest
 _BREAK = re.compile(r"((?:[.!?;,](?= |\n|$)|[\n—]| -(?= )| (?:and|but|so|because|then|plus|&)(?= ))+ ?)", re.IGNORECASE)
 _OPENING = re.compile(
     r"(?:(?:hi|hello|hey|ok|okay|yes|please|pls|kindly|just|also|now|actually|go ahead|(?:can|could|would|will) you"
+    r"|(?:i (?:need|want) )?help(?: me)?(?: to)?|(?:is it|would it be) possible to|i have to"
     r"|(?:can|could|may) i|(?:i |i'd )?(?:also )?(?:want|need|wish|(?:would )?like)(?: you)? to) ){0,6}"
 )
 _CLOSING = re.compile(r"(?: (?:please|thanks|thank you|now|too|as well|instead|from now on|any ?more|for me)){1,3}$")
 
-_REFUND = r"(?:refund(?:ed)?|reimburse(?:d|ment)?|money back|(?:\d|[$€£]|dollars|bucks|euros|pay me) back)\b"
+_REFUND = r"(?:refund(?:ed)?|reimburse(?:d|ment)?|back my money|(?:money|[\d$€£]|dollars|bucks|euros|pay me) back)\b"
 _FILLER = (
     r"(?:(?:want|need|like|wish|ask|asking|issue|give|send|process|get|be|to|you|me|a|an|the|my|any|for|that) ){0,6}"
 )
@@ -28,16 +29,17 @@ _NO_REFUND = any_of(
 )
 _WANT = r"(?:want|need|demand|request|would like)"
 _ASKS_REFUND = any_of(
-    r"^(?:(?:a|full|partial|fully) ){0,2}(?:refund|reimburse|money back|pay me back)\b|\bplease refund\b",
-    rf"^(?:get|have|be|give|send|issue|process|request|make|start|return|ask for)\b.{{0,60}}{_REFUND}",
+    r"^(?:(?:a|full|partial|fully) ){0,2}(?:refund|reimburse|money back|pay me back)\b(?! (?:is|was|has)\b)",
+    r"\bplease refund\b",
+    rf"^(?:get|getting|receive|have|be|give|send|issue|process|request|make|start|return|ask for)\b.{{0,60}}{_REFUND}",
     rf"(?:^|\b(?:i|we) (?:(?:really|just|also|still|only) )?){_WANT}\b.{{0,60}}{_REFUND}",
     rf"\b(?:i'd|we'd|id) (?:also )?like\b.{{0,60}}{_REFUND}",
     rf"\b(?:i'm|i am) (?:requesting|asking for)\b.{{0,20}}{_REFUND}",
-    rf"^(?:order )?\S*\d\S* {_REFUND}$|^\S*\d\S* back\b",
+    rf"^(?:order )?(?=\S*\d)\S+ (?:{_REFUND}$|back\b)",
 )
 _HEDGE = any_of(
     r"\b(?:if(?! (?:possible|you can))|unless|whether|maybe|might|perhaps|not sure|think|said|says|told|later|yet)\b",
-    r"\b(?:status|track\w*|where|news|update on|to know|check|except|already|hasn't|haven't|pending)\b",
+    r"\b(?:status|track\w*|where|news|update on|to know|check|except|already|hasn't|haven't|has not|pending)\b",
 )
 _QUESTION = any_of(
     r"^(?:what|what's|whats|how|when|which|why|who|is|are|do you|do i|does|will i|would i|am i|tell me|explain|know)\b",

@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import get_args
 
 from phasegate.graphs.refunds.policy import AddressChange, PreferenceChange, Refund
 from phasegate.graphs.refunds.reading.changes import read_address, read_preference
-from phasegate.graphs.refunds.reading.clauses import ADDRESS_LEAD, Clause, core, split_clauses
+from phasegate.graphs.refunds.reading.clauses import ADDRESS_LEAD, Clause, Topic, core, split_clauses
 from phasegate.graphs.refunds.reading.mentions import Amount, Mentions, OrderFinder
 from phasegate.graphs.refunds.reading.text import MAX_CHARS, WriteKind, any_of, tidy
 from phasegate.graphs.refunds.records import Order
@@ -41,16 +42,20 @@ class Unclear:
 
 Request = Refund | AddressChange | PreferenceChange | WantsPerson | PolicyQuestion | NoRefund | Unclear
 
+_WRITES: dict[Topic, WriteKind] = {kind: kind for kind in get_args(WriteKind)}
 _ONLY_DETAILS = re.compile(
     r"(?:(?:[#$]|(?:also|only|just|the|my|orders?|for|on|of|from|back|too|please|as well|make it|in full)\b)[ :]?)+"
 )
 _SOME_OF_IT = any_of(
-    r"%|\b(?:half|third|quarter|percent|part of|some of|difference|shipping|postage|tax|fee|each|minus|dollars?|bucks)\b",
-    r"\b(?:\d+|one|two|three|four|five|ten)\b(?! (?:minute|hour|day|week|month|year)s?\b)|[$€£¥]\S*\d",
+    r"%|\b(?:half|third|quarter|percent|part of|some of|each|minus|dollars?|bucks)\b",
+    r"\b(?:difference|shipping|postage|tax|fee)\b",
+    r"\b(?:nothing|none|neither|everything|anything|all my)\b|\bnot (?:order |the )?#",
+    r"\b(?:\d+|one|two|three|four|five|ten)\b(?! (?:minute|hour|day|week|month|year)s?\b)|[$€£¥]\S?\d",
 )
-_PARTIAL = any_of(r"\bpartial|\b(?:half|percent|part of|some of)\b|%")
+_PARTIAL = any_of(r"\bpartial|\b(?:half|percent|(?:part|some|one|two|\d+) of)\b|%|\b(?:just|only|need|want) \d")
 _SECOND_THOUGHT = any_of(
-    r"^(?:no|wait|no wait|not (?:yet|now)|(?:just )?kidding)$", r"^(?:i meant?|only if|unless|if not)\b"
+    r"^(?:no|wait|no wait|not (?:yet|now)|(?:just )?kidding)$",
+    r"^(?:i meant?|only if|unless|if not)\b",
 )
 _KEEPING = any_of(r"\b(?:keep|keeping|is fine|are fine|is great|love)\b|^not\b")
 _NOT_THE_ACCOUNT = any_of(
@@ -83,6 +88,8 @@ def read_requests(message: str, orders: Sequence[Order]) -> list[Request]:
 
 
 def _read(clause: Clause, before: Clause, finder: OrderFinder) -> Sequence[Request]:
+    if clause.topic in _WRITES and any(_SECOND_THOUGHT.search(core(words)) for _, words in clause.tail):
+        return [Unclear(_WRITES[clause.topic])]
     match clause.topic:
         case "refund":
             return _refunds(clause, before, finder) or [Unclear("refund")]
@@ -104,18 +111,17 @@ def _cancels(refusal: NoRefund, request: Request) -> bool:
     return isinstance(request, Refund) and refusal.order_id in (None, request.order_id)
 
 
-def _refunds(clause: Clause, before: Clause, finder: OrderFinder) -> list[Refund] | None:
-    if any(_SECOND_THOUGHT.search(core(words)) for _, words in clause.tail):
-        return None
+def _refunds(clause: Clause, before: Clause, finder: OrderFinder) -> list[Request] | None:
     # A list goes on while it holds only orders and amounts: "refund and $5 on the lamp".
     listed, rest = [finder.scan(clause.head)], [finder.scan(words) for _, words in clause.tail if words]
     while rest and _ONLY_DETAILS.fullmatch(rest[0].rest) and len(listed) <= 2 * MAX_REQUESTS:
         listed.append(rest.pop(0))
-    if before.topic != "refund" and before.topic != "address":
+    others = {name for part in rest if not _KEEPING.search(part.rest) for name in part.order_ids}
+    if before.topic not in ("refund", "address"):
         rest += [finder.scan(words) for _, words in before.tail if words]
     if _SOME_OF_IT.search(listed[0].rest) or not (wanted := _pair(listed, rest)):
         return None
-    refunds = []
+    refunds: list[Request] = []
     for order_id, amount in wanted:
         order = finder.orders.get(order_id)
         if order is None:
@@ -127,7 +133,8 @@ def _refunds(clause: Clause, before: Clause, finder: OrderFinder) -> list[Refund
         if cents is None:
             return None
         refunds.append(Refund(order_id=order_id, amount_cents=cents))
-    return refunds
+    # Another order, named in words that these rules cannot read, may be a request too.
+    return [*refunds, Unclear("refund")] if others - dict(wanted).keys() else refunds
 
 
 def _pair(listed: list[Mentions], around: list[Mentions]) -> list[tuple[str, Amount | None]] | None:

@@ -3,12 +3,14 @@
 import re
 from typing import Literal
 
-from phasegate.graphs.refunds.reading.text import MAX_CHARS, any_of, fold
+from phasegate.graphs.refunds.reading.text import any_of, fold
 
 Stance = Literal["unchanged", "withdrawn", "unclear"]
 
+_MAX_CHARS = 2_000  # more than this is never plain
 _MAX_PLAIN_CHARS = 200
 
+_DONT = r"(don'?t|do not|no longer)"
 _IT = r"(it|this|that|(my|the|this|that) (refund request|refund|request|approval)( (for|on|of) (order )?it)?|order it)"
 _LE = r"((le|mon|ce) remboursement|(la|ma|cette) demande( de remboursement)?)"
 _IL = r"((il (mio )?)?rimborso|(la (mia )?)?richiesta( di rimborso)?)"
@@ -52,15 +54,16 @@ _WITHDRAWN = any_of(
     rf"never ?mind( {_IT})?|nvm|forget( about)? {_IT}|scratch that|call it off|stop|(i've |i have |i )?changed my mind",
     rf"((i want to|i'd like to|i would like to|(can|could) you( please)?|you can|let's) )?"
     rf"(cancel|withdraw|stop|drop)( {_IT})?|i withdraw {_IT}|don'?t bother",
-    r"(i )?(don'?t|do not|no longer) (want|need) ((the|a|my) (refund|money( back)?)( for it)?)( any ?more| after all)?",
-    rf"(don'?t|do not|no need to) (refund|pay|process|send|issue)( me| {_IT})?|no (need for a )?refund( needed)?",
+    rf"(i )?{_DONT} (want|need) (the|a|my) (refund|money( back)?)( for it)?( any ?more| after all)?",
+    rf"({_DONT}|no need to) (refund|pay|process|send|issue)( me| {_IT})?|no (need for a )?refund( needed)?",
     r"(you can )?keep (the|your) money|(i'll|i will|i want to|i've decided to|i decided to) keep it|i'm keeping it",
     # French
     rf"laisse[rz]? tomber|oublie[rz]?( ca| {_LE})?|j'ai change d'avis|gardez (l'|votre )argent|ne me remboursez pas",
     rf"((je (veux|voudrais|souhaite)|pouvez-vous|vous pouvez|veuillez) |j')?annule[rz]?(-l[ea]| ca| tout| {_LE})?",
     rf"je retire {_LE}|(je ne veux plus|(je n'ai )?plus besoin) ((de|du) remboursement|etre rembourse?e)",
     # Italian
-    rf"lascia(te|mo)? (stare|perdere)|non importa|ho cambiato idea|ritiro {_IL}|(tenete|tieni|tenetevi)( pure)? i soldi",
+    rf"lascia(te|mo)? (stare|perdere)|non importa|ho cambiato idea|ritiro {_IL}",
+    r"(tenete|tieni|tenetevi)( pure)? i soldi",
     rf"((voglio|vorrei|puoi|potete) )?(annull|cancell)(a|i|ate|are)(l[oa]| tutto| {_IL})?",
     rf"non (voglio|mi serve)( piu)? {_IL}|non rimborsa(re|te)(mi)?",
     # Portuguese
@@ -94,7 +97,7 @@ _POLITE_QUESTION = any_of(r"\b((can|could) you|pouvez-vous|puoi|potete|podem?)\b
 
 def stance(message: str, order_id: str | None = None) -> Stance:
     """Only a message made wholly of known phrases is "unchanged". It may name the waiting refund's order."""
-    if len(message) > MAX_CHARS:
+    if len(message) > _MAX_CHARS:
         return "unclear"
     text = fold(message).replace(" - ", ", ")
     if order_id:

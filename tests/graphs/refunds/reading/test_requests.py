@@ -116,6 +116,7 @@ def test_a_plain_request_is_read(message, expected):
         ("refund A-101 and unsubscribe me", [TEAPOT, preference("marketing_emails", False)]),
         (f"change my address to {ELM} and refund A-101", [address(), TEAPOT]),
         ("refund A-101 and change my address", [TEAPOT, Unclear("address")]),
+        ("refund A-101 and A-102 which came torn", [TEAPOT, Unclear("refund")]),
         ("refund A-101 and cancel A-107", [TEAPOT, Unclear()]),
     ],
 )
@@ -139,6 +140,9 @@ def test_no_request_in_a_message_is_dropped(message, expected):
         (f"refund ${'9' * 40} on A-102", "refund"),
         ("refund $20 on A-101 and A-102", "refund"),
         ("refund A-101, no wait, A-102", "refund"),
+        ("refund everything but A-101", "refund"),
+        ("refund A-102, just 2 of them", "refund"),
+        ("Set my language to French. No wait, Italian", "preference"),
         ("change my address to 9 Elm St, Leeds, UK", "address"),
         ("change my address to 9 Elm St, Leeds, LS1 4AB, thanks", "address"),
         (f"change the address on my order to {ELM}", "address"),
