@@ -17,14 +17,14 @@ _TOPICS: dict[WriteKind, re.Pattern[str]] = {
     ),
     "address": any_of(r"address|adresse|indirizzo|endereco|morada|住所|届け先|配送先|送付先"),
     "preference": any_of(
-        r"preferen|setting|language|marketing|newsletter|promotional|paperless|receipts|contact (channel|method)",
+        r"preferen|setting|language|marketing|newsletter|promotional|paperless|receipts|contact (channel|method|you by)",
         r"subscribed|opted|mailing list|recus|ricevute|recibos",
         r"langue|parametre|desabonn|desinscri|lingua|impostazion|disiscritt|idioma|configurac",
         r"設定|言語|配信|メルマガ|ペーパーレス|連絡方法",
     ),
 }
 
-_JUST = r"((now|just|already|successfully|also|fully|all|currently|(gone|went|go) ahead and) ){0,3}"
+_JUST = r"((now|just|already|successfully|also|fully|all|(gone|went|go) ahead and) ){0,3}"
 
 
 def _done(english: str, french: str, italian: str, portuguese: str) -> list[str]:
@@ -33,7 +33,7 @@ def _done(english: str, french: str, italian: str, portuguese: str) -> list[str]
         rf"\b(i|we)('ve| have)? {_JUST}({english})\b",
         rf"(\b(has|have)|'s|'ve) {_JUST}been {_JUST}({english})\b",
         rf"\b(was|were|being|is now|are now|you're|you are|successfully) {_JUST}({english})\b",
-        rf"^your (\w+ ){{1,2}}is {_JUST}(?!set)({english})$",
+        rf"^(your|the) (\w+ ){{1,2}}is {_JUST}(?!set)({english})$",
         rf"\b(ai|avons|ete|vient d'etre|est (desormais|maintenant|bien))( bien| deja)? ({french})e?s?\b",
         rf"\b(ho|abbiamo|stat[oaie]|e ora)( gia| appena)? ({italian})[oaie]\b",
         rf"\b(foi|foram|sendo|ja esta|agora esta) ({portuguese})[oa]s?\b",
@@ -45,14 +45,14 @@ def _done(english: str, french: str, italian: str, portuguese: str) -> list[str]
 
 _PAID = (
     "refunded|reimbursed|issued|processed|sent|credited|returned|initiated|approved|submitted|completed|reversed"
-    "|paid back|arranged|started|authori[sz]ed|applied|transferred|put"
+    "|paid back|arranged|started|authori[sz]ed|applied|transferred|put|taken care of"
 )
 _CHANGED = (
     "updated|changed|set|saved|switched|corrected|modified|turned|enabled|disabled|(un)?subscribed|opted|removed"
     "|taken|stopped|(de)?activated|amended|replaced|recorded|added"
 )
 _JAPANESE_DONE = (
-    r"(いた|致|を?行い|され|させていただき)?し?(ました|ております|ています)|済み|が?完了(です|(いた)?しました|して)"
+    r"(いた|致|を?行い|進め|され|させていただき)?し?(ました|て(おり|い)ます)|済み|が?完了(です|(いた)?しました|して)"
 )
 
 _REFUNDED = any_of(
@@ -79,7 +79,7 @@ _UPDATED = any_of(
         _CHANGED,
         "mise?s? a jour|modifie|change|enregistre|(des)?active|desabonne|desinscrit|defini|regle",
         "aggiornat|modificat|cambiat|salvat|impostat|(dis)?attivat|disiscritt|registrat",
-        "atualizad|alterad|modificad|salv|definid|(des)?ativad|mudad|registrad",
+        "atualizad|alterad|modificad|salv|definid|(des)?ativad|mudad|registrad|cadastrad",
     ),
     rf"\b(i'm|i am|we're|we are) {_JUST}(updating|changing|setting|saving|switching|turning|unsubscribing)\b",
     r"\b(is|are) now\b|\bnow (reads|shows)\b|\b(as of (today|now)|from now on)\b",

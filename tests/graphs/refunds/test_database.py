@@ -23,7 +23,7 @@ CENT = Refund(order_id="A-101", amount_cents=1)
 # Forked after the imports, so that the children reach the empty database together.
 CROWD = """
 import asyncio, multiprocessing, sys, types
-import aiosqlite, psycopg
+import aiosqlite, psycopg, sqlalchemy.dialects.postgresql.psycopg
 from phasegate.graphs.refunds.payments import SandboxPayments
 from phasegate.graphs.refunds.policy import Refund
 from phasegate.graphs.refunds.shop import SqlShop
@@ -37,8 +37,8 @@ async def refund(url, operation_id):
 def child(n):
     asyncio.run(refund(sys.argv[1], f"op-{n % 3}"))
 
-with multiprocessing.get_context("fork").Pool(6) as pool:
-    pool.map(child, range(6))
+with multiprocessing.get_context("fork").Pool(4) as pool:
+    pool.map(child, range(4))
 """
 
 

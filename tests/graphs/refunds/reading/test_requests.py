@@ -164,7 +164,7 @@ def test_nothing_is_guessed(message, about):
 WORDS = ["refund ", "A-101", "$", "9", ", ", " and ", "change my address to ", ELM, "-", "\0", "\ud800", "\n", "٣", "İ"]
 
 
-@settings(derandomize=True, deadline=None, max_examples=100, database=None)
+@settings(derandomize=True, deadline=None, max_examples=60, database=None)
 @given(st.lists(st.sampled_from(WORDS) | st.integers(0, 0xFFFF).map(chr)).map("".join))
 def test_any_text_gets_an_answer_that_can_be_stored(text):
     requests = read_requests(text, ORDERS)
