@@ -17,7 +17,8 @@ _TOPICS: dict[WriteKind, re.Pattern[str]] = {
     ),
     "address": any_of(r"address|adresse|indirizzo|endereco|morada|住所|届け先|配送先|送付先"),
     "preference": any_of(
-        r"preferen|setting|language|marketing|newsletter|promotional|paperless|receipts|contact (channel|method|you by)",
+        r"preferen|setting|language|marketing|newsletter|promotional|paperless|receipts",
+        r"contact (channel|method|you by)",
         r"subscribed|opted|mailing list|recus|ricevute|recibos",
         r"langue|parametre|desabonn|desinscri|lingua|impostazion|disiscritt|idioma|configurac",
         r"設定|言語|配信|メルマガ|ペーパーレス|連絡方法",
