@@ -1,0 +1,155 @@
+"""Decides which of a message's amounts is the budget, or why none surely is."""
+
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import Literal
+
+from phasegate.graphs.gifts.profile import MAX_BUDGET
+from phasegate.graphs.gifts.reading.amounts import ANY_DOLLAR, UNKNOWN_CURRENCY, Amount, find_amounts
+from phasegate.graphs.gifts.reading.numbers import find_numbers
+from phasegate.graphs.gifts.reading.roles import Mention, Role, mentions_of, role_of
+from phasegate.graphs.gifts.reading.vocabulary import cues, names, table
+
+Doubt = Literal[
+    "several_amounts",  # more than one could be the budget
+    "unclear_amount",  # it may not be the budget, or is no usable sum: "a few hundred", "$0", "$10 more"
+    "unclear_currency",  # "500 pesos"
+    "per_person",  # a share each, from an unknown number of people
+    "no_ceiling",  # "at least $20", "money is no object"
+]
+
+_MOST_AMOUNTS = 60
+_MOST_PEOPLE = 100
+_OFFERED = (Role.CEILING, Role.PLAIN)
+
+
+@dataclass(frozen=True)
+class Budget:
+    """What one message says of the budget."""
+
+    high: Decimal | None = None
+    low: Decimal | None = None
+    currency: str | None = None
+    doubt: Doubt | None = None
+    candidates: tuple[Amount, ...] = ()  # what could be the budget, where the rules cannot tell
+
+
+def read_budget(folded: str, *, expected: bool) -> Budget:
+    """`expected` says that a bare number is likely to be the budget."""
+    amounts = find_amounts(folded)
+    if len(amounts) > _MOST_AMOUNTS:
+        amounts = [amount for amount in amounts if amount.currency]
+    if len(amounts) > _MOST_AMOUNTS:
+        return Budget(doubt="several_amounts")
+    by_role = _sort_by_role(mentions_of(folded, amounts), expected)
+    floor = by_role[Role.FLOOR][-1].amount if by_role[Role.FLOOR] else None
+    offers = by_role[Role.CEILING] or by_role[Role.PLAIN]
+    if not offers:
+        return _without_ceiling(folded, by_role, floor)
+    offers = _narrow(offers, by_role[Role.PLAIN])
+    if len({mention.amount.value for mention in offers}) > 1:
+        return Budget(doubt="several_amounts", candidates=_usable(offers))
+    return _from_offer(folded, offers[0], floor)
+
+
+def settle_currency(stated: str | None, folded: str, so_far: str | None) -> str | None:
+    """The ISO code. A plain "$" is the dollar that the customer names, used before or lives with, else USD."""
+    if stated != ANY_DOLLAR:
+        return stated or so_far
+    dollars: dict[str, str] = table("money")["dollars"]
+    currencies, countries = names("money.currencies"), names("places.countries")
+    named = [currencies.of(found) for found in currencies.phrases.all(folded)]
+    homes = (countries.phrases.after(folded, found.end()) for found in cues("places.home").all(folded))
+    at_home = [dollars.get(countries.of(country)) for country in homes if country]
+    return next(code for code in (*named, so_far, *at_home, "USD") if code in dollars.values())
+
+
+def is_usable(value: Decimal | None) -> bool:
+    return value is not None and 0 < value <= MAX_BUDGET and value == round(value, 2)
+
+
+def _sort_by_role(mentions: list[Mention], expected: bool) -> dict[Role, list[Mention]]:
+    """Groups the mentions, leaving out those that a later one takes back."""
+    by_role: dict[Role, list[Mention]] = {role: [] for role in Role}
+    last: Mention | None = None
+    for mention in mentions:
+        corrects = last is not None and bool(cues("money.correction").search(mention.gap[-60:]))
+        role = role_of(mention, expected=expected or (corrects and len(mention.gap) < 50))
+        if last and role in (*_OFFERED, Role.UNCLEAR) and not mention.amount.currency:
+            mention = replace(mention, amount=replace(mention.amount, currency=last.amount.currency))
+        if last and corrects and role in (*_OFFERED, Role.UNCLEAR):
+            by_role[Role.CEILING], by_role[Role.PLAIN] = [], []
+            if mention.amount.currency == ANY_DOLLAR and last.amount.currency in table("money")["dollars"].values():
+                mention = replace(mention, amount=replace(mention.amount, currency=last.amount.currency))
+        by_role[role].append(mention)
+        if role in (*_OFFERED, Role.FLOOR, Role.UNCLEAR, Role.OTHER_MONEY):
+            last = mention
+    return by_role
+
+
+def _narrow(offers: list[Mention], plain: list[Mention]) -> list[Mention]:
+    """Of several offers, a stated total beats a share, and "but I could stretch to" beats a first wish."""
+    everything = [*offers, *plain]
+    for cue in ("money.total", "money.stretch"):
+        marked = [one for one in everything if cues(cue).search(one.before) or cues(cue).search(one.after)]
+        if marked and (cue == "money.total" or marked[-1].amount.value == _highest(everything)):
+            return marked
+    limits = [one for one in offers if cues("money.firm_ceiling").search(f"{one.before[-24:]} {one.after[:12]}")]
+    if limits and _highest(limits) == _highest(offers):
+        return limits
+    # A larger sum, named after the limit with no word of why, may be a change of mind.
+    later = [one for one in plain if one.amount.start > offers[-1].amount.start]
+    same_money = [one for one in later if one.amount.currency == offers[-1].amount.currency]
+    return [*offers, *(one for one in same_money if (one.amount.value or 0) > _highest(offers))]
+
+
+def _highest(mentions: list[Mention]) -> Decimal:
+    return max(mention.amount.value or Decimal(0) for mention in mentions)
+
+
+def _from_offer(folded: str, offer: Mention, floor: Amount | None) -> Budget:
+    amount = offer.amount
+    currency = amount.currency or (floor.currency if floor else None)
+    low = amount.low or (floor.value if floor and floor.currency in (None, currency) else None)
+    if currency == UNKNOWN_CURRENCY:
+        return Budget(doubt="unclear_currency")
+    people = _people_sharing(folded, offer)
+    if people is None:
+        return Budget(doubt="per_person")
+    high, low = amount.value and amount.value * people, low and low * people
+    if not high or not is_usable(high) or (low and low > high) or cues("money.minus").before(offer.before):
+        return Budget(doubt="unclear_amount")
+    return Budget(high, low if is_usable(low) else None, currency)
+
+
+def _people_sharing(folded: str, offer: Mention) -> int | None:
+    """How many give this amount each: 1 unless it is a share, and None if the message doesn't say."""
+    each = cues("money.each")
+    if not (each.search(offer.after[:24]) or each.search(offer.before)):
+        return None if cues("money.divided").search(offer.after) else 1
+    if not cues("money.pooling").search(folded):
+        return 1  # so much for each gift
+    counts = {
+        int(number.value)
+        for number in find_numbers(folded)
+        if number.value and 1 < number.value <= _MOST_PEOPLE
+        if cues("money.head_count_after").after(folded, number.end)
+        or cues("money.head_count").before(folded[max(0, number.start - 16) : number.start])
+    }
+    return counts.pop() if len(counts) == 1 else None
+
+
+def _without_ceiling(folded: str, by_role: dict[Role, list[Mention]], floor: Amount | None) -> Budget:
+    if floor and is_usable(floor.value) and floor.currency != UNKNOWN_CURRENCY:
+        return Budget(low=floor.value, currency=floor.currency, doubt="no_ceiling")
+    if by_role[Role.UNCLEAR] or by_role[Role.CHANGE] or floor:
+        return Budget(doubt="unclear_amount", candidates=_usable(by_role[Role.UNCLEAR]))
+    if cues("money.unlimited").search(folded):
+        return Budget(doubt="no_ceiling")
+    about_money = [one for one in by_role[Role.NUMBER] if cues("money.money_talk").search(one.before + one.after)]
+    return Budget(candidates=_usable(about_money))
+
+
+def _usable(mentions: list[Mention]) -> tuple[Amount, ...]:
+    amounts = (mention.amount for mention in mentions)
+    return tuple(amount for amount in amounts if is_usable(amount.value) and amount.currency != UNKNOWN_CURRENCY)

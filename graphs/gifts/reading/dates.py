@@ -1,0 +1,74 @@
+"""Reads the day by which the gift is needed. What names no one day, such as "next week" or "3/4", is left alone."""
+
+import re
+from datetime import date, timedelta
+
+from phasegate.graphs.gifts.reading.numbers import find_numbers
+from phasegate.graphs.gifts.reading.vocabulary import cues, names
+
+_YEAR_FIRST = re.compile(
+    r"(?<![0-9])(?:([0-9]{4})[-/年])?([0-9]{1,2})(?:月|(?<=[0-9][-/][0-9]{2})[-/])([0-9]{1,2})(?![0-9])"
+)
+_SLASHED = re.compile(r"(?<![0-9/])([0-9]{1,2})/([0-9]{1,2})(?:/([0-9]{4}))?(?![0-9/])")
+_DAY_BEFORE = re.compile(r"(?<![0-9$€£])([0-9]{1,2})(?:st|nd|rd|th|er|o)? (?:of |de |di )?\Z")
+_DAY_AFTER = re.compile(r"\.? (?:the )?([0-9]{1,2})(?:st|nd|rd|th)?(?![0-9]| ?(?:[$€£]|euro|dollar))")
+_YEAR = re.compile(r",? (?:de )?(20[0-9]{2})(?![0-9])")
+_FURTHEST_DAYS = 730
+
+
+def read_date(folded: str, today: date) -> date | None:
+    for read in (_in_digits, _with_month_name, _counted, _named_day):
+        day = read(folded, today)
+        if day and 0 <= (day - today).days <= _FURTHEST_DAYS:
+            return day
+    return None
+
+
+def _next(today: date, year: str | None, month: int, day: int) -> date | None:
+    try:
+        if year:
+            return date(int(year), month, day)
+        return date(today.year + ((month, day) < (today.month, today.day)), month, day)
+    except ValueError:
+        return None
+
+
+def _in_digits(folded: str, today: date) -> date | None:
+    if found := _YEAR_FIRST.search(folded):
+        return _next(today, found[1], int(found[2]), int(found[3]))
+    for found in _SLASHED.finditer(folded):
+        month, day = sorted((int(found[1]), int(found[2])))
+        if day > 12 and cues("dates.on").before(folded, found.start()):
+            return _next(today, found[3], month, day)
+    return None
+
+
+def _with_month_name(folded: str, today: date) -> date | None:
+    months = names("dates.months")
+    for month in months.phrases.all(folded):
+        before = _DAY_BEFORE.search(folded, max(0, month.start() - 12), month.start())
+        if day := before or _DAY_AFTER.match(folded, month.end()):
+            year = _YEAR.match(folded, max(day.end(), month.end()))
+            return _next(today, year[1] if year else None, int(months.of(month)), int(day[1]))
+    return None
+
+
+def _counted(folded: str, today: date) -> date | None:
+    spans = names("dates.spans")
+    for number in find_numbers(folded):
+        span = spans.phrases.after(folded, number.end)
+        if not span or not number.value or number.value > _FURTHEST_DAYS:
+            continue
+        if cues("dates.in").before(folded, number.start) or cues("dates.in_after").after(folded, span.end()):
+            return today + timedelta(days=int(number.value) * int(spans.of(span)))
+    return None
+
+
+def _named_day(folded: str, today: date) -> date | None:
+    if days_away := names("dates.near").first(folded):
+        return today + timedelta(days=int(days_away))
+    weekdays = names("dates.weekdays")
+    for found in weekdays.phrases.all(folded):
+        if cues("dates.coming").before(folded, found.start()) or cues("dates.coming_after").after(folded, found.end()):
+            return today + timedelta(days=(int(weekdays.of(found)) - today.weekday()) % 7 or 7)
+    return None

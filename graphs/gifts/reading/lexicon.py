@@ -1,0 +1,113 @@
+"""Knows everyday interests in five languages, and the English words that a catalogue uses for them.
+
+words/topics.csv has a row per topic: its catalogue words, what ruling it out covers, and its terms in each language.
+A term marked "~" has other senses ("in the car"), so it counts only where the customer says that it is liked or not.
+"""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import get_args
+
+from phasegate.graphs.gifts.profile import MAX_TERM_LENGTH, Language
+from phasegate.graphs.gifts.reading.text import JAPANESE, clean, fold
+from phasegate.graphs.gifts.reading.vocabulary import Phrases, read_words
+
+LANGUAGES: tuple[Language, ...] = get_args(Language)
+_PLURALS = ("", "s", "x", "es")
+
+
+@dataclass(frozen=True)
+class Term:
+    word: str
+    language: Language
+    loose: bool
+    usual: str  # the topic's first term in this language
+    catalogue: tuple[str, ...]
+    covers: tuple[str, ...]
+
+
+def search_words(interest: str) -> tuple[str, ...]:
+    """What to search a catalogue for: the interest as given, then English words for it. Some are phrases."""
+    words = [_tidy(interest)]
+    for term in terms_in(interest):
+        words += [term.word, *term.catalogue] + ([] if term.language == "en" else [term.usual])
+    return _distinct(words)
+
+
+def exclusion_words(avoided: str) -> tuple[str, ...]:
+    """The words that mark a product as ruled out. Match them as whole words, singular or plural.
+
+    A kind covers its members but no member its kind: "alcohol" rules out beer, and "jazz" leaves other music.
+    """
+    words = [_tidy(avoided)]
+    terms = terms_in(avoided)
+    # The head noun counts: "coffee mugs" and "tazze da caffè" rule out mugs, not coffee.
+    for term in terms[-1:] if terms and terms[0].language in ("en", "ja") else terms[:1]:
+        words += [term.word, *term.covers]
+        if term.language != "en" or term.word == term.usual:
+            words.append(term.catalogue[0])
+    return _distinct(words)
+
+
+def terms_in(phrase: str) -> list[Term]:
+    """The terms of a short phrase in an unknown language."""
+    text = _tidy(phrase)  # keeps the accent that tells "thé" from "the"
+    folded = fold(text)
+    for language in LANGUAGES:
+        if (term := _lookup(folded, language)) and text != "the":
+            return [term]
+    for language in LANGUAGES:
+        found = [term for term, match in find_terms(folded, language) if text[slice(*match.span())] != "the"]
+        if found:
+            return found
+    return []
+
+
+def find_terms(folded: str, language: Language) -> Iterator[tuple[Term, re.Match[str]]]:
+    for match in _phrases(language).all(folded):
+        if term := _lookup(match[0], language):
+            yield term, match
+
+
+def _lookup(folded: str, language: Language) -> Term | None:
+    terms = _terms(language)
+    return next((terms[stem] for ending in _PLURALS if (stem := folded.removesuffix(ending)) in terms), None)
+
+
+@cache
+def _terms(language: Language) -> dict[str, Term]:
+    terms: dict[str, Term] = {}
+    for row in csv.DictReader(read_words("topics.csv").splitlines()):
+        catalogue, covers, words = (
+            tuple(filter(None, row[key].split("|"))) for key in ("catalogue", "covers", language)
+        )
+        for marked in words:
+            word = marked.lstrip("~")
+            terms.setdefault(fold(word), Term(word, language, word != marked, words[0].lstrip("~"), catalogue, covers))
+    return terms
+
+
+@cache
+def _phrases(language: Language) -> Phrases:
+    return Phrases(map(_pattern, _terms(language)))
+
+
+def _pattern(word: str) -> str:
+    if not JAPANESE.search(word):
+        return re.escape(word) + ("(?:e?s)?" if word.endswith(("ch", "sh", "s", "o", "r")) else "[sx]?")
+    if len(word) == 1:
+        return f"{word}(?<![一-鿿].)(?!(?!好)[一-鿿])"  # 本, but not in 日本 or 本当
+    if re.fullmatch("[ァ-ー]{2,3}", word):
+        return f"{word}(?<![ァ-ー]{word})(?![ァ-ー])"  # ロック, but not in ブロック
+    return re.escape(word)
+
+
+def _tidy(phrase: str) -> str:
+    return " ".join(clean(phrase[:MAX_TERM_LENGTH]).lower().split())
+
+
+def _distinct(words: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, words)))

@@ -1,0 +1,160 @@
+"""Finds numbers, whether in digits, in words or in kanji."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cache
+
+from phasegate.graphs.gifts.reading.vocabulary import split, table
+
+
+@dataclass(frozen=True)
+class Number:
+    value: Decimal | None  # None for what has no one reading, such as "1,2,3" or "two fifty"
+    start: int
+    end: int
+    scale: int = 1  # what its last word multiplies by: 1000 in "2k"
+    in_words: bool = False
+
+
+_DIGITS = r"[0-9]{1,3}(?:[ '][0-9]{3}){1,3}(?![0-9])(?:[.,][0-9]{1,2}(?![0-9]))?|[0-9]+(?:[.,][0-9]+)*"
+_KANJI_DIGITS = str.maketrans("〇一二三四五六七八九", "0123456789")
+_KANJI_SCALES = {"十": 10, "百": 100, "千": 1_000, "万": 10_000}
+_PIECE = re.compile(
+    r"(?P<kanji>(?:[0-9][0-9,.]{0,9})?[〇一二三四五六七八九十百千万](?:[0-9〇一二三四五六七八九十百千万]|,(?=[0-9]{3}))*)"
+    rf"|(?P<digits>{_DIGITS})|quatre[- ]vingts?|(?:a )?couple(?: of)?(?= hundred| thousand| grand)|[a-z]+"
+)
+_GROUPED = re.compile(r"([1-9][0-9]{0,2}([.,' ])(?:[0-9]{2,3}\2)*[0-9]{3})(?:(?!\2)[.,]([0-9]{1,2}))?")
+_PLAIN = re.compile(r"([0-9]+)(?:[.,]([0-9]{1,2}))?")
+_CONJUNCTIONS = (" and ", " et ", " e ", "-et-")
+_ALSO_WORDS = ("un", "une", "uno", "una", "um", "uma", "sei")  # articles and the like
+_ONLY_SCALES = ("k", "grand")  # never a number by themselves
+_LONGEST = 24
+_ONE = Decimal(1)
+
+
+def find_numbers(folded: str) -> list[Number]:
+    pieces = list(_pieces(folded))
+    numbers, index = [], 0
+    while index < len(pieces):
+        number, index = _join(folded, pieces, index)
+        numbers.append(number)
+    return numbers
+
+
+def parse_digits(digits: str) -> Decimal | None:
+    """Three digits after a separator are thousands and one or two are decimals, in any of the five languages."""
+    if len(digits) > _LONGEST:
+        return None
+    if grouped := _GROUPED.fullmatch(digits):
+        return Decimal(f"{grouped[1].replace(grouped[2], '')}.{grouped[3] or ''}")
+    if plain := _PLAIN.fullmatch(digits):
+        return Decimal(f"{plain[1]}.{plain[2] or ''}")
+    return None
+
+
+def _pieces(folded: str) -> Iterator[Number]:
+    last_end = None
+    for found in _PIECE.finditer(folded):
+        word, (start, end) = found[0], found.span()
+        if found["kanji"]:
+            yield Number(_parse_kanji(word), start, end, _KANJI_SCALES.get(word[-1], 1), in_words=word.isalpha())
+        elif found["digits"]:
+            yield Number(parse_digits(word), start, end)
+        else:
+            value = _word_values().get(word) or _parse_italian(word)
+            multiplies = last_end in (start, start - 1) or folded[max(0, start - 3) : start] in (" a ", "a ")
+            if value is None or (word in _ONLY_SCALES and not multiplies):
+                continue
+            is_scale = value in (100, 1_000, 1_000_000)
+            yield Number(Decimal(value), start, end, value if is_scale else 1, in_words=True)
+        last_end = end
+
+
+def _join(folded: str, pieces: list[Number], index: int) -> tuple[Number, int]:
+    """The number that starts at this piece, as in "two hundred and five", and the index of the piece after it."""
+    first = last = pieces[index]
+    if first.value is None:
+        return first, index + 1
+    total, group, room = Decimal(0), first.value, _room(first)
+    while (index := index + 1) < len(pieces) and (value := pieces[index].value) is not None:
+        piece, gap = pieces[index], folded[last.end : pieces[index].start]
+        adjacent = gap in ("", " ", "-")
+        if not piece.in_words and not (last.scale > 1 and gap in ("", " e ")):
+            break
+        if adjacent and piece.scale > 1 and group % 1_000 < piece.scale and piece.scale != last.scale:
+            rest = group % 1_000 if piece.scale == 100 else group
+            total, group = total + group - rest, (rest or _ONE) * piece.scale
+        elif not gap and last.scale == 1_000 and value < 10:  # "1k5"
+            group += value * 100
+        elif (adjacent or gap in _CONJUNCTIONS) and value < room and not _starts_anew(pieces, index, room):
+            group += value
+        elif gap == " " and last.in_words and folded[first.start : last.end] not in _ALSO_WORDS:
+            return Number(None, first.start, piece.end, in_words=True), index + 1
+        else:
+            break
+        last, room = piece, _room(piece)
+    return Number(total + group, first.start, last.end, last.scale, first.in_words), index
+
+
+def _room(piece: Number) -> int:
+    """What may be added to a number that ends in this piece is less than this."""
+    value = int(piece.value or 0)
+    if not piece.in_words:
+        return 0
+    if value in (60, 80):  # soixante-quinze
+        return 20
+    return next((size for size in (1_000, 100, 10) if value % size == 0), 0)
+
+
+def _starts_anew(pieces: list[Number], index: int, room: int) -> bool:
+    """Whether this is the "two" of "between one hundred and two hundred"."""
+    following = pieces[index + 1 : index + 2]
+    return any(piece.scale == room and piece.start == pieces[index].end + 1 for piece in following)
+
+
+@cache
+def _word_values() -> dict[str, int]:
+    return {word: int(value) for value, words in table("numbers")["words"].items() for word in split(words)}
+
+
+@cache
+def _italian_parts() -> dict[str, int]:
+    return {part: int(value) for value, parts in table("numbers")["italian"].items() for part in split(parts)}
+
+
+@cache
+def _italian_part() -> re.Pattern[str]:
+    return re.compile("|".join(sorted(_italian_parts(), key=len, reverse=True)))
+
+
+def _parse_italian(word: str) -> int | None:
+    """Italian writes a number as one word: "duecentocinquanta"."""
+    parts = _italian_part().findall(word)
+    if len(word) > 2 * _LONGEST or "".join(parts) != word:
+        return None
+    total = group = 0
+    for value in map(_italian_parts().__getitem__, parts):
+        if value == 1_000:
+            total, group = (group or 1) * value, 0
+        else:
+            group = (group or 1) * value if value == 100 else group + value
+    return total + group
+
+
+def _parse_kanji(word: str) -> Decimal | None:
+    if len(word) > _LONGEST or re.search(
+        "[一二三四五六七八九]{2}[十百千万]", word
+    ):  # 二三千 is "two or three thousand"
+        return None
+    total = group = Decimal(0)
+    for digits, scale in re.findall(r"(?=.)([0-9,.]*)([十百千万]?)", word.translate(_KANJI_DIGITS)):
+        value = parse_digits(digits) if digits else Decimal(0)
+        if value is None:
+            return None
+        if scale == "万":
+            total, group = (group + value or _ONE) * _KANJI_SCALES[scale], Decimal(0)
+        else:
+            group += (value or 1) * _KANJI_SCALES[scale] if scale else value
+    return total + group

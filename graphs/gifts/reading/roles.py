@@ -1,0 +1,153 @@
+"""Tells from the words around an amount what it is there for."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from phasegate.graphs.gifts.reading.amounts import Amount
+from phasegate.graphs.gifts.reading.text import SENTENCE_END
+from phasegate.graphs.gifts.reading.vocabulary import cues
+
+_REACH = 120
+_LETTER = re.compile(r"[^\W\d_]")
+
+
+class Role(Enum):
+    CEILING = auto()  # "up to $50"
+    FLOOR = auto()  # "at least $20"
+    PLAIN = auto()  # "around $50", or an amount by itself
+    UNCLEAR = auto()  # money, with nothing to say whether it is the budget
+    CHANGE = auto()  # "$10 more"
+    OTHER_MONEY = auto()  # "last year I spent $200"
+    NUMBER = auto()  # a number with nothing to say that it is money
+    NOT_MONEY = auto()  # "8 years old"
+
+
+@dataclass(frozen=True)
+class Mention:
+    """An amount with the words around it, as far as its neighbours."""
+
+    amount: Amount
+    gap: str  # since the amount before, across sentences
+    sentence_before: str
+    before: str  # within its clause
+    after: str
+    sentence_after: str
+
+
+def mentions_of(folded: str, amounts: list[Amount]) -> list[Mention]:
+    money = [amount for amount in amounts if amount.currency]
+    mentions = []
+    for index, amount in enumerate(amounts):
+        start = max([0, amount.start - _REACH, *(other.end for other in money if other.end <= amount.start)])
+        end = min([amount.end + _REACH, *(other.start for other in money if other.start >= amount.end)])
+        before = SENTENCE_END.split(re.sub(r"\b(max|min|approx|env)\.", r"\1", folded[start : amount.start]))[-1]
+        after = SENTENCE_END.split(folded[amount.end : end])[0]
+        clause_end = cues("money.clause_end")
+        clause_start = max((found.end() for found in clause_end.all(before)), default=0)
+        stop = clause_end.search(after)
+        gap = folded[amounts[index - 1].end : amount.start] if index else ""
+        mentions.append(Mention(amount, gap, before, before[clause_start:], after[: stop and stop.start()], after))
+    return mentions
+
+
+def role_of(mention: Mention, *, expected: bool) -> Role:
+    """`expected` says that a bare number is likely money: the budget was asked for, or is being corrected."""
+    if not mention.amount.currency and (role := _if_not_money(mention, expected)):
+        return role
+    if _is_other_money(mention):
+        return Role.OTHER_MONEY
+    if _is_change(mention):
+        return Role.CHANGE
+    lead = _lead(mention)
+    if cues("money.ceiling").before(lead) or cues("money.ceiling_after").after(mention.after):
+        return Role.CEILING
+    if _is_floor(mention, lead):
+        return Role.CEILING if _is_negated(mention) else Role.FLOOR
+    if cues("money.negation").before(lead) or cues("money.rejected_after").after(mention.after):
+        return Role.OTHER_MONEY
+    if cues("money.budget").search(mention.before) or cues("money.budget").search(mention.after):
+        return Role.UNCLEAR if _is_negated(mention) else Role.CEILING
+    return Role.PLAIN if _is_plain(mention, lead) else Role.UNCLEAR
+
+
+def _lead(mention: Mention) -> str:
+    """The clause before the amount, without the "about" or "maybe" that ends it."""
+    lead = mention.before
+    for _ in range(4):
+        if hedge := cues("money.hedge").before(lead):
+            lead = lead[: hedge.start()]
+    return lead.rstrip()
+
+
+def _if_not_money(mention: Mention, expected: bool) -> Role | None:
+    """Why a number without a currency is no budget, or None if it may be one."""
+    lead, after, number = _lead(mention), mention.after, mention.amount.number
+    about_money = bool(cues("money.budget").search(mention.before))
+    if cues("money.unit").after(after) or re.search(r"[a-z/#]$|[0-9][:-]$", mention.before):
+        return Role.NOT_MONEY
+    if not about_money and _is_age(mention, lead):
+        return Role.NOT_MONEY
+    if number.in_words and number.value is not None and number.value < 5:
+        return Role.NOT_MONEY  # mostly articles and pronouns
+    if _LETTER.search(after) and not cues("money.may_follow").after(after):
+        return Role.NUMBER
+    if cues("money.budget_next").before(lead) or cues("money.ceiling_after").after(after):
+        return None
+    if cues("money.ceiling").before(lead) or cues("money.floor").before(lead):
+        return None
+    if expected and (not _LETTER.search(lead) or cues("money.offer").before(lead)):
+        return None
+    hedged = lead != mention.before.rstrip() or mention.amount.low
+    return Role.UNCLEAR if about_money or (hedged and not lead) else Role.NUMBER
+
+
+def _is_age(mention: Mention, lead: str) -> bool:
+    limit = cues("money.ceiling").before(lead) or cues("money.floor").before(lead)
+    subject = lead[: limit.start()] if limit else lead  # "she is under 10", "kids over 8"
+    if cues("recipient.age_before").before(subject):
+        return True
+    return bool(limit and cues("recipient.age_group").before(subject) and (mention.amount.value or 0) <= 18)
+
+
+def _is_other_money(mention: Mention) -> bool:
+    """Whether it is a price, a past gift or someone's wage. The cue nearest before the amount decides."""
+    before, lead = mention.before, _lead(mention)
+    other = max((found.end() for found in cues("money.other").all(before)), default=-1)
+    ours = max((found.end() for found in cues("money.budget").all(before)), default=-1)
+    now = max((found.end() for found in cues("money.now").all(mention.sentence_before)), default=-1)
+    past = max((found.end() for found in cues("money.past").all(mention.sentence_before)), default=-1)
+    limited = cues("money.ceiling").before(lead) or cues("money.ceiling_after").after(mention.after)
+    if past > now and (cues("money.past").search(before) or (ours < 0 and not limited)):
+        return True
+    if cues("money.other_after").after(mention.after):
+        return True
+    if other > max(ours, now - len(mention.sentence_before) + len(before)):
+        return not limited or bool(cues("money.spent").search(before))
+    return ours < 0 and not limited and bool(cues("money.too_much").search(mention.sentence_after))
+
+
+def _is_change(mention: Mention) -> bool:
+    return bool(cues("money.change").before(mention.before) or cues("money.change_after").after(mention.after))
+
+
+def _is_floor(mention: Mention, lead: str) -> bool:
+    if mention.amount.low:
+        return False
+    return bool(cues("money.floor").before(lead) or cues("money.floor_after").after(mention.after))
+
+
+def _is_negated(mention: Mention) -> bool:
+    if cues("money.firm_floor").before(_lead(mention)):
+        return False
+    near = " ".join(mention.before.split()[-8:])
+    return bool(cues("money.negation").search(near) or cues("money.negation_after").search(mention.after))
+
+
+def _is_plain(mention: Mention, lead: str) -> bool:
+    if cues("money.gift").after(mention.after) or cues("money.gift").search(mention.before):
+        return not cues("money.article").before(lead) or bool(cues("money.gift").after(mention.after))
+    if _LETTER.search(mention.after) and not cues("money.may_follow").after(mention.after):
+        return False
+    hedged = lead != mention.before.rstrip() or mention.amount.low or cues("money.hedge_after").after(mention.after)
+    return bool(hedged or not _LETTER.search(lead) or cues("money.offer").before(lead))

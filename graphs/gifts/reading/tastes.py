@@ -1,0 +1,139 @@
+"""Reads likes and dislikes in the languages where the verb comes first: "loves X and Y", "pas de Z"."""
+
+import re
+from dataclasses import dataclass, field
+
+from phasegate.graphs.gifts.profile import Language
+from phasegate.graphs.gifts.reading.lexicon import find_terms, terms_in
+from phasegate.graphs.gifts.reading.text import SENTENCE_END, fold
+from phasegate.graphs.gifts.reading.vocabulary import cues
+
+_LONGEST_ITEM = 4  # words
+_NAME = re.compile(r"[^\W\d_](?:[\w'&+ -]*\w)?")
+
+
+@dataclass
+class Tastes:
+    """Words as the customer wrote them."""
+
+    liked: list[str] = field(default_factory=list)
+    mentioned: list[str] = field(default_factory=list)  # known interests that came up in passing
+    avoided: list[str] = field(default_factory=list)
+
+
+def read_tastes(text: str, language: Language, *, asked: bool) -> Tastes:
+    """`asked` says that interests were asked for, so that a bare list of things is the answer."""
+    tastes = Tastes()
+    for sentence in SENTENCE_END.split(text):
+        folded = fold(sentence)
+        marks = _find_cues(folded, language)
+        starts = [*(mark.start() for _, mark in marks), len(sentence)]
+        opening = sentence[: starts[0]]
+        if asked and not marks:
+            answers, opening = _take_list(opening, language)
+            tastes.liked += answers
+        _read_in_passing(opening, language, tastes)
+        for (kind, mark), end in zip(marks, starts[1:], strict=True):
+            _read_after_cue(kind, sentence[mark.end() : end], language, tastes)
+    return tastes
+
+
+def _find_cues(folded: str, language: Language) -> list[tuple[str, re.Match[str]]]:
+    """The cues in order. Where two overlap the first and longest wins, so "doesn't like" hides "like"."""
+    kinds = ("idiom", "dislikes", "had", "likes", "does")
+    found = [(kind, mark) for kind in kinds for mark in cues(f"tastes.{kind}", language).all(folded)]
+    marks: list[tuple[str, re.Match[str]]] = []
+    for kind, mark in sorted(found, key=lambda pair: (pair[1].start(), -pair[1].end())):
+        if not marks or mark.start() >= marks[-1][1].end():
+            marks.append((kind, mark))
+    return marks
+
+
+def _read_after_cue(kind: str, scope: str, language: Language, tastes: Tastes) -> None:
+    if kind != "idiom":
+        items, scope = _take_list(scope, language)
+        if kind in ("had", "does"):  # too common to trust with a word that the lexicon lacks
+            items = [item for item in items if terms_in(item)]
+        (tastes.liked if kind in ("likes", "does") else tastes.avoided).extend(items)
+        if kind in ("dislikes", "had"):
+            scope = scope.partition(",")[2]  # the rest of the clause is no interest either
+    _read_in_passing(scope, language, tastes)
+
+
+def _take_list(scope: str, language: Language) -> tuple[list[str], str]:
+    """The things listed at the start of this text, and the text after them."""
+    folded = fold(scope)
+    known = [match.span() for _, match in find_terms(folded, language)]
+    inside_term = {position for start, end in known for position in range(start + 1, end)}
+    commas = [mark for mark in cues("tastes.and", language).all(folded) if mark.start() not in inside_term]
+    items: list[str] = []
+    start = taken = 0
+    for end, following in [*(mark.span() for mark in commas), (len(scope), len(scope))]:
+        part = folded[start:end]
+        if start and cues("tastes.verb", language).search(part) and not _starts_with_thing(part, language):
+            break
+        protected = {offset for offset in range(len(part)) if start + offset in inside_term}
+        first, last = _thing_in(part, language, protected)
+        item = scope[start + first : start + last].strip(' "')
+        if _NAME.fullmatch(item) and len(item.split()) <= _LONGEST_ITEM:
+            items.append(item)
+        elif part.strip():
+            break
+        if part[last:].strip(' "') and not cues("tastes.aside", language).after(part, last):
+            return items, scope[start + last :]
+        items += _known_in(scope[start + last : end], language)
+        start, taken = following, end
+    return items, scope[taken:]
+
+
+def _starts_with_thing(part: str, language: Language) -> bool:
+    """Whether this is "hiking when she can", as opposed to "coffee is her thing" or "she is 30"."""
+    first, last = _thing_in(part, language, protected=set())
+    return bool(part[first:last].strip()) and not cues("tastes.verb", language).after(part, last)
+
+
+def _thing_in(part: str, language: Language, protected: set[int]) -> tuple[int, int]:
+    """The span of the noun phrase that opens this part: "jazz" in "really good jazz from Cuba"."""
+    first = 0
+    while filler := cues("tastes.filler", language).after(part, first):
+        if filler.end() in protected:
+            break
+        first = filler.end()
+    ends = (
+        mark.start()
+        for path in ("tastes.stop", "tastes.verb", "tastes.aside")
+        for mark in cues(path, language).all(part)
+        if mark.start() >= first and mark.start() not in protected and mark.end() not in protected
+    )
+    symbol = re.search(r"[^\w'&+\" -]|(?<!\w)[0-9]| - ", part[first:])
+    return first, min([*ends, first + symbol.start() if symbol else len(part)])
+
+
+def _known_in(text: str, language: Language) -> list[str]:
+    return [text[slice(*match.span())] for term, match in find_terms(fold(text), language) if not term.loose]
+
+
+def _read_in_passing(text: str, language: Language, tastes: Tastes) -> None:
+    for clause in re.split(r"[,()]| (?:but|mais|ma|mas) ", text):
+        folded = fold(clause)
+        if cues("tastes.ruled_out", language).search(folded):
+            tastes.avoided += _known_in(clause, language)
+        elif not cues("tastes.negation", language).search(folded):
+            tastes.mentioned += _known_in(clause, language)
+            tastes.liked += _fan_of(clause, language)
+
+
+def _fan_of(clause: str, language: Language) -> list[str]:
+    """The "Arsenal" of "a huge Arsenal fan"."""
+    folded = fold(clause)
+    fan = cues("tastes.fan", language).search(folded)
+    if not fan:
+        return []
+    openers = list(cues("tastes.fan_opener", language).all(folded[: fan.start()]))
+    item = clause[openers[-1].end() if openers else 0 : fan.start()].strip(" -")
+    return [item] if _NAME.fullmatch(item) and len(item.split()) < _LONGEST_ITEM else []
+
+
+def implied_exclusions(folded: str) -> list[str]:
+    """What is ruled out without being named: alcohol, for someone who doesn't drink."""
+    return [kind for kind in ("alcohol", "clothes") if cues(f"tastes.rules_out_{kind}").search(folded)]

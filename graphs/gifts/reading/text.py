@@ -1,0 +1,30 @@
+"""Brings text to the two forms that the rules read: clean, to quote from, and folded, to match on."""
+
+import re
+import unicodedata
+
+MAX_LENGTH = 32_000
+JAPANESE = re.compile(r"[ぁ-ヿ一-鿿]")
+WORD = re.compile(r"[a-z]+")
+SENTENCE_END = re.compile(r"[!?;\n。]|\.(?!\w)")
+
+_UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\u2028\u2029]")
+_INVISIBLE = re.compile(r"[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+_PLAIN_MARKS = str.maketrans("’‘`“”«»–—−〜", '\'\'\'""""---~')
+_BASE_LETTERS = {
+    code: unicodedata.normalize("NFD", chr(code))[0].lower() for code in (*range(0x41, 0x5B), *range(0xC0, 0x250))
+}
+
+
+def clean(text: str) -> str:
+    """Printable text with plain digits, quotes and spaces. Anything past `MAX_LENGTH` is dropped."""
+    text = _INVISIBLE.sub("", _UNPRINTABLE.sub(" ", text[:MAX_LENGTH]))
+    # Normalising is quadratic in a run of combining marks, and can make text many times longer.
+    text = re.sub(r"[^\w\s]{200,}", " ", text)
+    text = unicodedata.normalize("NFKC", text)[: 2 * MAX_LENGTH].translate(_PLAIN_MARKS)
+    return re.sub(r"\s+", lambda gap: "\n" if "\n" in gap[0] else " ", text).strip()
+
+
+def fold(text: str) -> str:
+    """Lower case without accents. It keeps the length, so a position in it also holds in `text`."""
+    return text.translate(_BASE_LETTERS)
