@@ -43,13 +43,21 @@ def exclusion_words(avoided: str) -> tuple[str, ...]:
     A kind covers its members but no member its kind: "alcohol" rules out beer, and "jazz" leaves other music.
     """
     words = [_tidy(avoided)]
-    terms = terms_in(avoided)
-    # The head noun counts: "coffee mugs" and "tazze da caffè" rule out mugs, not coffee.
-    for term in terms[-1:] if terms and terms[0].language in ("en", "ja") else terms[:1]:
+    for term in terms_in(avoided):
+        if not _is_head(term, fold(words[0])):
+            continue
         words += [term.word, *term.covers]
         if term.language != "en" or term.word == term.usual:
             words.append(term.catalogue[0])
     return _distinct(words)
+
+
+def _is_head(term: Term, folded: str) -> bool:
+    """Whether the phrase is a kind of this term. Neither "coffee mugs" nor "tazze da caffè" is a kind of coffee."""
+    word = fold(term.word)
+    if term.language in ("en", "ja"):
+        return folded.endswith(tuple(word + ending for ending in _PLURALS))
+    return folded.startswith(word)
 
 
 def terms_in(phrase: str) -> list[Term]:

@@ -60,10 +60,10 @@ def role_of(mention: Mention, *, expected: bool) -> Role:
     if _is_change(mention):
         return Role.CHANGE
     lead = _lead(mention)
-    if cues("money.ceiling").before(lead) or cues("money.ceiling_after").after(mention.after):
+    if _is_limit(mention, lead):
         return Role.CEILING
     if _is_floor(mention, lead):
-        return Role.CEILING if _is_negated(mention) else Role.FLOOR
+        return Role.FLOOR
     if cues("money.negation").before(lead) or cues("money.rejected_after").after(mention.after):
         return Role.OTHER_MONEY
     if cues("money.budget").search(mention.before) or cues("money.budget").search(mention.after):
@@ -117,14 +117,21 @@ def _is_other_money(mention: Mention) -> bool:
     ours = max((found.end() for found in cues("money.budget").all(before)), default=-1)
     now = max((found.end() for found in cues("money.now").all(mention.sentence_before)), default=-1)
     past = max((found.end() for found in cues("money.past").all(mention.sentence_before)), default=-1)
-    limited = cues("money.ceiling").before(lead) or cues("money.ceiling_after").after(mention.after)
+    limited = _is_limit(mention, lead)
     if past > now and (cues("money.past").search(before) or (ours < 0 and not limited)):
         return True
     if cues("money.other_after").after(mention.after):
         return True
     if other > max(ours, now - len(mention.sentence_before) + len(before)):
         return not limited or bool(cues("money.spent").search(before))
-    return ours < 0 and not limited and bool(cues("money.too_much").search(mention.sentence_after))
+    is_price = cues("money.is").before(lead) and not cues("money.limit").search(before)
+    return ours < 0 and not limited and bool(is_price or cues("money.too_much").search(mention.sentence_after))
+
+
+def _is_limit(mention: Mention, lead: str) -> bool:
+    if cues("money.ceiling").before(lead) or cues("money.ceiling_after").after(mention.after):
+        return True
+    return _is_floor(mention, lead) and _is_negated(mention)  # "not more than"
 
 
 def _is_change(mention: Mention) -> bool:
@@ -147,7 +154,9 @@ def _is_negated(mention: Mention) -> bool:
 def _is_plain(mention: Mention, lead: str) -> bool:
     if cues("money.gift").after(mention.after) or cues("money.gift").search(mention.before):
         return not cues("money.article").before(lead) or bool(cues("money.gift").after(mention.after))
+    if mention.amount.low:
+        return True
     if _LETTER.search(mention.after) and not cues("money.may_follow").after(mention.after):
         return False
-    hedged = lead != mention.before.rstrip() or mention.amount.low or cues("money.hedge_after").after(mention.after)
+    hedged = lead != mention.before.rstrip() or cues("money.hedge_after").after(mention.after)
     return bool(hedged or not _LETTER.search(lead) or cues("money.offer").before(lead))

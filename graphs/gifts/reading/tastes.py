@@ -44,7 +44,9 @@ def _find_cues(folded: str, language: Language) -> list[tuple[str, re.Match[str]
     found = [(kind, mark) for kind in kinds for mark in cues(f"tastes.{kind}", language).all(folded)]
     marks: list[tuple[str, re.Match[str]]] = []
     for kind, mark in sorted(found, key=lambda pair: (pair[1].start(), -pair[1].end())):
-        if not marks or mark.start() >= marks[-1][1].end():
+        end = marks[-1][1].end() if marks else -1
+        continues = kind == "does" and marks and folded[end : mark.start()] in (" ", " to ")  # "hates playing golf"
+        if mark.start() >= end and not continues:
             marks.append((kind, mark))
     return marks
 
@@ -70,7 +72,7 @@ def _take_list(scope: str, language: Language) -> tuple[list[str], str]:
     start = taken = 0
     for end, following in [*(mark.span() for mark in commas), (len(scope), len(scope))]:
         part = folded[start:end]
-        if start and cues("tastes.verb", language).search(part) and not _starts_with_thing(part, language):
+        if start and _is_clause(scope[start:end], language):
             break
         protected = {offset for offset in range(len(part)) if start + offset in inside_term}
         first, last = _thing_in(part, language, protected)
@@ -86,10 +88,22 @@ def _take_list(scope: str, language: Language) -> tuple[list[str], str]:
     return items, scope[taken:]
 
 
-def _starts_with_thing(part: str, language: Language) -> bool:
-    """Whether this is "hiking when she can", as opposed to "coffee is her thing" or "she is 30"."""
-    first, last = _thing_in(part, language, protected=set())
-    return bool(part[first:last].strip()) and not cues("tastes.verb", language).after(part, last)
+def _is_clause(part: str, language: Language) -> bool:
+    """Whether this is "coffee is her thing" or "talks about trains", and so no item of a list."""
+    folded = fold(part)
+    first, last = _thing_in(folded, language, protected=set())
+    if cues("tastes.verb", language).after(folded, last):
+        return True
+    words = part.split()
+    if (
+        first
+        or len(words) < 2
+        or not words[0].islower()
+        or cues("tastes.stop", language).after(folded, len(words[0]) + 1)
+    ):
+        return False
+    starts_known = any(match.start() <= 1 for _, match in find_terms(folded, language))
+    return not starts_known and (language != "en" or words[0].endswith("s"))
 
 
 def _thing_in(part: str, language: Language, protected: set[int]) -> tuple[int, int]:
@@ -118,9 +132,11 @@ def _read_in_passing(text: str, language: Language, tastes: Tastes) -> None:
         folded = fold(clause)
         if cues("tastes.ruled_out", language).search(folded):
             tastes.avoided += _known_in(clause, language)
-        elif not cues("tastes.negation", language).search(folded):
-            tastes.mentioned += _known_in(clause, language)
-            tastes.liked += _fan_of(clause, language)
+        else:
+            negation = cues("tastes.negation", language).search(folded)
+            affirmed = clause[: negation and negation.start()]
+            tastes.mentioned += _known_in(affirmed, language)
+            tastes.liked += _fan_of(affirmed, language)
 
 
 def _fan_of(clause: str, language: Language) -> list[str]:

@@ -8,7 +8,9 @@ from phasegate.graphs.gifts.reading.text import SENTENCE_END, fold
 from phasegate.graphs.gifts.reading.vocabulary import cues, names
 
 # Nouns are mostly kanji and katakana; the hiragana between them are grammar.
-_NOUN = r"[おご]?[ァ-ー一-鿿々A-Za-z][ァ-ー一-鿿々A-Za-z0-9 ]{0,19}+(?:[りみびきれ][一-鿿]?)?"
+_WRITTEN = r"[おご]?[ァ-ー一-鿿々A-Za-z][ァ-ー一-鿿々A-Za-z0-9 ]{0,19}+(?:[りみびきれ][一-鿿]?)?"
+_SPELLED = r"(?<![^はと、])(?:(?![はがとものをでにや])[ぁ-ん]){2,5}"  # うさぎ, or the start of けん玉
+_NOUN = rf"(?:{_SPELLED}(?:{_WRITTEN})?|{_WRITTEN})"
 _AND = r"とか|と|や|、|,|も"
 _LIST = rf"{_NOUN}(?:(?:{_AND}){_NOUN}){{0,6}}"
 _LIST_BEFORE_VERB = re.compile(rf"({_LIST})(?:など|とか|系|類)?(?:を?[ぁ-ん一-鿿]{{1,3}}(?:の|こと))?[がはもにを]?\Z")

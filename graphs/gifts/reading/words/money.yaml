@@ -109,7 +109,7 @@ hedge: >-
   por volta de, mais ou menos, na faixa d(?:e|os), talvez, só, 約, だいたい, 大体, between, entre, tra, fra, dai
 hedge_after: -?ish, or so, environ, circa, mais ou menos, くらい, ぐらい, 位, 前後, 程度, ほど, 台, で
 offer: >-
-  (?:i|we)(?:'ve| have| only have| just have|'ve only)?(?: got)?, got, have, for, make (?:it|that),
+  let'?s, (?:i|we)(?:'ve| have| only have| just have|'ve only)?(?: got)?, got, have, for, make (?:it|that),
   let'?s (?:say|do|go|try)(?: with)?, go (?:with|to), try, do, thinking, think, meant?, actually, ok(?:ay)?, fine, yes,
   yeah, sure, then, wait, sorry, no(?= ), um+, hm+, well, how, what, it'?s, guess, instead,
   (?:raise|bump|lower|drop|increase|change) (?:it|that)(?: up| down)? to, each, in, j'ai(?: que)?, on a, pour, plutôt,
@@ -137,9 +137,9 @@ gift: >-
   のもの, の品
 article: an?, his, her, their, that, those, these, my
 may_follow: >-
-  max\w*, tops, or, and, at, for, on, to, in, is, would, should, will, if, then, please, pls, thanks, total, all, each,
-  per, a head, apiece, -?ish, now, instead, this, maybe, works, sounds, budget, range, limit, incl\w*, plus, with, i,
-  he, she, left, between, pour, environ, alors, svp, ou, et, au, en, chacun\w*, par, si, ça, c'est, tout, livraison,
+  pro, max\w*, tops, or, and, at, for, on, to, in, is, would, should, will, if, then, please, pls, thanks, total, all,
+  each, per, a head, apiece, -?ish, now, instead, this, maybe, works, sounds, budget, range, limit, incl\w*, plus, with,
+  i, he, she, left, between, pour, environ, alors, svp, ou, et, au, en, chacun\w*, par, si, ça, c'est, tout, livraison,
   cette, circa, al, a testa, ciascun\w+, allora, va, o, e, di budget, grazie, no, pra, para, por, cada, mais ou menos,
   então, tá, mesmo, com, くらい, ぐらい, 位, 前後, 程度, ほど, 台, まで, 以[内下上], 未満, で, かな, に, ずつ, を, が, なら, しか
 unit:
@@ -156,10 +156,9 @@ unit:
 # Money that is not the budget.
 other:
   en: >-
-    costs?, costing, priced?(?: at)?, retails?, sells?, sold, go(?:es|ing) for, worth, spent, spends, paid, pays,
-    bought, gave, got (?:me|him|her|them), blew, saw, seen, found, earns?, makes, salary, rent, owes?, was, were,
-    (?:he|she|they) (?:already )?(?:has|have|owns?), already, shipping, postage, delivery,
-    (?<!max )(?<!limit )(?<!cap )(?<!ceiling )(?<!total )(?<!maximum )(?<!that )(?<!it )(?:is|are)(?! into| obsessed| [0-9]{1,2}\b)
+    weighs?, lost, costs?, costing, priced?(?: at)?, retails?, sells?, sold, go(?:es|ing) for, worth, spent, spends,
+    paid, pays, bought, gave, got (?:me|him|her|them), blew, saw, seen, found, earns?, makes, salary, rent, owes?, was,
+    were, (?:he|she|they) (?:already )?(?:has|have|owns?), already, shipping, postage, delivery
   fr: >-
     coûte\w*, coûtai\w+, coûté, vaut, valai\w+, dépensé, payé, acheté, offert, vu, gagne, était, (?:est|sont) à, déjà,
     frais de port
@@ -168,6 +167,10 @@ other:
     custa\w*, custou, gastei, gastou, gastamos, paguei, pagou, comprei, comprou, dei, deu, vi, ganh\w+, foi, tá, está,
     sai por, frete
   ja: 定価, 送料, 給料, 家賃
+is: is, are, est, sont, è, é, são
+limit: >-
+  max\w*, limit\w*, cap, ceiling, total, tetto, teto, plafond, (?:can|could) do, (?:i|we) have, (?:i|we)'ve got, that,
+  it, answer
 spent: >-
   spent, spends, paid, bought, gave, earns?, was(?! thinking| hoping| looking), shipping is, dépensé, payé, speso,
   gastei, paguei, frete, 送料は

@@ -21,7 +21,7 @@ likes:
 does:
   en: >-
     plays?, playing, wants?, wanted, would (?:love|like), does, watches, listens? to, goes, (?:how|what) about,
-    something (?:for|with|about), maybe, try, more
+    something (?:for|with|about), maybe, try
   fr: joue (?:à|aux?|du|de), fait d[eu], pratique, écoute, veut, rêve d[e']
   it: gioca a, suona, fa, pratica, ascolta, va in, vuole
   pt: joga, toca, faz, pratica, ouve, anda de, quer
@@ -113,13 +113,13 @@ aside:
   pt: em, com, n[oa]s?, demais, inúte(?:l|is)
 stop:
   en: >-
-    please, pls, plz, thanks?, again, too, though, either, anymore, any more, now, lately, these days, then, instead,
-    this, that, those, these, it, them, him, me, you, us, one, ones, for, to, by, so, but, because, since, as, if, when,
-    which, who, what, how, why, where, than, under, below, up, around, about, between, over, less, max\w*, budget,
-    ship\w*, deliver\w*, gifts?(?! ?card), presents?, something, nothing, much, last, next, ideas?, cheaper, expensive,
-    pricey, sure, yes, yeah, ok(?:ay)?, hi, hello, hey, dunno, idk, help, whatever, birthday, christmas, turn(?:s|ing),
-    aged?, ideally, roughly, actually, sorry, wait, my, our, lives?, spend\w*, price, dollars?, bucks, euros?, pounds,
-    quid, twenty, thirty, forty, fifty, sixty, hundred
+    fans?, lovers?, please, pls, plz, thanks?, again, too, though, either, anymore, any more, now, lately, these days,
+    then, instead, this, that, those, these, it, them, him, me, you, us, one, ones, for, to, by, so, but, because,
+    since, as, if, when, which, who, what, how, why, where, than, under, below, up, around, about, between, over, less,
+    max\w*, budget, ship\w*, deliver\w*, gifts?(?! ?card), presents?, something, nothing, much, last, next, ideas?,
+    cheaper, expensive, pricey, sure, yes, yeah, ok(?:ay)?, hi, hello, hey, dunno, idk, help, whatever, birthday,
+    christmas, turn(?:s|ing), aged?, ideally, roughly, actually, sorry, wait, my, our, lives?, spend\w*, price,
+    dollars?, bucks, euros?, pounds, quid, twenty, thirty, forty, fifty, sixty, hundred
   fr: >-
     svp, stp, s'il, merci, pour, mais, donc, car, parce, qui, que, qu', quand, si, ça, ce, cette, budget, entre, moins,
     plus, max\w*, jusqu\w*, environ, autour, livr(?:aison|er|é), cadeaux?, idées?, ch[eè]re?s?, rien, oui, non, bonjour,
@@ -150,7 +150,8 @@ japanese_verbs:
 japanese_adverb: とても, すごく, あまり, 一番, 特に, 最近, もう, すでに, 既に, たくさん, 去年, 昨年, 前回, 前に, 全く, 絶対, 本当に, できれば, 、
 japanese_hobby: 趣味は, 好きなものは, 好きなのは
 japanese_ending: (?:とか|など)?(?:です|かな|ですね|かも)?
-japanese_not_things: 予算, 円, 歳, 誕生日, プレゼント, 最近, 去年, 今年, 本人, 彼, 私, 何, 趣味, 高, 安, 値段
+japanese_not_things: >-
+  [こそあど]れ, わか, 分か, 特, なん, 予算, 円, 歳, 誕生日, プレゼント, 最近, 去年, 今年, 本人, 彼, 私, 何, 趣味, 高, 安, 値段
 
 # What a model writes when it has nothing to say.
 placeholder: >-

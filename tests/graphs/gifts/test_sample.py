@@ -1,0 +1,38 @@
+import csv
+import re
+from decimal import Decimal
+from importlib.resources import files
+
+import pytest
+
+from phasegate.graphs.gifts.store import Product
+
+STORES = {
+    file.name.removesuffix(".csv"): list(csv.DictReader(file.read_text(encoding="utf-8").splitlines()))
+    for file in (files("phasegate.graphs.gifts") / "sample").iterdir()
+    if file.name.endswith(".csv")
+}
+ROWS = [row for rows in STORES.values() for row in rows]
+EVERYDAY_INTERESTS = (
+    "coffee, tea, hiking, camping, cooking, baking, gardening, music, book, movie, video game, board game, puzzle, "
+    "yoga, running, cycling, football, sport, fitness, golf, travel, photography, art, craft, knitting, dog, cat, "
+    "wine, beer, tech, audio, science, space, dinosaur, beauty, nail, fishing, car, motorcycle, chocolate, "
+    "jewellery, barbecue, tool, fashion"
+)
+
+
+@pytest.mark.parametrize("interest", EVERYDAY_INTERESTS.split(", "))
+def test_an_everyday_interest_has_three_gifts_within_30_dollars_and_a_dearer_one(interest):
+    prices = [Decimal(row["price"]) for row in ROWS if re.search(rf"(^|\|){interest}s?(\||$)", row["tags"])]
+    assert sum(price <= 30 for price in prices) >= 3
+    assert max(prices) > 30
+
+
+def test_every_row_is_a_distinct_product_with_links_that_lead_nowhere():
+    assert len(STORES) == 3
+    assert len({row["id"] for row in ROWS}) == len({row["title"] for row in ROWS}) == len(ROWS) >= 200
+    for store, rows in STORES.items():
+        for row in rows:
+            product = Product(**{**row, "purchase_url": row["url"], "ships_to": row["ships_to"].split("|")})
+            assert product.purchase_url.startswith(f"https://{store}.example/")
+            assert product.image_url.startswith(f"https://{store}.example/")
