@@ -11,6 +11,7 @@ from phasegate.graphs.gifts.reading.vocabulary import cues, names
 ANY_DOLLAR = "$"
 UNKNOWN_CURRENCY = "?"
 
+_SHORT_EURO = re.compile(r"e(?= max| environ| pour m|[.,!]|$)")  # "50e", but not "50e anniversaire"
 _CENTS = re.compile(r"[0-9]{2}(?![0-9])| [0-9]{2}(?= ?(?:[.,!?](?![0-9])|max|$))| (?:e|et|and) [0-9]{2} cent\w*")
 
 
@@ -60,6 +61,9 @@ def _with_currency(folded: str, number: Number, taken: int) -> Amount:
             end = kind.end()
     elif folded[number.start : end] in ("fiver", "tenner"):
         stated.append("GBP")
+    elif _SHORT_EURO.match(folded, end):
+        stated.append("EUR")
+        end += 1
     if cues("money.vague").before(folded[max(0, start - 16) : start]):
         value = None
     return Amount(value, _one_currency(stated), start, end, number)

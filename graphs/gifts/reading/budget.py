@@ -7,7 +7,7 @@ from typing import Literal
 from phasegate.graphs.gifts.profile import MAX_BUDGET
 from phasegate.graphs.gifts.reading.amounts import ANY_DOLLAR, UNKNOWN_CURRENCY, Amount, find_amounts
 from phasegate.graphs.gifts.reading.numbers import find_numbers
-from phasegate.graphs.gifts.reading.roles import Mention, Role, mentions_of, role_of
+from phasegate.graphs.gifts.reading.roles import Mention, Role, is_price_tag, mentions_of, role_of
 from phasegate.graphs.gifts.reading.vocabulary import cues, names, table
 
 Doubt = Literal[
@@ -46,7 +46,7 @@ def read_budget(folded: str, *, expected: bool) -> Budget:
     offers = by_role[Role.CEILING] or by_role[Role.PLAIN]
     if not offers:
         return _without_ceiling(folded, by_role, floor)
-    offers = _narrow(offers, by_role[Role.PLAIN])
+    offers = _narrow(offers, by_role[Role.PLAIN] + [one for one in by_role[Role.UNCLEAR] if not is_price_tag(one)])
     if len({mention.amount.value for mention in offers}) > 1:
         return Budget(doubt="several_amounts", candidates=_usable(offers))
     return _from_offer(folded, offers[0], floor)
@@ -54,10 +54,13 @@ def read_budget(folded: str, *, expected: bool) -> Budget:
 
 def settle_currency(stated: str | None, folded: str, so_far: str | None) -> str | None:
     """The ISO code. A plain "$" is the dollar that the customer names, used before or lives with, else USD."""
-    if stated != ANY_DOLLAR:
-        return stated or so_far
-    dollars: dict[str, str] = table("money")["dollars"]
     currencies, countries = names("money.currencies"), names("places.countries")
+    if not stated and (apart := cues("money.currency_apart").search(folded)):
+        name = currencies.phrases.after(folded, apart.end())
+        stated = currencies.of(name) if name else None
+    if stated != ANY_DOLLAR:
+        return so_far if stated in (None, UNKNOWN_CURRENCY) else stated
+    dollars: dict[str, str] = table("money")["dollars"]
     named = [currencies.of(found) for found in currencies.phrases.all(folded)]
     homes = (countries.phrases.after(folded, found.end()) for found in cues("places.home").all(folded))
     at_home = [dollars.get(countries.of(country)) for country in homes if country]
@@ -87,20 +90,23 @@ def _sort_by_role(mentions: list[Mention], expected: bool) -> dict[Role, list[Me
     return by_role
 
 
-def _narrow(offers: list[Mention], plain: list[Mention]) -> list[Mention]:
+def _narrow(offers: list[Mention], lesser: list[Mention]) -> list[Mention]:
     """Of several offers, a stated total beats a share, and "but I could stretch to" beats a first wish."""
-    everything = [*offers, *plain]
+    everything = [*offers, *lesser]
     for cue in ("money.total", "money.stretch"):
         marked = [one for one in everything if cues(cue).search(one.before) or cues(cue).search(one.after)]
         if marked and (cue == "money.total" or marked[-1].amount.value == _highest(everything)):
             return marked
     limits = [one for one in offers if cues("money.firm_ceiling").search(f"{one.before[-24:]} {one.after[:12]}")]
     if limits and _highest(limits) == _highest(offers):
-        return limits
-    # A larger sum, named after the limit with no word of why, may be a change of mind.
-    later = [one for one in plain if one.amount.start > offers[-1].amount.start]
-    same_money = [one for one in later if one.amount.currency == offers[-1].amount.currency]
-    return [*offers, *(one for one in same_money if (one.amount.value or 0) > _highest(offers))]
+        offers = limits
+    return [*offers, *(one for one in lesser if _may_replace(offers[-1], one))]
+
+
+def _may_replace(offer: Mention, other: Mention) -> bool:
+    """Another sum, named later with no word of why, may be a change of mind."""
+    is_later = other.amount.start > offer.amount.start and other.amount.currency == offer.amount.currency
+    return is_later and not cues("money.preference").search(other.before + other.after)
 
 
 def _highest(mentions: list[Mention]) -> Decimal:
@@ -143,7 +149,8 @@ def _without_ceiling(folded: str, by_role: dict[Role, list[Mention]], floor: Amo
     if floor and is_usable(floor.value) and floor.currency != UNKNOWN_CURRENCY:
         return Budget(low=floor.value, currency=floor.currency, doubt="no_ceiling")
     if by_role[Role.UNCLEAR] or by_role[Role.CHANGE] or floor:
-        return Budget(doubt="unclear_amount", candidates=_usable(by_role[Role.UNCLEAR]))
+        possible = [one for one in by_role[Role.UNCLEAR] if not is_price_tag(one)]
+        return Budget(doubt="unclear_amount", candidates=_usable(possible))
     if cues("money.unlimited").search(folded):
         return Budget(doubt="no_ceiling")
     about_money = [one for one in by_role[Role.NUMBER] if cues("money.money_talk").search(one.before + one.after)]

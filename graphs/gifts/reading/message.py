@@ -26,7 +26,7 @@ _SHORT_REPLY = 40  # characters
 class Reading:
     profile: Profile
     doubt: Doubt | None = None
-    """Why the message's budget was not taken. The profile then keeps its earlier one, if any."""
+    """Why the message's budget was not taken. An earlier one stays, unless a new minimum is above it."""
     cheaper: bool = False
     """The customer wants something cheaper and named no new budget."""
 
@@ -52,7 +52,8 @@ def read_message(
         **budget_fields(budget, folded, profile, asked_currency),
     )
     cheaper = not is_first and budget.high is None and bool(cues("money.cheaper").search(folded))
-    return Reading(profile, budget.doubt, cheaper)
+    fits_earlier_ceiling = budget.low and profile.budget_max  # "$50", then "at least $20"
+    return Reading(profile, None if fits_earlier_ceiling else budget.doubt, cheaper)
 
 
 def budget_fields(

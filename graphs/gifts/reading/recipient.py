@@ -58,8 +58,8 @@ def _is_age(folded: str, amount: Amount) -> bool:
         return False
     if amount.number.in_words and (amount.value or 0) < 2:
         return False
-    set_off = before.endswith((", ", "(", " (")) and after[:1] in ",.)"  # "my nephew, 8, who"
-    if set_off and names("recipient.relationships").phrases.before(before.rstrip(", (")):
+    link = cues("recipient.age_link").before(before)  # "my nephew, 8, who", "Grandpa is 91"
+    if link and names("recipient.relationships").phrases.before(before, link.start()):
         return True
     return bool(cues("recipient.age_before").before(before))
 

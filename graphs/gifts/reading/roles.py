@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from phasegate.graphs.gifts.reading.amounts import Amount
+from phasegate.graphs.gifts.reading.lexicon import terms_in
 from phasegate.graphs.gifts.reading.text import SENTENCE_END
 from phasegate.graphs.gifts.reading.vocabulary import cues
 
@@ -118,7 +119,8 @@ def _is_other_money(mention: Mention) -> bool:
     now = max((found.end() for found in cues("money.now").all(mention.sentence_before)), default=-1)
     past = max((found.end() for found in cues("money.past").all(mention.sentence_before)), default=-1)
     limited = _is_limit(mention, lead)
-    if past > now and (cues("money.past").search(before) or (ours < 0 and not limited)):
+    turned = cues("money.contrast").search(mention.sentence_before[max(past, 0) :])
+    if past > now and not turned and (cues("money.past").search(before) or (ours < 0 and not limited)):
         return True
     if cues("money.other_after").after(mention.after):
         return True
@@ -151,12 +153,30 @@ def _is_negated(mention: Mention) -> bool:
     return bool(cues("money.negation").search(near) or cues("money.negation_after").search(mention.after))
 
 
+def is_price_tag(mention: Mention) -> bool:
+    """Whether the amount describes some thing, as in "a $500 drone" or "a watch for $300", that is not being sought."""
+    if cues("money.gift").after(mention.after) or cues("money.seeking").search(mention.before + mention.after):
+        return False
+    priced = cues("money.thing_priced")
+    if thing := priced.before(mention.before) or priced.before(_lead(mention)):
+        return not cues("money.gift").search(thing[0])
+    if cues("money.wish").search(mention.sentence_before) and not cues("money.own").search(mention.before):
+        return True
+    if mention.amount.low or not _LETTER.search(mention.after) or cues("money.may_follow").after(mention.after):
+        return False
+    return bool(cues("money.article").before(mention.before) or mention.after.startswith("の"))
+
+
 def _is_plain(mention: Mention, lead: str) -> bool:
-    if cues("money.gift").after(mention.after) or cues("money.gift").search(mention.before):
-        return not cues("money.article").before(lead) or bool(cues("money.gift").after(mention.after))
-    if mention.amount.low:
+    if is_price_tag(mention):
+        return False
+    if mention.amount.low or cues("money.gift").after(mention.after) or cues("money.gift").search(mention.before):
+        return True
+    if not _LETTER.search(lead) or cues("money.offer").before(lead) or cues("money.hedge_after").after(mention.after):
+        return True
+    last_words = lead.rpartition(" and ")[2].split()[-4:] or [lead]
+    if cues("money.own").search(" ".join(last_words)) or cues("money.own_after").search(mention.after):
         return True
     if _LETTER.search(mention.after) and not cues("money.may_follow").after(mention.after):
         return False
-    hedged = lead != mention.before.rstrip() or cues("money.hedge_after").after(mention.after)
-    return bool(hedged or not _LETTER.search(lead) or cues("money.offer").before(lead))
+    return bool(cues("money.about").before(mention.before) or terms_in(last_words[-1]))  # "she likes tea $30"

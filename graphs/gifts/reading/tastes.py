@@ -45,7 +45,9 @@ def _find_cues(folded: str, language: Language) -> list[tuple[str, re.Match[str]
     marks: list[tuple[str, re.Match[str]]] = []
     for kind, mark in sorted(found, key=lambda pair: (pair[1].start(), -pair[1].end())):
         end = marks[-1][1].end() if marks else -1
-        continues = kind == "does" and marks and folded[end : mark.start()] in (" ", " to ")  # "hates playing golf"
+        continues = (
+            kind in ("does", "likes") and marks and folded[end : mark.start()] in (" ", " to ")
+        )  # "hates playing golf"
         if mark.start() >= end and not continues:
             marks.append((kind, mark))
     return marks
@@ -131,7 +133,7 @@ def _read_in_passing(text: str, language: Language, tastes: Tastes) -> None:
     for clause in re.split(r"[,()]| (?:but|mais|ma|mas) ", text):
         folded = fold(clause)
         if cues("tastes.ruled_out", language).search(folded):
-            tastes.avoided += _known_in(clause, language)
+            tastes.avoided += [clause[slice(*match.span())] for _, match in find_terms(folded, language)]
         else:
             negation = cues("tastes.negation", language).search(folded)
             affirmed = clause[: negation and negation.start()]

@@ -32,7 +32,8 @@ class Phrases:
 
     def __init__(self, phrases: Iterable[str]) -> None:
         longest_first = "|".join(sorted(phrases, key=len, reverse=True)) or "(?!)"
-        self.pattern = f"{EDGE}(?:{longest_first}){EDGE}"
+        # A run of letters has one edge, so it is scanned once. A run of digits or kanji has one at every step.
+        self.pattern = f"{EDGE}(?:{longest_first}){EDGE}".replace(r"\w", "[a-z]")
         self._anywhere = re.compile(self.pattern)
 
     def search(self, text: str) -> re.Match[str] | None:

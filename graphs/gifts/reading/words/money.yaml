@@ -47,7 +47,10 @@ currency_first: >-
   (?:(?:usd|cad|aud|nzd|sgd|hkd|mxn) ?|us ?|u|can|ca?|au?|nz|sg?|hk|nt|mx|r)?\$, [€£¥₹₩₪₱฿₦], rs\.?, euro, usd, cad,
   aud, nzd, sgd, hkd, eur, gbp, brl, jpy, chf, inr, cny, rmb, krw, mxn, sek, nok, dkk, pln, czk, zar, aed, sar, egp,
   kwd, php, thb, ngn, kr
-currency_link: d', de, di, ish, -ish, or so, odd
+currency_link: >-
+  [.,]-, d', de, di, ish, -ish, or so, odd
+currency_apart: >-
+  currency(?: is|:)?, devise ?:?, valuta:?, moeda:?, (?<=[0-9] )(?:in|en|em), (?<=[0-9],\s)(?:in|en|em)
 vague: few, several, some(?= hundred), quelques, qualche, alguns, algumas, 数, 何
 minus: (?:^|(?<=is )|(?<=of ))-(?! ), minus, negative
 
@@ -64,7 +67,7 @@ clause_end: >-
 # Straight before the amount.
 ceiling:
   en: >-
-    up ?to, under, below, less than, within, max(?:imum)?(?: of| is)?, at (?:the )?most, tops,
+    south(?: of)?, up ?to, under, below, less than, within, max(?:imum)?(?: of| is)?, at (?:the )?most, tops,
     cap(?:ped)?(?: it)?(?: of| at| is)?, limit(?: of| is)?, (?:no|not|nothing) (?:more than|over|above|higher than),
     cheaper than, stretch(?: it)? to, as (?:high|much) as, <=?, ≤
   fr: >-
@@ -109,7 +112,7 @@ hedge: >-
   por volta de, mais ou menos, na faixa d(?:e|os), talvez, só, 約, だいたい, 大体, between, entre, tra, fra, dai
 hedge_after: -?ish, or so, environ, circa, mais ou menos, くらい, ぐらい, 位, 前後, 程度, ほど, 台, で
 offer: >-
-  let'?s, (?:i|we)(?:'ve| have| only have| just have|'ve only)?(?: got)?, got, have, for, make (?:it|that),
+  more(?= ?$), let'?s, (?:i|we)(?:'ve| have| only have| just have|'ve only)?(?: got)?, got, have, for, make (?:it|that),
   let'?s (?:say|do|go|try)(?: with)?, go (?:with|to), try, do, thinking, think, meant?, actually, ok(?:ay)?, fine, yes,
   yeah, sure, then, wait, sorry, no(?= ), um+, hm+, well, how, what, it'?s, guess, instead,
   (?:raise|bump|lower|drop|increase|change) (?:it|that)(?: up| down)? to, each, in, j'ai(?: que)?, on a, pour, plutôt,
@@ -119,7 +122,7 @@ offer: >-
 # Anywhere in the amount's clause.
 budget:
   en: >-
-    budget\w*, spend(?:ing)?, afford, stretch, price (?:range|point|limit), range,
+    to use up, budget\w*, spend(?:ing)?, afford, stretch, price (?:range|point|limit), range,
     (?:can|could|will|to|'ll|'d) (?:only )?(?:pay|do|go|manage|spare), set aside, saved(?: up)?, to work with,
     chip\w* in, pitch\w* in, put\w* in, collected, raised, pooled, keep it
   fr: dépenser, mettre, met(?:s|tons)?, monter, aller jusqu, consacrer, fourchette, cagnotte, réuni, récolté, enveloppe
@@ -127,6 +130,7 @@ budget:
   pt: orçamento, gastar, pagar, investir, verba, faixa, juntamos, vaquinha, disponível
   ja: 予算, 出せ, 使え, 出し合
 budget_next: >-
+  arrivo a, arrivare a, monter à, chegar a,
   budget(?:'s| is| would be| will be| to| at| est| est de| de| è| è di| di| max\w*)?, spend, afford,
   (?:can|could) (?:only )?(?:pay|do|go to|manage), price range(?: is)?, dépenser, mettre, spendere,
   orçamento(?: é| de| é de)?, gastar, 予算[はが]?
@@ -135,13 +139,29 @@ gift: >-
   gifts?(?! ?cards?| certif| vouch), presents?, something, anything, ideas?, secret santa, cadeaux?, quelque chose,
   idées?, un truc, regal[oi], qualcosa, pensier\w+, presentes?, prenda, algo, alguma coisa, lembran\w+, の?プレゼント, の?ギフト,
   のもの, の品
+about: >-
+  about, around, roughly, approx\w*, maybe, ~, environ, autour de, dans les, circa, sui, intorno ai?, uns, cerca de,
+  em torno de, por volta de, na faixa d(?:e|os)
+preference: ideally, preferably, prefer, better, idéalement, de préférence, meglio, idealmente, de preferência, できれば, 理想
+# The customer speaks of their own money.
+own: >-
+  i, we, i'm, im, thinking, aiming, looking, happy to, willing to, je, j', on, nous, io, pensavo, vorrei, posso, eu,
+  queria, quero, consigo
+own_after: 思って, 考えて, 十分, 目安, 精一杯, お願い, 探して, 予定
+thing_priced: >-
+  (?:an?|the|this|that|some|une?|des|le|la|uno|una|il|uma?|o) (?!(?:budget|max|lim|total|valor|tet|orc|fourch)\w*)(?:\w+ ){1,3}(?:for|at|à|pour|de|da|por)
+wish: (?:wants|wanted|eyeing|asked for|veut|vuole|quer) (?:an?|the|this|that|une?|le|la|il|una|uma?|o)
+seeking: >-
+  looking for, (?:i|we) (?:want|need), find, suggest, recommend, cherche, voudrais, cerco, vorrei, procuro, quero,
+  queria, 探して, ありますか
 article: an?, his, her, their, that, those, these, my
 may_follow: >-
-  pro, max\w*, tops, or, and, at, for, on, to, in, is, would, should, will, if, then, please, pls, thanks, total, all,
-  each, per, a head, apiece, -?ish, now, instead, this, maybe, works, sounds, budget, range, limit, incl\w*, plus, with,
-  i, he, she, left, between, pour, environ, alors, svp, ou, et, au, en, chacun\w*, par, si, ça, c'est, tout, livraison,
-  cette, circa, al, a testa, ciascun\w+, allora, va, o, e, di budget, grazie, no, pra, para, por, cada, mais ou menos,
-  então, tá, mesmo, com, くらい, ぐらい, 位, 前後, 程度, ほど, 台, まで, 以[内下上], 未満, で, かな, に, ずつ, を, が, なら, しか
+  ballpark, mark, give or take, region, pro, max\w*, tops, or, and, at, for, on, to, in, is, would, should, will, if,
+  then, please, pls, thanks, total, all, each, per, a head, apiece, -?ish, now, instead, this, maybe, works, sounds,
+  budget, range, limit, incl\w*, plus, with, i, he, she, left, between, pour, environ, alors, svp, ou, et, au, en,
+  chacun\w*, par, si, ça, c'est, tout, livraison, cette, circa, al, a testa, ciascun\w+, allora, va, o, e, di budget,
+  grazie, no, pra, para, por, cada, mais ou menos, então, tá, mesmo, com, くらい, ぐらい, 位, 前後, 程度, ほど, 台, まで, 以[内下上], 未満, で,
+  かな, に, ずつ, を, が, なら, しか
 unit:
   en: >-
     -?(?:years?|yrs?|y/?o|months?|weeks?|days?|hours?|hrs?|minutes?|mins?|pieces?|pcs|inch(?:es)?|players?), st, nd, rd,
@@ -156,32 +176,36 @@ unit:
 # Money that is not the budget.
 other:
   en: >-
-    weighs?, lost, costs?, costing, priced?(?: at)?, retails?, sells?, sold, go(?:es|ing) for, worth, spent, spends,
-    paid, pays, bought, gave, got (?:me|him|her|them), blew, saw, seen, found, earns?, makes, salary, rent, owes?, was,
-    were, (?:he|she|they) (?:already )?(?:has|have|owns?), already, shipping, postage, delivery
+    looked at, spotted, dropped, won, lent, charged?, make(?= [$€£]|$), weighs?, lost, costs?, costing, priced?(?: at)?,
+    retails?, sells?, sold, go(?:es|ing) for, worth, spent, spends, paid, pays, bought, gave, got (?:me|him|her|them),
+    blew, saw, seen, found, earns?, makes, salary, rent, owes?, was, were,
+    (?:he|she|they) (?:already )?(?:has|have|owns?), already, shipping, postage, delivery
   fr: >-
-    coûte\w*, coûtai\w+, coûté, vaut, valai\w+, dépensé, payé, acheté, offert, vu, gagne, était, (?:est|sont) à, déjà,
-    frais de port
-  it: costa\w*, vale, speso, pagat[oa], comprat[oa], regalat[oa], vist[oa], guadagn\w+, era, viene, già, spedizione
+    repéré, coûte\w*, coûtai\w+, coûté, vaut, valai\w+, dépensé, payé, acheté, offert, vu, gagne, était, (?:est|sont) à,
+    déjà, frais de port
+  it: >-
+    vengono, costa\w*, vale, speso, pagat[oa], comprat[oa], regalat[oa], vist[oa], guadagn\w+, era, viene, già,
+    spedizione
   pt: >-
     custa\w*, custou, gastei, gastou, gastamos, paguei, pagou, comprei, comprou, dei, deu, vi, ganh\w+, foi, tá, está,
     sai por, frete
   ja: 定価, 送料, 給料, 家賃
 is: is, are, est, sont, è, é, são
 limit: >-
-  max\w*, limit\w*, cap, ceiling, total, tetto, teto, plafond, (?:can|could) do, (?:i|we) have, (?:i|we)'ve got, that,
-  it, answer
+  rule, max\w*, limit\w*, cap, ceiling, total, tetto, teto, plafond, (?:can|could) do, (?:i|we) have, (?:i|we)'ve got,
+  that, it, answer
 spent: >-
   spent, spends, paid, bought, gave, earns?, was(?! thinking| hoping| looking), shipping is, dépensé, payé, speso,
   gastei, paguei, frete, 送料は
 other_after: >-
-  (?:last|a) (?:year|time|christmas|month), (?:for|in|on|of) (?:shipping|postage|delivery), shipping, off, discount,
-  l'an dernier, l'année dernière, de (?:livraison|frais|réduction), l'anno scorso, di spedizione, (?:no )?ano passado,
-  de frete, (?:くらい|ぐらい|以上)?も?(?:する|します|した|しました|して|だった|でした|かかっ|使っ|使いました),
-  の.{1,14}(?:あげた|あげました|贈った|贈りました|もらっ|もらい|持って|買った|買いました)
+  (?:an|per) (?:hour|month|week|night), par mois, al mese, por mês, (?:last|a) (?:year|time|christmas|month),
+  (?:for|in|on|of) (?:shipping|postage|delivery), shipping, off, discount, l'an dernier, l'année dernière,
+  de (?:livraison|frais|réduction), l'anno scorso, di spedizione, (?:no )?ano passado, de frete,
+  (?:くらい|ぐらい|以上)?も?(?:する|します|した|しました|して|だった|でした|かかっ|使っ|使いました), の.{1,14}(?:あげた|あげました|贈った|贈りました|もらっ|もらい|持って|買った|買いました)
 too_much: >-
-  too (?:much|expensive|pricey|steep|high|dear), out of (?:reach|my|our|the question), can'?t afford, trop cher,
-  hors budget, c'est trop, troppo, fuori budget, muito caro, caro demais, 高すぎ, 無理, 手が出
+  that'?s out, insane, crazy, ridiculous, não dá, too (?:much|expensive|pricey|steep|high|dear),
+  out of (?:reach|my|our|the question), can'?t afford, trop cher, hors budget, c'est trop, troppo, fuori budget,
+  muito caro, caro demais, 高すぎ, 無理, 手が出
 past: >-
   last (?:year|time|christmas|birthday|month), previously, used to, usually, normally, l'an (?:dernier|passé),
   l'année (?:dernière|passée), la dernière fois, d'habitude, l'anno scorso, lo scorso \w+, l'ultima volta, di solito,
@@ -189,6 +213,7 @@ past: >-
 now: >-
   this (?:year|time), now, today, (?:was|were) (?:thinking|hoping|looking|planning), cette (?:année|fois), maintenant,
   quest'anno, stavolta, questa volta, ora, adesso, es[st]e ano, des[st]a vez, agora, 今年, 今回
+contrast: but, however, mais, ma, però, mas, porém
 negation: >-
   not, never, nothing, without, \w+n't, cant, dont, wont, cannot, no(?= (?:way|more|higher|gifts?)), avoid, pas, sans,
   rien, non(?= \w), senza, niente, não, sem, nada
@@ -203,8 +228,9 @@ change_after: >-
 
 correction:
   en: >-
-    no wait, wait, actually, sorry, (?:i )?meant?, make (?:it|that), scratch that, on second thoughts?, correction,
-    oops, or rather, instead, let'?s say, no(?=[,.!]), nah
+    hang on, hold on, never mind, change of plan, forget that, no wait, wait, actually, sorry, (?:i )?meant?,
+    make (?:it|that), scratch that, on second thoughts?, correction, oops, or rather, instead, let'?s say, no(?=[,.!]),
+    nah
   fr: non(?=[,.!]), plutôt, en fait, finalement, pardon, attendez, attends, enfin, disons
   it: anzi, aspetta, scusa, volevo dire, facciamo, ripensandoci
   pt: não(?=[,.!]), aliás, na verdade, quer dizer, ou melhor, pera\w*, espera, pensando bem
@@ -220,10 +246,10 @@ divided: >-
   (?:split|divided|shared) (?:between|among|across) (?:the |my )?\w+ (?:kids|children|gifts|presents),
   for (?:both|all \w+) (?:gifts|presents|kids)
 pooling: >-
-  of us, chip\w* in, pitch\w* in, put\w* in, going in, club\w* together, pool\w*, contribut\w+, group gift,
-  we(?:'re| are) (?:all|\w+ people), we (?:can |will )?each, everyone, on est, nous sommes, on met, cotis\w+, cagnotte,
-  commun, chacun met, siamo, mettiamo, colletta, somos, vaquinha, rach\w+, cada um (?:vai|dá|pode|entra), 人で, 出し合, ずつ,
-  みんなで, 連名, 割り勘
+  each (?:put|giv|pay|throw)\w*, and i, et moi, of us, chip\w* in, pitch\w* in, put\w* in, going in, club\w* together,
+  pool\w*, contribut\w+, group gift, we(?:'re| are) (?:all|\w+ people), we (?:can |will )?each, everyone, on est,
+  nous sommes, on met, cotis\w+, cagnotte, commun, chacun met, siamo, mettiamo, colletta, somos, vaquinha, rach\w+,
+  cada um (?:vai|dá|pode|entra), 人で, 出し合, ずつ, みんなで, 連名, 割り勘
 head_count: >-
   we(?:'re| are), group of, team of, on est, on sera, nous sommes, siamo(?: in)?, somos(?: em)?
 head_count_after: >-

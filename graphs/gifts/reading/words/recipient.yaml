@@ -61,13 +61,13 @@ occasions:
 
 age_before: >-
   (?:s?he|who|they)(?:'s|s| is|'re| are|'ll be| will be)(?: only| just| about| around| nearly| almost)?,
-  turn(?:s|ing|ed)?, aged?:?, ages, in (?:his|her|their)(?: early| mid| late)?,
-  (?:son|daughter|nephew|niece|mom|mum|dad|brother|sister|kid|wife|husband)(?: is|'s), compie, completa, vai fazer
+  turn(?:s|ing|ed)?, aged?:?, ages, in (?:his|her|their)(?: early| mid| late)?, compie, completa, vai fazer
+age_link: is, 's, faz, [,(]
 age_group: kids?, child(?:ren)?, boys?, girls?, teens?, toddlers?, enfants?, bambini, crianças?
 age_after: >-
   -?(?:years?|yrs?)[- ]old, y/?o, y\.o, (?:st|nd|rd|th) (?:birthday|b-?day), ans, anni, enne, anos, aninhos, 歳, 才, 代
 months_old: -?months?[- ]old, [かヶ]月の(?:赤|娘|息子|甥|姪|孫)
 not_age: depuis, il y a, nos, dans, ça fait, da, dopo, tra, há, faz uns, nossos, i'?m, i am, j'ai, ho, tenho, 私は
 not_age_after: >-
-  ans de (?:mariage|couple|carrière), ans ensemble, anni (?:di|fa|insieme),
+  ans de (?:mariage|couple|carrière|boîte|service|maison), ans ensemble, anni (?:di|fa|insieme),
   anos (?:de (?:casad|casament|namor|empresa)\w*|juntos|atrás)

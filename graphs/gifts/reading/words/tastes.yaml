@@ -1,30 +1,32 @@
 # Cues that open a list of things. After `does` and `had`, only things in the lexicon count.
 likes:
   en: >-
-    loves?, loving, likes, (?:they|both|kids|who|all|also|really|does) like, adores?, enjoys?, prefers?,
+    plays, practi[sc]es, lives on, (?:only|always) talks about, restores, breeds, studies, loves?, loving, likes,
+    (?:they|both|kids|who|all|also|really|does) like, adores?, enjoys?, prefers?,
     (?:is|'s|s?hes|are|'re|really|very|super|also|got|getting|big|been) into, (?:^|(?<=,\s))into, obsessed with,
     (?:crazy|mad|nuts|passionate) (?:about|for), keen on, fond of, fan of, lover of, interested in,
     interests?(?: are| is| include|:), hobb(?:y|ies)(?: are| is| include|:), collects?, collecting, addicted to,
     hooked on, big on, passion (?:for|is), (?:a )?thing for, can'?t get enough of, lives for, (?:taken|took) up,
     supports
   fr: >-
-    aime(?:nt)?, adore(?:nt)?, kiffe, apprécie, préfère, raffole,
+    joue (?:à|aux?|du|de), pratique, branchée?, aime(?:nt)?, adore(?:nt)?, kiffe, apprécie, préfère, raffole,
     (?:fan|passionnée?s?|fou|folle|dingue|mordue?|amateur|amatrice|férue?) d(?:e|u|es|'), accro (?:à|aux?),
     collectionne, s'intéresse (?:à|aux?), passions?(?: est| c'est| sont| ?:), ne jure que par, à fond dans
   it: >-
-    ama(?:no)?, adora(?:no)?, piac(?:e|ciono), preferisce,
+    gioca a, suona, pratica, tifa, ama(?:no)?, adora(?:no)?, piac(?:e|ciono), preferisce,
     (?:appassionat[oaie]|amante|fan|tifos[oa]|patit[oa]) d(?:i|el|ella|ei|elle), (?:fissat[oa]) con,
     (?:pazz[oa]|matt[oa]) (?:per|di), colleziona, passione (?:per|è|del|della), hobby(?: è| sono|:)
   pt: >-
-    ama(?:m)?, adora(?:m)?, gosta(?:m)?(?: muito| bastante)?(?: d[eoa]s?)?, curte, prefere, (?:fã|amante) d[eoa]s?,
-    (?:apaixonad|louc|doid|fanátic)[oa] por, viciad[oa] em, coleciona, torce (?:pro|pelo|para o), hobby(?: é|:)
+    joga, toca, pratica, ama(?:m)?, adora(?:m)?, gosta(?:m)?(?: muito| bastante)?(?: d[eoa]s?)?, curte, prefere,
+    (?:fã|amante) d[eoa]s?, (?:apaixonad|louc|doid|fanátic)[oa] por, viciad[oa] em, coleciona,
+    torce (?:pro|pelo|para o), hobby(?: é|:)
 does:
   en: >-
-    plays?, playing, wants?, wanted, would (?:love|like), does, watches, listens? to, goes, (?:how|what) about,
+    play, playing, wants?, wanted, would (?:love|like), does, watches, listens? to, goes, (?:how|what) about,
     something (?:for|with|about), maybe, try
-  fr: joue (?:à|aux?|du|de), fait d[eu], pratique, écoute, veut, rêve d[e']
-  it: gioca a, suona, fa, pratica, ascolta, va in, vuole
-  pt: joga, toca, faz, pratica, ouve, anda de, quer
+  fr: fait d[eu], écoute, veut, rêve d[e']
+  it: fa, ascolta, va in, vuole
+  pt: faz, ouve, anda de, quer
 dislikes:
   en: >-
     no, hates?, dislikes?, detests?, loathes?, can'?t stand, avoid(?:ing)?, except, anything but, other than,
@@ -113,13 +115,14 @@ aside:
   pt: em, com, n[oa]s?, demais, inúte(?:l|is)
 stop:
   en: >-
-    fans?, lovers?, please, pls, plz, thanks?, again, too, though, either, anymore, any more, now, lately, these days,
-    then, instead, this, that, those, these, it, them, him, me, you, us, one, ones, for, to, by, so, but, because,
-    since, as, if, when, which, who, what, how, why, where, than, under, below, up, around, about, between, over, less,
-    max\w*, budget, ship\w*, deliver\w*, gifts?(?! ?card), presents?, something, nothing, much, last, next, ideas?,
-    cheaper, expensive, pricey, sure, yes, yeah, ok(?:ay)?, hi, hello, hey, dunno, idk, help, whatever, birthday,
-    christmas, turn(?:s|ing), aged?, ideally, roughly, actually, sorry, wait, my, our, lives?, spend\w*, price,
-    dollars?, bucks, euros?, pounds, quid, twenty, thirty, forty, fifty, sixty, hundred
+    every, all (?:day|the time), constantly, nonstop, daily, fans?, lovers?, please, pls, plz, thanks?, again, too,
+    though, either, anymore, any more, now, lately, these days, then, instead, this, that, those, these, it, them, him,
+    me, you, us, one, ones, for, to, by, so, but, because, since, as, if, when, which, who, what, how, why, where, than,
+    under, below, up, around, about, between, over, less, max\w*, budget, ship\w*, deliver\w*, gifts?(?! ?card),
+    presents?, something, nothing, much, last, next, ideas?, cheaper, expensive, pricey, sure, yes, yeah, ok(?:ay)?, hi,
+    hello, hey, dunno, idk, help, whatever, birthday, christmas, turn(?:s|ing), aged?, ideally, roughly, actually,
+    sorry, wait, my, our, lives?, spend\w*, price, dollars?, bucks, euros?, pounds, quid, twenty, thirty, forty, fifty,
+    sixty, hundred
   fr: >-
     svp, stp, s'il, merci, pour, mais, donc, car, parce, qui, que, qu', quand, si, ça, ce, cette, budget, entre, moins,
     plus, max\w*, jusqu\w*, environ, autour, livr(?:aison|er|é), cadeaux?, idées?, ch[eè]re?s?, rien, oui, non, bonjour,

@@ -26,6 +26,7 @@ def test_invented_facts_are_dropped():
         ("My nephew, 8, likes puzzles", 8),
         ("Last year I spent $200 on her", 200),
         ("We're all chipping in $15 each", 15),
+        ("He keeps talking about a $500 drone", 500),
         ("At least $100", 100),
         ("He likes Blink 182", 182),
     ],

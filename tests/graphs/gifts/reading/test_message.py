@@ -50,7 +50,9 @@ def test_likes_and_dislikes_are_told_apart(interests, avoid, message):
     assert (", ".join(profile.interests), ", ".join(profile.avoid)) == (interests, avoid)
 
 
-@pytest.mark.parametrize("case", [json.loads(line) for line in lines("gift-requests.jsonl")], ids=lambda case: case["id"])
+@pytest.mark.parametrize(
+    "case", [json.loads(line) for line in lines("gift-requests.jsonl")], ids=lambda case: case["id"]
+)
 def test_whole_requests_are_read(case):
     profile, expected = read(case["text"]).profile, case["expected"]
     minor = 1 if profile.currency == "JPY" else 100
@@ -73,6 +75,8 @@ def test_whole_requests_are_read(case):
         ("He likes tea, $20-30", "ok, 50", "50 USD"),
         ("He likes tea, 20 CAD", "Up to $80 then", "80 CAD"),
         ("He likes tea, £20", "$40", "40 USD"),
+        ("He likes tea, $50", "at least $20", "20-50 USD"),
+        ("He likes tea, $50", "at least $80", "? no_ceiling"),
         ("He likes tea, $20", "he is 40", "20 USD"),
         ("He likes tea, $20", "no socks", "20 USD"),
         ("He likes tea, $20", "I can do $10 more", "? unclear_amount"),
