@@ -128,10 +128,14 @@ class Writer:
             return None
         if not self._db.is_postgres and change.events:
             run = {"thread": told["thread"], "at": told["updated_at"]}
-            events = [run | {"seq": e.seq, "step": e.step, "kind": e.kind, "data": dumps(e.data)} for e in change.events]
+            events = [
+                run | {"seq": e.seq, "step": e.step, "kind": e.kind, "data": dumps(e.data)} for e in change.events
+            ]
             await connection.execute(insert(journal), events)
         if not self._db.is_postgres and change.checkpoint:
-            await connection.execute(insert(checkpoints), {"thread": told["thread"], "namespace": "", **change.checkpoint})
+            await connection.execute(
+                insert(checkpoints), {"thread": told["thread"], "namespace": "", **change.checkpoint}
+            )
         for write in change.writes:
             await connection.execute(write)
         return told

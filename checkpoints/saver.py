@@ -45,7 +45,11 @@ class Saver(BaseCheckpointSaver[int]):
         self._db = db
 
     async def aput(
-        self, config: RunnableConfig, checkpoint: Checkpoint, metadata: CheckpointMetadata, new_versions: ChannelVersions
+        self,
+        config: RunnableConfig,
+        checkpoint: Checkpoint,
+        metadata: CheckpointMetadata,
+        new_versions: ChannelVersions,
     ) -> RunnableConfig:
         given = config["configurable"]
         thread, namespace = str(given["thread_id"]), given.get("checkpoint_ns", "")
@@ -53,7 +57,12 @@ class Saver(BaseCheckpointSaver[int]):
         if turn is None:
             await self._refuse_runs(thread)
             data = dumps(jsonable([checkpoint, get_checkpoint_metadata(config, metadata)]))
-            row = {"thread": thread, "namespace": namespace, "id": checkpoint["id"], "parent": given.get("checkpoint_id")}
+            row = {
+                "thread": thread,
+                "namespace": namespace,
+                "id": checkpoint["id"],
+                "parent": given.get("checkpoint_id"),
+            }
             new = self._db.insert(checkpoints).values(**row, data=data)
             await self._db.write(new.on_conflict_do_update(index_elements=checkpoints.primary_key, set_={"data": data}))
         elif (step := turn.staged_step) is not None:  # the checkpoints before a turn's first step say nothing new

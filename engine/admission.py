@@ -56,7 +56,9 @@ def _may_move(row: Row, caller: Caller) -> bool:
 
 
 def _require_open(row: Row, phase: object) -> None:
-    if row.snapshot.status is Status.CANCELLED or (row.status in FINISHED and isinstance(phase, End) and not phase.reopen):
+    if row.snapshot.status is Status.CANCELLED or (
+        row.status in FINISHED and isinstance(phase, End) and not phase.reopen
+    ):
         raise NotAllowed(f"Run {row.id} has ended as {row.snapshot.status}, and does not reopen. Start a new run.")
 
 
@@ -79,7 +81,9 @@ def signal(row: Row, blueprint: Blueprint, phase: str, caller: Caller, name: str
             blueprint.load_field(wait.into, stored)
     except ValueError as error:
         cause = problems(error) if isinstance(error, ValidationError) else error
-        raise InvalidInput(f"The data of signal {name!r} is not valid ({cause}). Correct it and send it again.") from None
+        raise InvalidInput(
+            f"The data of signal {name!r} is not valid ({cause}). Correct it and send it again."
+        ) from None
     return Input("signal", {"name": name, "data": stored, "by": caller.id, "at": row.now.isoformat()})
 
 

@@ -80,7 +80,9 @@ class Driver:
             if self._tasks:
                 await asyncio.wait(self._tasks)
 
-    async def advance(self, blueprint: Blueprint, lease: Lease, history: list[Event] | None = None, **resumed: Any) -> Run:
+    async def advance(
+        self, blueprint: Blueprint, lease: Lease, history: list[Event] | None = None, **resumed: Any
+    ) -> Run:
         """`history` spares a new run the reading of its own journal. `resumed` is journalled, if given."""
         try:
             with self.leases.keep(lease):
@@ -116,14 +118,18 @@ class Driver:
                     raise
                 await self._reclaim(lease)
 
-    async def _open(self, blueprint: Blueprint, lease: Lease, history: list[Event] | None, resumed: dict[str, Any]) -> Turn:
+    async def _open(
+        self, blueprint: Blueprint, lease: Lease, history: list[Event] | None, resumed: dict[str, Any]
+    ) -> Turn:
         row = lease.row
         found = None if history is not None else fit(blueprint, row)
         if found is not None:
             adopt(found, row.snapshot, blueprint)
         if history is None:
             history = await journal.recent(lease.db, row.thread, since=row.snapshot.visit.since)
-        services = Services(self.deps[blueprint.name], self.models, self.notify is not None, tell, lambda: self.draining)
+        services = Services(
+            self.deps[blueprint.name], self.models, self.notify is not None, tell, lambda: self.draining
+        )
         turn = Turn(blueprint, lease, services, history)
         if resumed:
             turn.record("resumed", **resumed)

@@ -168,13 +168,15 @@ class Engine:
         request_id: str | None = None,
         background: bool = False,
     ) -> Run:
-        """Approve or reject. With `amend`, that payload replaces the requested one and goes through the guards again."""
+        """Approve or reject. With `amend`, that payload replaces the one requested, and faces the guards again."""
         require_reason(reason)
         if not isinstance(approve, bool):
             raise InvalidInput("`approve` must be True or False.")
         unknown = NotFound(f"There is no approval {str(approval_id)[:80]!r}. Check the id.")
         async with self._open().connect() as connection:
-            found = await approvals.find(self._db, connection, approval_id, caller.tenant) if is_name(approval_id) else None
+            found = (
+                await approvals.find(self._db, connection, approval_id, caller.tenant) if is_name(approval_id) else None
+            )
         if found is None:
             raise unknown
 
@@ -251,11 +253,15 @@ class Engine:
                     moved.append(run)
 
         # Pages go on past runs that this code cannot take, so that those never starve the rest.
-        while len(moved) < limit and (page := await runs.due(self._open(), versions, after=last, limit=limit - len(moved))):
+        while len(moved) < limit and (
+            page := await runs.due(self._open(), versions, after=last, limit=limit - len(moved))
+        ):
             await asyncio.gather(*map(take, page))
             last = page[-1]
         if self._driver.notify is not None:
-            await asyncio.gather(*(self._driver.deliver(*each) for each in await notices.overdue(self._db, limit=limit)))
+            await asyncio.gather(
+                *(self._driver.deliver(*each) for each in await notices.overdue(self._db, limit=limit))
+            )
         return moved
 
     def within(self, transaction: "AsyncConnection | AsyncSession") -> Self:
@@ -311,11 +317,15 @@ class Engine:
         """The open approvals for the caller's roles, oldest first."""
         return await approvals.inbox(self._open(), caller, limit=_page(limit))
 
-    async def events(self, run_id: str, *, caller: Caller, after: int = 0, follow: bool = False) -> AsyncIterator[Event]:
+    async def events(
+        self, run_id: str, *, caller: Caller, after: int = 0, follow: bool = False
+    ) -> AsyncIterator[Event]:
         """A run's journal after event number `after`. With `follow`, it goes on until the run stops, in any process."""
         while True:
             row = await self._row(run_id, caller)
-            while after < row.seq and (page := await journal.read(self._db, row.thread, after=max(after, 0), limit=MAX_PAGE)):
+            while after < row.seq and (
+                page := await journal.read(self._db, row.thread, after=max(after, 0), limit=MAX_PAGE)
+            ):
                 for event in page:
                     yield event
                 after = page[-1].seq
@@ -361,7 +371,9 @@ class Engine:
     ) -> Run:
         if request_id is not None:
             require_name("A request id", request_id)
-        return await self._do(self._intake.give(run_id, caller, allow, admit, request_id=request_id, background=background))
+        return await self._do(
+            self._intake.give(run_id, caller, allow, admit, request_id=request_id, background=background)
+        )
 
     async def _row(self, run_id: str, caller: Caller) -> Row:
         if (row := await runs.find(self._open(), thread(caller, run_id))) is None:
@@ -377,7 +389,9 @@ class Engine:
                 raise NotAllowed
 
         try:
-            return await self._give(run_id, Caller.operator("tick", tenant=tenant), admission.require_mover, admit, None, False)
+            return await self._give(
+                run_id, Caller.operator("tick", tenant=tenant), admission.require_mover, admit, None, False
+            )
         except Refused as refusal:
             if refusal.args:
                 log.warning("%s", refusal, extra={"run_id": run_id})

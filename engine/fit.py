@@ -97,7 +97,7 @@ def _misfits(blueprint: Blueprint, snapshot: Snapshot, found: Fit) -> Iterator[s
     for request in snapshot.requests:
         gone = request.approval.phase not in blueprint.phases or request.field not in blueprint.state.model_fields
         if request.in_force and gone and not found.upgraded:
-            yield f"it holds an approval from {request.approval.phase!r} for state.{request.field}, and one of them is gone"
+            yield f"it holds an approval from {request.approval.phase!r} for state.{request.field}; one is gone"
     if found.upgraded or snapshot.shape != blueprint.shape:
         yield from _unproved(blueprint, snapshot, found)
 

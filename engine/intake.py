@@ -50,7 +50,13 @@ class Intake:
     """The host's transaction, if inputs are to commit or roll back with it."""
 
     async def start(
-        self, blueprint: Blueprint, run_id: str, caller: Caller, text: str | None, state: dict[str, Any], background: bool
+        self,
+        blueprint: Blueprint,
+        run_id: str,
+        caller: Caller,
+        text: str | None,
+        state: dict[str, Any],
+        background: bool,
     ) -> Run:
         row, events = _new_run(blueprint, run_id, caller, text, state)
         leases = self.driver.leases
@@ -110,8 +116,8 @@ class Intake:
     def blueprint_of(self, row: Row) -> Blueprint:
         if row.workflow not in self.blueprints:
             raise Incompatible(
-                f"Run {row.id} belongs to the workflow {row.workflow!r}, and this Engine has {listed(self.blueprints)}. "
-                "Use the Engine that has it: on the command line, set `app`."
+                f"Run {row.id} belongs to the workflow {row.workflow!r}, and this Engine has "
+                f"{listed(self.blueprints)}. Use the Engine that has it: on the command line, set `app`."
             )
         return self.blueprints[row.workflow]
 

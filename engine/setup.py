@@ -44,7 +44,8 @@ def check_models(blueprints: Iterable[Blueprint], models: Models) -> None:
             if blueprint.limits.cost is not None and client.tariff is None:
                 raise InvalidInput(
                     f"{blueprint.name} has a cost limit, but the price of {client.name!r} is not known. Set it "
-                    f"(model.price in the settings, or prices={{{client.name!r}: Price(...)}}), or limit tokens instead."
+                    f"(model.price in the settings, or "
+                    f"prices={{{client.name!r}: Price(...)}}), or limit tokens instead."
                 )
 
 

@@ -60,7 +60,9 @@ def remedy(blueprint: Blueprint, gap: Gap) -> str:
         of = next(effect.of for effect in blueprint.effects if effect.name == gap.effect)
         for source, target in steps:
             if any(edge.target == target and not edge.keeps(of) for edge in blueprint.phases[source].edges):
-                return f"Going from {source!r} to {target!r} clears the pass. Route {target!r} back through it, or {drop}."
+                return (
+                    f"Going from {source!r} to {target!r} clears the pass. Route {target!r} back through it, or {drop}."
+                )
     return f"Route {gap.path[-2]!r} to {gap.missing!r}, or {drop}."
 
 
@@ -93,7 +95,9 @@ def _fields(blueprint: Blueprint, phase: Phase) -> Complaints:
 
 def _functions(blueprint: Blueprint, phase: Phase) -> Complaints:
     wanted = {option: arguments for arguments, options in _FUNCTIONS.items() for option in options}
-    wanted |= {"function": _OWN_FUNCTION.get(phase.kind, "")} | ({"reply": "ctx, text"} if phase.kind == "model" else {})
+    wanted |= {"function": _OWN_FUNCTION.get(phase.kind, "")} | (
+        {"reply": "ctx, text"} if phase.kind == "model" else {}
+    )
     for option, arguments in wanted.items():
         given = getattr(phase, option, None)
         is_text = isinstance(given, str) and option in ("prompt", "ask", "reply") and arguments == "ctx"

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, get_args, get_origin, overload
+from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar, get_args, get_origin, overload
 
 from pydantic import BaseModel
 
@@ -36,10 +36,9 @@ if TYPE_CHECKING:
 
 S = TypeVar("S", bound=BaseModel)
 D = TypeVar("D")
-P = TypeVar("P")
 R = TypeVar("R")
 
-Later = R | Awaitable[R]
+Later: TypeAlias = R | Awaitable[R]
 Reads = Callable[[Context[S, D]], Later[R]]
 Text = str | Reads[S, D, str]
 CodeFunction = Reads[S, D, str]
@@ -68,7 +67,9 @@ class Workflow(Generic[S, D]):
     ) -> None:
         state = get_args(context)[0] if get_origin(context) is Context else None
         if not (isinstance(state, type) and issubclass(state, BaseModel)):
-            raise WorkflowError(f"{name}: give the context's type, Context[State, Deps], with a Pydantic model as State.")
+            raise WorkflowError(
+                f"{name}: give the context's type, Context[State, Deps], with a Pydantic model as State."
+            )
         if not is_name(name) or type(version) is not int or not 0 < version < 2**31:
             raise WorkflowError(f"A workflow needs a name of 1 to {MAX_NAME} characters, and a version from 1 up.")
         self.name, self.version, self.limits = name, version, limits
@@ -123,7 +124,7 @@ class Workflow(Generic[S, D]):
     def code(self, function: CodeFunction[S, D], /) -> CodeFunction[S, D]: ...
     @overload
     def code(
-        self, *, passes: str | None = None, name: str | None = None, label: str | None = None
+        self, /, *, passes: str | None = None, name: str | None = None, label: str | None = None
     ) -> Callable[[CodeFunction[S, D]], CodeFunction[S, D]]: ...
     def code(
         self,
@@ -162,7 +163,14 @@ class Workflow(Generic[S, D]):
         """
         self._add(
             Wait(
-                name=name, label=label, then=then, reply=reply, signal=signal, into=into, timeout=timeout, expired=expired
+                name=name,
+                label=label,
+                then=then,
+                reply=reply,
+                signal=signal,
+                into=into,
+                timeout=timeout,
+                expired=expired,
             )
         )
 
@@ -316,7 +324,9 @@ class Workflow(Generic[S, D]):
 
     def _add(self, phase: Phase) -> None:
         if "_blueprint" in vars(self):
-            raise WorkflowError(f"{self.name}: phase {phase.name!r} comes after the workflow was used. Declare it sooner.")
+            raise WorkflowError(
+                f"{self.name}: phase {phase.name!r} comes after the workflow was used. Declare it sooner."
+            )
         if not is_name(phase.name) or phase.name.startswith("__") or {":", "|"} & set(phase.name):
             rule = f"1 to {MAX_NAME} printable characters, with no `:` or `|`, and no `__` at the start"
             raise WorkflowError(f"{self.name}: {phase.name!r} cannot name a phase. A name is {rule}.")

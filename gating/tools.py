@@ -21,6 +21,8 @@ R_co = TypeVar("R_co", covariant=True)
 C = TypeVar("C", bound=Context[Any, Any])
 R = TypeVar("R")
 
+_annotated: Any = Annotated  # subscripted with values, which a type checker would take for types
+
 When = Callable[[Any], bool | Awaitable[bool]]
 
 
@@ -49,10 +51,10 @@ class Tool(ABC, Generic[C_contra, R_co]):
     def bind(self, arguments: dict[str, Any]) -> tuple[Callable[..., Any], bool]:
         """The call to make, and whether it takes a context. Raises ToolError for wrong arguments."""
 
-    async def load(self, seconds: float) -> None:  # noqa: B027
+    async def load(self, seconds: float) -> None:
         """Fetch the description of a tool that lives elsewhere."""
 
-    async def close(self) -> None:  # noqa: B027
+    async def close(self) -> None:
         """Let go of what `load` opened."""
 
 
@@ -95,10 +97,13 @@ def _read_signature(function: Callable[..., Any]) -> tuple[bool, type[BaseModel]
     takes_context = (get_origin(first) or first) is Context
     fields: dict[str, Any] = {}
     for number, parameter in enumerate(parameters[takes_context:]):
-        if parameter.name not in hints or parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
+        if parameter.name not in hints or parameter.kind not in (
+            parameter.POSITIONAL_OR_KEYWORD,
+            parameter.KEYWORD_ONLY,
+        ):
             raise WorkflowError(f"Tool {function.__name__!r}: make `{parameter.name}` a named argument with a type.")
         # Aliased, so that an argument may have a name that BaseModel uses, such as `json` or `copy`.
-        hint = Annotated[hints[parameter.name], Field(alias=parameter.name)]  # type: ignore[name-defined]
+        hint = _annotated[hints[parameter.name], Field(alias=parameter.name)]
         fields[f"argument_{number}"] = (hint, ... if parameter.default is parameter.empty else parameter.default)
     return takes_context, create_model("Arguments", __config__=ConfigDict(extra="forbid"), **fields)
 
@@ -135,7 +140,7 @@ def tool(
 ) -> Any:
     """Make a function a tool. The model sees its name, docstring and arguments, less a leading `ctx`.
 
-    An exception is retried `retries` times, all within `timeout` seconds. The tool is hidden while `when(ctx)` is false.
+    An exception is retried `retries` times, all within `timeout` seconds. It is hidden while `when(ctx)` is false.
     """
 
     def declare(function: Callable[..., Any]) -> Tool[Any, Any]:

@@ -11,7 +11,9 @@ _YES = (
     "|sim|confirmo|claro|pode ser|pode sim|com certeza|está bem|tá bom"
     "|はい|ええ|うん|お願いします|おねがいします|それでお願いします|お願いいたします|そうです|了解です|承知しました|okです"
 )
-_NO = "no|nope|nah|n|cancel|don't|do not|stop|non|annulez|annuler|annulla|não|nao|cancelar|いいえ|いや|やめます|結構です"
+_NO = (
+    "no|nope|nah|n|cancel|don't|do not|stop|non|annulez|annuler|annulla|não|nao|cancelar|いいえ|いや|やめます|結構です"
+)
 _POLITE = (
     "please|thanks|thank you|merci|s'il vous plaît|s'il vous plait|s'il te plaît|svp|grazie|per favore"
     "|por favor|obrigado|obrigada|ありがとうございます|ありがとう|どうぞ"

@@ -101,7 +101,10 @@ class Approve(Phase):
     def _barred(self, turn: Turn) -> list[str]:
         """Who has decided an approval that must be distinct from this one, whichever of the two says so."""
         phases = turn.blueprint.phases.values()
-        apart = {*self.distinct_from, *(p.name for p in phases if isinstance(p, Approve) and self.name in p.distinct_from)}
+        apart = {
+            *self.distinct_from,
+            *(p.name for p in phases if isinstance(p, Approve) and self.name in p.distinct_from),
+        }
         decided = (request.approval for request in turn.snapshot.requests if request.approval.phase in apart)
         return sorted({approval.decided_by for approval in decided if approval.decided_by})
 

@@ -46,10 +46,11 @@ class Blueprint:
         return {effect.of for effect in self.effects if guard in effect.guards}
 
     def leads_back(self, source: str, guard: str, of: str) -> bool:
-        """Whether a run can get from `source` to a guard with its passes for the field `of` intact."""
+        """Whether a run can get from `source` to a guard without waiting, and with its passes for `of` intact."""
         seen, ahead = {source}, [source]
         while ahead:
-            targets = {edge.target for edge in self.phases[ahead.pop()].edges if edge.keeps(of)}
+            phase = self.phases[ahead.pop()]
+            targets = {edge.target for edge in phase.edges if edge.keeps(of) and phase.kind != "wait"}
             ahead += targets - seen
             seen |= targets
         return guard in seen

@@ -24,7 +24,11 @@ A = TypeVar("A", bound=BaseModel)
 
 
 async def call(
-    turn: "Turn", function: Function, *arguments: object, copy: bool = False, just_before: Callable[[], None] = bool
+    turn: "Turn",
+    function: Function,
+    *arguments: object,
+    copy: bool = False,
+    just_before: Callable[[], None] = lambda: None,
 ) -> Any:
     """Run `function(ctx, *arguments)`. With `copy`, what it does to the state is lost."""
     scene = _Scene(turn)

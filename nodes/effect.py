@@ -158,4 +158,6 @@ class Effect(Phase):
 
 
 def unknown_outcome(description: str, error: str | None) -> Stop:
-    return Stop(reply=f"I can't tell yet whether this went through: {description}. It won't be done twice.", error=error)
+    return Stop(
+        reply=f"I can't tell yet whether this went through: {description}. It won't be done twice.", error=error
+    )

@@ -112,7 +112,9 @@ class Write:
         try:
             async with asyncio.timeout(on_time.left):
                 payload, operation_id = self.payload, self.operation.id
-                self._accept(await call(turn, self.effect.function, payload, operation_id, copy=True, just_before=on_time))
+                self._accept(
+                    await call(turn, self.effect.function, payload, operation_id, copy=True, just_before=on_time)
+                )
         except Exception as error:
             # After a first attempt, a refusal may only mean that the first attempt worked.
             if first and isinstance(error, Declined):
@@ -152,7 +154,9 @@ class Write:
 
     def _accept(self, receipt: object) -> None:
         if not isinstance(receipt, Receipt):
-            raise WorkflowError(f"Effect {self.effect.name!r} must answer with a Receipt, not {type(receipt).__name__}.")
+            raise WorkflowError(
+                f"Effect {self.effect.name!r} must answer with a Receipt, not {type(receipt).__name__}."
+            )
         status, reference = "pending" if receipt.pending else "done", clip(str(receipt.reference), 500)
         if (status, reference) != (self.operation.status, self.operation.reference):
             self.conclude(status=status, reference=reference, reason=None)

@@ -1,4 +1,6 @@
 import os
+from contextlib import AsyncExitStack
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -47,3 +49,24 @@ def shared():
     if not folder.is_dir():
         pytest.skip("The public test data is absent: there is no folder `shared` beside the checkout.")
     return folder
+
+
+@pytest.fixture
+async def engine_on():
+    """`await engine_on(url, flow, ...)` gives an open Engine, which is closed after the test."""
+    from phasegate import Engine
+
+    async with AsyncExitStack() as stack:
+        yield lambda url, *flows, **options: stack.enter_async_context(Engine(url, flows, migrate=True, **options))
+
+
+@pytest.fixture
+def open_engine(engine_on, db_url):
+    """`await open_engine(flow, ...)`, on each kind of database."""
+    return partial(engine_on, db_url)
+
+
+@pytest.fixture
+def quick_engine(engine_on, sqlite_url):
+    """`await quick_engine(flow, ...)`, for tests in which the database plays no part."""
+    return partial(engine_on, sqlite_url)

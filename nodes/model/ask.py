@@ -23,7 +23,9 @@ async def ask(turn: Turn, form: type[A], prompt: str, label: str | None, timeout
         return None
     schema = simplify(form.model_json_schema())
     system = f"Answer with one JSON object and nothing else. Its schema: {dumps(schema)}"
-    request = Request([{"role": "system", "content": system}, {"role": "user", "content": encodable(prompt)}], (), schema)
+    request = Request(
+        [{"role": "system", "content": system}, {"role": "user", "content": encodable(prompt)}], (), schema
+    )
     try:
         answer = await client.request(turn, request, min(seconds, timeout or seconds), purpose="ask", label=label)
     except (ModelUnavailable, Overflow, LimitReached):

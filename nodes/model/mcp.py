@@ -44,14 +44,18 @@ class McpServer:
         headers: Mapping[str, str] | None = None,
     ) -> None:
         if bool(command) == bool(url) or isinstance(command, str):
-            raise InvalidInput('Give an McpServer either `url`, or `command` as a list such as ["python", "server.py"].')
+            raise InvalidInput(
+                'Give an McpServer either `url`, or `command` as a list such as ["python", "server.py"].'
+            )
         self._command, self._env, self._url, self._headers = command or (), env, url, headers
         self._sessions: WeakKeyDictionary[asyncio.AbstractEventLoop, _Session] = WeakKeyDictionary()
 
     def tool(self, name: str, *, timeout: float = 30, retries: int = 1, when: When | None = None) -> Tool[Any, str]:
         """One of the server's tools. Its result is the text that it returns."""
         invoke = partial(self._call, name)
-        return _McpTool(name=name, description="", timeout=timeout, retries=retries, when=when, invoke=invoke, server=self)
+        return _McpTool(
+            name=name, description="", timeout=timeout, retries=retries, when=when, invoke=invoke, server=self
+        )
 
     async def _call(self, name: str, arguments: dict[str, Any]) -> str:
         client = await self._client()
@@ -105,7 +109,7 @@ class McpServer:
             return streamable_http_client(self._url, http_client=await stack.enter_async_context(http))
         program, *arguments = self._command
         started = StdioServerParameters(command=program, args=arguments, env=dict(self._env or {}))
-        return stdio_client(started, errlog=stack.enter_context(Path(os.devnull).open("w")))  # noqa: ASYNC230, SIM115
+        return stdio_client(started, errlog=stack.enter_context(Path(os.devnull).open("w")))  # noqa: ASYNC230
 
     async def _close(self) -> None:
         if session := self._sessions.pop(asyncio.get_running_loop(), None):

@@ -43,19 +43,26 @@ class OpenAIWire(LangChainWire):
         body.pop("extra_body", None)
         body |= ({"tools": request.tools} if request.tools else {}) | changes["extra_body"]
         options = {"security": {"bearer_auth": True}}
-        return _answer(await self.model.root_async_client.post("/chat/completions", body=body, cast_to=object, options=options))
+        return _answer(
+            await self.model.root_async_client.post("/chat/completions", body=body, cast_to=object, options=options)
+        )
 
     def changes(self, request: Request, max_tokens: int) -> dict[str, Any]:
         # As an extra, because the SDK would otherwise parse the answer itself, and raise if it was cut off.
         extra = dict(self.model.extra_body or {})
         if request.schema is not None and self._chats:
-            extra["response_format"] = {"type": "json_schema", "json_schema": {"name": "answer", "schema": request.schema}}
+            extra["response_format"] = {
+                "type": "json_schema",
+                "json_schema": {"name": "answer", "schema": request.schema},
+            }
         return super().changes(request, max_tokens) | {"extra_body": extra}
 
 
 def _observed() -> bool:
     """Whether a tracer, a callback or a cache expects to see the call."""
-    return get_llm_cache() is not None or bool(AsyncCallbackManager.configure(ensure_config().get("callbacks")).handlers)
+    return get_llm_cache() is not None or bool(
+        AsyncCallbackManager.configure(ensure_config().get("callbacks")).handlers
+    )
 
 
 def _answer(response: Any) -> Answer:

@@ -83,7 +83,9 @@ class Model(Phase):
         snapshot, limits, client = turn.snapshot, turn.blueprint.limits, turn.services.models.client(self.model)
         if self.fallback is None:
             if client is None:
-                raise WorkflowError(f"Phase {self.name!r} needs a model. Pass model= to the Engine, or give it a fallback.")
+                raise WorkflowError(
+                    f"Phase {self.name!r} needs a model. Pass model= to the Engine, or give it a fallback."
+                )
             try:
                 return await self._move(turn, client, shown, reserve=0)
             except ModelLate:
@@ -116,7 +118,9 @@ class Model(Phase):
     async def _move(self, turn: Turn, client: Client, shown: Shown, reserve: float) -> Outcome:
         shown = await _loaded(turn, shown)
         native = (self.mode or turn.services.models.mode) == "tools"
-        prompting = Prompting(turn, client, await words(turn, self.prompt), describe(shown.values()), native, self.talks)
+        prompting = Prompting(
+            turn, client, await words(turn, self.prompt), describe(shown.values()), native, self.talks
+        )
         answer = await prompting.next_move(turn.seconds_left - reserve)
         if not answer.calls:
             return await self._reply(turn, answer, shown)
@@ -133,7 +137,9 @@ class Model(Phase):
     async def _reply(self, turn: Turn, answer: Answer, shown: Shown) -> Outcome:
         fault, text = answer.fault, answer.text
         if fault is None and not (self.talks and text):
-            fault = f"Call a tool: {listed(shown)}." if not self.talks else "Your answer was empty. Reply, or call a tool."
+            fault = (
+                f"Call a tool: {listed(shown)}." if not self.talks else "Your answer was empty. Reply, or call a tool."
+            )
         if fault is None and self.reply is not None:
             try:
                 text = await call(turn, self.reply, text)

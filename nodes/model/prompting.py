@@ -15,7 +15,9 @@ from phasegate.nodes.model.failures import Overflow
 from phasegate.nodes.model.wire import Answer, Request
 from phasegate.nodes.turn import Turn
 
-_LEAKED = re.compile(r"</?tool_(call|response)s?>|\[TOOL_CALLS\]|<\|python_tag\|>|<function=|^\W{0,9}\{\s*\"(name|tool|actions)\"")
+_LEAKED = re.compile(
+    r"</?tool_(call|response)s?>|\[TOOL_CALLS\]|<\|python_tag\|>|<function=|^\W{0,9}\{\s*\"(name|tool|actions)\""
+)
 _THINKING = re.compile(r"\A\s*<think>.*?(</think>|\Z)", re.DOTALL)
 
 
@@ -54,7 +56,9 @@ class Prompting:
         answer = replace(answer, text=_THINKING.sub("", answer.text).strip())
         answer = answer if self.native else schema_mode.read(answer)
         if not answer.fault and _LEAKED.search(answer.text):
-            return replace(answer, fault="You wrote a tool call or its result as text. Call the tool, or reply in words.")
+            return replace(
+                answer, fault="You wrote a tool call or its result as text. Call the tool, or reply in words."
+            )
         return answer
 
     def _request(self, room: int | None = None) -> Request:
