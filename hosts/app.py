@@ -1,0 +1,137 @@
+"""The Engine that the settings describe: the shipped workflows', or a host's own."""
+
+from collections.abc import AsyncIterator, Callable, Collection, Mapping
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from importlib import import_module
+from inspect import iscoroutinefunction
+from pathlib import Path
+from typing import Any
+
+from phasegate.checkpoints import schema
+from phasegate.checkpoints.database import Database
+from phasegate.core.errors import InvalidInput
+from phasegate.core.text import MAX_NAME, did_you_mean, listed
+from phasegate.engine.blocking import BlockingEngine
+from phasegate.engine.engine import Engine
+from phasegate.engine.workflow import Workflow
+from phasegate.hosts.importing import explained, import_object
+from phasegate.hosts.model import chat_model, prices
+from phasegate.hosts.settings import Settings
+
+SHIPPED = ("gifts", "refunds")
+
+Flow = Workflow[Any, Any]
+Progress = Callable[..., None]
+
+
+def workflows(settings: Settings, only: Collection[str] | None = None) -> Mapping[str, Flow]:
+    """The workflows by name, all or `only` some. This opens no database, model or deps."""
+    if settings.app:
+        flows = host_engine(settings.app).workflows
+        return {name: flows[name] for name in _chosen(flows, only)}
+    return {name: _package(name).workflow(getattr(settings, name)) for name in _chosen(SHIPPED, only)}
+
+
+@asynccontextmanager
+async def open_engine(
+    settings: Settings,
+    only: Collection[str] | None = None,
+    *,
+    advances: bool = True,
+    progress: Progress | None = None,
+    **options: Any,
+) -> AsyncIterator[Engine]:
+    """An open Engine whose tables exist. A host's own comes as it is; the other arguments shape the shipped one.
+
+    It has all the workflows or `only` some. Unless it `advances` runs, it has no model or deps, and can still read
+    runs and queue input. `progress` hears of catalogues being indexed. `options` override the Engine's arguments.
+    """
+    async with AsyncExitStack() as stack:
+        if settings.app:
+            engine = host_engine(settings.app)
+            await _create_tables(engine._db)
+        else:
+            flows = workflows(settings, only)
+            if advances and flows:
+                if "model" not in options:
+                    options["model"] = chat_model(settings.model)
+                if "deps" not in options:
+                    options["deps"] = {
+                        flow: await stack.enter_async_context(_deps(name, settings, progress))
+                        for name, flow in flows.items()
+                    }
+            engine = _shipped_engine(settings, list(flows.values()), options)
+        yield await stack.enter_async_context(engine)
+
+
+def database(settings: Settings) -> Database:
+    """Where the runs are kept. It connects on first use, and the caller closes it."""
+    return host_engine(settings.app)._db if settings.app else Database(settings.db, settings.db_schema)
+
+
+async def is_unused(db: Database) -> bool:
+    """Whether the database is yet to be given its tables. Asking creates nothing, not even an SQLite file."""
+    if not db.is_postgres and _is_absent(Path(db.url.database or "")):
+        return True
+    try:
+        return await schema.revision(db) is None
+    finally:
+        await db.close()
+
+
+def host_engine(target: str) -> Engine:
+    """The Engine that `app` names, not yet open."""
+    found = import_object(target)
+    with explained(f"Calling {target}"):
+        if callable(found) and not iscoroutinefunction(found):
+            found = found()
+        if isinstance(found, BlockingEngine):
+            found = found._make()
+    if not isinstance(found, Engine):
+        raise InvalidInput(
+            f"`app` must name an Engine, a BlockingEngine or a plain function that returns one, and {target} gives "
+            f"a {type(found).__name__}."
+        )
+    return found
+
+
+def _shipped_engine(settings: Settings, flows: list[Flow], options: dict[str, Any]) -> Engine:
+    configured: dict[str, Any] = {
+        "mode": settings.model.mode,
+        "prices": prices(settings.model),
+        "schema": settings.db_schema,
+        "lease_seconds": settings.lease_seconds,
+        "migrate": True,
+    }
+    return Engine(settings.db, flows, **configured | options)
+
+
+def _package(name: str) -> Any:
+    return import_module(f"phasegate.graphs.{name}")
+
+
+def _deps(name: str, settings: Settings, progress: Progress | None) -> AbstractAsyncContextManager[object]:
+    arguments = (settings.gifts, progress) if name == "gifts" else (settings.db, settings.refunds)
+    opened: AbstractAsyncContextManager[object] = _package(name).open_deps(*arguments)
+    return opened
+
+
+def _chosen(known: Collection[str], only: Collection[str] | None) -> Collection[str]:
+    for name in only or ():
+        if name not in known:
+            hint = did_you_mean(name, known) or f" The workflows: {listed(known)}."
+            raise InvalidInput(f"There is no workflow {name[:MAX_NAME]!r}.{hint}")
+    return known if only is None else only
+
+
+async def _create_tables(db: Database) -> None:
+    """Tables that a host already has are upgraded only when it says so."""
+    if await is_unused(db):
+        try:
+            await schema.ensure(db, migrate=True)
+        finally:
+            await db.close()
+
+
+def _is_absent(file: Path) -> bool:
+    return file.parent.is_dir() and not file.exists()

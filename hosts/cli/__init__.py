@@ -1,0 +1,67 @@
+"""The `phasegate` command."""
+
+import logging
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from importlib import import_module
+from itertools import takewhile
+from typing import NoReturn
+
+from typer import Exit, TyperException
+from typer.main import get_command
+
+from phasegate.hosts.cli.commands import root
+from phasegate.hosts.cli.failures import PlainLog, report
+from phasegate.hosts.cli.invocation import Invocation
+
+# The modules that declare commands, in the order of `--help`.
+_MODULES = [
+    "tables",
+]
+
+
+def main() -> NoReturn:
+    sys.exit(execute(sys.argv[1:]))
+
+
+def execute(arguments: Sequence[str]) -> int:
+    """Run one command, and return its exit code."""
+    cli = Invocation()
+    last_resort, logging.lastResort = logging.lastResort, PlainLog(cli.err)
+    try:
+        with redirect_stdout(sys.stdout):  # puts it back after `--json`
+            code = _dispatch(cli, list(arguments))
+    except (Exception, KeyboardInterrupt) as error:
+        # Bad usage is found before the options are read.
+        if isinstance(error, TyperException) and "--json" in takewhile("--".__ne__, arguments):
+            with redirect_stdout(sys.stdout):
+                cli.use_json()
+        code = report(cli, error)
+    finally:
+        logging.lastResort = last_resort
+    cli.print_result()
+    return code
+
+
+def _dispatch(cli: Invocation, arguments: list[str]) -> int:
+    if "--version" in arguments[:2] and set(arguments) <= {"--version", "--json"}:
+        return _version(cli, as_json="--json" in arguments)
+    for module in _MODULES:
+        import_module(f"{__name__}.{module}")
+    program = get_command(root)
+    try:
+        with program.make_context("phasegate", arguments or ["--help"], obj=cli) as context:
+            return program.invoke(context) or 0
+    except Exit as stop:
+        return stop.exit_code
+
+
+def _version(cli: Invocation, *, as_json: bool) -> int:
+    from importlib.metadata import version
+
+    if as_json:
+        cli.use_json()
+    cli.result = {"version": version("phasegate")}
+    cli.out.line(f"phasegate {version('phasegate')}")
+    return 0

@@ -1,0 +1,58 @@
+"""Running the command line, in this process or as a real one."""
+
+import io
+import json
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+
+from phasegate.hosts.cli import execute
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+def phasegate(*arguments):
+    """Run a command in this process, with its folder and environment. It works from an async test too."""
+    out, err = io.StringIO(), io.StringIO()
+    with redirect_stdout(out), redirect_stderr(err), ThreadPoolExecutor(1) as thread:
+        code = thread.submit(execute, [str(each) for each in arguments]).result()
+    return Outcome(code, out.getvalue(), err.getvalue())
+
+
+def spawn(*arguments, env=None, **options):
+    """Start a command as a process, in which `tests.support` can be imported. `env` is added to the environment."""
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen(
+        [sys.executable, "-m", "phasegate", *map(str, arguments)],
+        env=os.environ | {"PYTHONPATH": str(CHECKOUT)} | (env or {}),
+        text=True,
+        **streams | options,
+    )
+
+
+def finish(process):
+    try:
+        out, err = process.communicate(timeout=100)
+    finally:
+        process.kill()
+    return Outcome(process.returncode, out, err)
+
+
+def phasegate_process(*arguments, **options):
+    """Run a command as a process, to its end."""
+    return finish(spawn(*arguments, **options))
