@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.browser import browser, page  # noqa: F401
 from tests.support.postgres import Postgres
 
 
