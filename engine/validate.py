@@ -34,6 +34,14 @@ _FUNCTIONS = {
 _OWN_FUNCTION = {"code": "ctx", "model": "ctx, results", "effect": "ctx, payload, operation_id"}
 
 
+class Unproved(WorkflowError):
+    """The proof failed. The blueprint comes with the error, so that the path can be drawn."""
+
+    def __init__(self, message: str, blueprint: Blueprint) -> None:
+        super().__init__(message)
+        self.blueprint = blueprint
+
+
 def validate(blueprint: Blueprint) -> None:
     """All but the proof."""
     if not blueprint.phases:
@@ -48,7 +56,7 @@ def validate(blueprint: Blueprint) -> None:
 
 def prove(blueprint: Blueprint) -> None:
     for gap in gaps(blueprint, blueprint.start.name):
-        raise WorkflowError(f"{blueprint.name}: {gap}.\n{remedy(blueprint, gap)}")
+        raise Unproved(f"{blueprint.name}: {gap}.\n{remedy(blueprint, gap)}", blueprint)
 
 
 def remedy(blueprint: Blueprint, gap: Gap) -> str:

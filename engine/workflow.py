@@ -4,7 +4,8 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar, get_args, get_origin, overload
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeAlias, TypeVar, get_args, get_origin, overload
 
 from pydantic import BaseModel
 
@@ -12,7 +13,7 @@ from phasegate.core.context import Context
 from phasegate.core.errors import WorkflowError
 from phasegate.core.limits import Limits
 from phasegate.core.receipt import Receipt
-from phasegate.core.run import Operation, Status
+from phasegate.core.run import Event, Operation, Status
 from phasegate.core.text import MAX_NAME, is_name
 from phasegate.engine.signatures import targets_of
 from phasegate.engine.validate import prove, validate
@@ -45,6 +46,9 @@ CodeFunction = Reads[S, D, str]
 ModelFunction = Callable[[Context[S, D], Results], Later[str | None]]
 EffectFunction = Callable[[Context[S, D], Any, str], Later[Receipt]]
 Upgrade = Callable[[str, dict[str, Any]], tuple[str, dict[str, Any]]]
+TextFormat = Literal["mermaid", "dot", "svg", "html", "json"]
+Journal = Sequence[Event] | None
+Snapshot = str | PathLike[str] | None
 
 MAX_PHASES = 500
 
@@ -303,6 +307,25 @@ class Workflow(Generic[S, D]):
     def check(self) -> None:
         """Raise WorkflowError unless the workflow is sound and its effects are proved guarded. An Engine does this."""
         self._blueprint  # noqa: B018
+
+    @overload
+    def draw(self, format: TextFormat = "mermaid", *, run: Journal = None, against: Snapshot = None) -> str: ...
+    @overload
+    def draw(self, format: Literal["png"], *, run: Journal = None, against: Snapshot = None) -> bytes: ...
+    def draw(self, format: str = "mermaid", *, run: Journal = None, against: Snapshot = None) -> str | bytes:
+        """The workflow as a diagram, a review page or a JSON snapshot. It needs no database, model or network.
+
+        The diagram marks the path of a `run`, given as its events; or what changed `against` a snapshot's file; or
+        the path on which the proof fails. SVG and PNG need the extra `draw`.
+        """
+        from phasegate.engine.review.formats import draw
+
+        return draw(self._unproved(), format, run, against)
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        from phasegate.engine.review.formats import for_notebook
+
+        return for_notebook(self.draw)
 
     @cached_property
     def _blueprint(self) -> Blueprint:
