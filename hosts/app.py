@@ -64,6 +64,17 @@ async def open_engine(
         yield await stack.enter_async_context(engine)
 
 
+@asynccontextmanager
+async def open_existing(settings: Settings) -> AsyncIterator[Engine | None]:
+    """An Engine for reading runs, or None if the database has never been used. It creates nothing."""
+    engine = host_engine(settings.app) if settings.app else _shipped_engine(settings, [], {})
+    if await is_unused(engine._db):
+        yield None
+    else:
+        async with engine:
+            yield engine
+
+
 def database(settings: Settings) -> Database:
     """Where the runs are kept. It connects on first use, and the caller closes it."""
     return host_engine(settings.app)._db if settings.app else Database(settings.db, settings.db_schema)

@@ -17,6 +17,11 @@ from phasegate.hosts.cli.invocation import Invocation
 
 # The modules that declare commands, in the order of `--help`.
 _MODULES = [
+    "inputs",
+    "resume",
+    "decisions",
+    "runs",
+    "catalog",
     "tables",
 ]
 

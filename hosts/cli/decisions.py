@@ -1,0 +1,107 @@
+"""`approve`, `reject` and `resolve`."""
+
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from phasegate.core.caller import Caller
+from phasegate.core.errors import InvalidInput, NotAllowed, NotFound
+from phasegate.hosts.cli.commands import Background, Reason, RequestId, RunId, command
+from phasegate.hosts.cli.invocation import Invocation
+from phasegate.hosts.cli.values import json_value
+
+if TYPE_CHECKING:
+    from phasegate.engine.engine import Engine
+
+Decider = Annotated[str, Option("--as", metavar="ID", help="Who decides.")]
+Roles = Annotated[list[str], Option("--role", metavar="ROLE", help="A role of theirs. It may be repeated.")]
+ApprovalId = Annotated[str | None, Option("--approval", metavar="ID", help="Decide this approval, and no later one.")]
+
+
+@command()
+async def approve(
+    cli: Invocation,
+    run_id: RunId,
+    actor: Decider,
+    roles: Roles,
+    approval: ApprovalId = None,
+    amend: Annotated[str | None, Option(metavar="JSON", help="A whole payload to approve in its place.")] = None,
+    reason: Reason = None,
+    request_id: RequestId = None,
+    background: Background = False,
+) -> int:
+    """Approve what a run has asked for."""
+    amendment = json_value("--amend", amend)
+    if amend is not None and amendment is None:
+        raise InvalidInput("--amend needs a whole payload, not null.")
+    terms = {"approve": True, "amend": amendment, "reason": reason, "request_id": request_id, "background": background}
+    return await _decide(cli, run_id, approval, cli.operator(actor, roles), terms)
+
+
+@command()
+async def reject(
+    cli: Invocation,
+    run_id: RunId,
+    actor: Decider,
+    roles: Roles,
+    approval: ApprovalId = None,
+    reason: Reason = None,
+    request_id: RequestId = None,
+    background: Background = False,
+) -> int:
+    """Reject what a run has asked for."""
+    terms = {"approve": False, "reason": reason, "request_id": request_id, "background": background}
+    return await _decide(cli, run_id, approval, cli.operator(actor, roles), terms)
+
+
+@command()
+async def resolve(
+    cli: Invocation,
+    run_id: RunId,
+    actor: Decider,
+    done: Annotated[str | None, Option(metavar="REFERENCE", help="It happened, under this reference.")] = None,
+    not_done: Annotated[bool, Option("--not-done", help="It did not happen.")] = False,
+    reason: Reason = None,
+    background: Background = False,
+) -> int:
+    """Say whether a write with an unknown outcome happened."""
+    from phasegate.hosts.cli.display import conclude
+    from phasegate.hosts.cli.opening import moving
+
+    if (done is not None) == not_done:
+        raise InvalidInput("Give one of --done REFERENCE and --not-done, after looking at the provider.")
+    async with moving(cli, run_id, background=background) as (engine, _):
+        who = cli.operator(actor)
+        run = await engine.resolve(run_id, reference=done, caller=who, reason=reason, background=background)
+    return conclude(cli, run)
+
+
+async def _decide(cli: Invocation, run_id: str, wanted: str | None, who: Caller, terms: dict[str, Any]) -> int:
+    from phasegate.hosts.cli.display import compact, conclude
+    from phasegate.hosts.cli.opening import moving
+
+    async with moving(cli, run_id, background=terms["background"]) as (engine, run):
+        # The approval is the one that was open when the command began, however long opening took.
+        if wanted is None and run.approval is not None:
+            wanted = run.approval.id
+        payloads = await _requested(engine, run_id, who, until=None if wanted else run.updated_at)
+        if wanted is None and not payloads:
+            raise NotAllowed(f"Run {run_id} has no approval to decide: it is {run.status}.")
+        wanted = [*payloads][-1] if wanted is None else wanted  # a closed one, of which the Engine says why
+        if wanted not in payloads:
+            raise NotFound(f"Run {run_id} has no approval {wanted[:80]!r}. `phasegate show` names the open one.")
+        run = await engine.decide(wanted, caller=who, **terms)
+    amended = "" if terms.get("amend") is None else f", amended to {compact(terms['amend'])}"
+    verb = "Approved" if terms["approve"] else "Rejected"
+    (cli.err if cli.json else cli.out).line((f"{verb}: ", "bold"), compact(payloads[wanted]), amended)
+    return conclude(cli, run)
+
+
+async def _requested(engine: "Engine", run_id: str, who: Caller, until: datetime | None) -> dict[str, object]:
+    """The payload of each approval that the run has asked for, oldest first."""
+    return {
+        event.data["id"]: event.data["payload"]
+        async for event in engine.events(run_id, caller=who)
+        if event.kind == "approval" and "payload" in event.data and (until is None or event.at <= until)
+    }

@@ -1,0 +1,170 @@
+"""A run, as a person reads it."""
+
+import json
+import shlex
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from phasegate.checkpoints.runs import Row
+from phasegate.core.run import INTERRUPTED, Operation, Run, Status
+from phasegate.hosts.cli.failures import FAILED
+from phasegate.hosts.cli.invocation import Invocation
+from phasegate.hosts.cli.terminal import Terminal, one_line
+
+FAILURES = (*INTERRUPTED, Status.OUTCOME_UNKNOWN)
+
+_CARD = {"title", "price", "currency", "shortDescription", "purchaseUrl"}
+
+
+def conclude(cli: Invocation, run: Run, *, turn_shown: bool = False) -> int:
+    """Make the run the command's result, and return the exit code of its status."""
+    cli.result = run.model_dump(mode="json")
+    if not turn_shown:
+        show_turn(cli.out, run)
+    show_standing(cli, run)
+    return FAILED if run.status in FAILURES else 0
+
+
+def show_turn(out: Terminal, run: Run) -> None:
+    if run.reply:
+        out.line(run.reply)
+    cards = _cards(run.output)
+    for number, card in enumerate(cards, 1):
+        out.line()
+        out.line((f"{number}. {one_line(card['title'])}", "bold"), "  ", (f"{card['price']} {card['currency']}", "green"))
+        out.line("   ", one_line(card["shortDescription"]))
+        out.line("   ", (one_line(card["purchaseUrl"]), "cyan"))
+    if run.notes:
+        out.line()
+    for note in run.notes:
+        out.line((f"Note: {note}", "yellow"))
+
+
+def show_standing(cli: Invocation, run: Run) -> None:
+    out = cli.out
+    style = "red" if run.status in FAILURES else "green" if run.status is Status.COMPLETED else "cyan"
+    out.line()
+    out.line(f"Run {run.id} ({run.workflow}): ", (run.status.value, f"bold {style}"), f" in phase {run.phase}")
+    if cli.settings.app and run.output and not _cards(run.output):
+        _field(out, "Output", compact(run.output, 2_000))
+    for operation in run.operations:
+        _field(out, "Operation", _operation(operation))
+    if run.error:
+        _field(out, "Error", one_line(run.error))
+    if awaited := _awaited(run):
+        _field(out, "Waits for", awaited)
+    if run.holder and run.due_at:
+        lapses = "lapsed" if _is_past(run.due_at) else "unless renewed, lapses"
+        _field(out, "Lease", f"held by {run.holder}; {lapses} {relative(run.due_at)}")
+    for place, words in enumerate(_next_commands(run)):
+        _field(out, "Or" if place else "Next", _command_line(cli, *words, tenant=run.tenant), "bold")
+
+
+def show_heading(out: Terminal, run: Run) -> None:
+    usage = run.usage
+    cost = "an unknown cost" if usage.cost is None else f"${usage.cost:.4f}"
+    out.line((f"Run {full_id(run)}", "bold"), f": {run.workflow} version {run.version}, for {run.caller_id}")
+    out.line(
+        f"Model calls: {usage.model_calls:,}, for {usage.input_tokens + usage.output_tokens:,} tokens and {cost}. "
+        f"Tool calls: {usage.tool_calls:,}. Times are UTC."
+    )
+    out.line()
+
+
+def show_table(out: Terminal, runs: Sequence[Run | Row]) -> None:
+    if runs:
+        out.table(
+            ["RUN", "WORKFLOW", "STATUS", "PHASE", "CALLER", "STARTED"],
+            (
+                [full_id(r), f"{r.workflow} v{r.version}", r.status, r.phase, r.caller_id, relative(r.created_at)]
+                for r in runs
+            ),
+        )
+
+
+def full_id(run: Run | Row) -> str:
+    return run.id if run.tenant is None else f"{run.tenant}/{run.id}"
+
+
+def _command_line(cli: Invocation, *words: str, tenant: str | None) -> str:
+    """A command to paste, with the options that it needs to find the same runs."""
+    config = [] if cli.config is None else ["--config", str(cli.config)]
+    return shlex.join(["phasegate", *words, *([] if tenant is None else ["--tenant", tenant]), *config])
+
+
+def compact(value: object, limit: int | None = None) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return text if limit is None else one_line(text, limit)
+
+
+def relative(moment: datetime) -> str:
+    """`5 min ago`, or `in 2 days`."""
+    seconds = abs((moment - datetime.now(UTC)).total_seconds())
+    units = ((86_400, "days"), (3_600, "h"), (60, "min"))
+    size, unit = next((each for each in units if seconds >= 1.5 * each[0]), (1, "s"))
+    return f"{seconds / size:.0f} {unit} ago" if _is_past(moment) else f"in {seconds / size:.0f} {unit}"
+
+
+def _is_past(moment: datetime) -> bool:
+    return moment <= datetime.now(UTC)
+
+
+def _field(out: Terminal, label: str, text: str, style: str = "") -> None:
+    out.line((f"  {label:<10} ", "dim"), (text, style))
+
+
+def _cards(output: object) -> list[dict[str, Any]]:
+    match output:
+        case {"gifts": [*cards]}:
+            return [c for c in cards if isinstance(c, dict) and all(isinstance(c.get(key), str) for key in _CARD)]
+    return []
+
+
+def _operation(operation: Operation) -> str:
+    details = ", ".join(filter(None, (operation.id, operation.reference, operation.reason)))
+    return one_line(f"{operation.description}: {operation.status.replace('_', ' ')} ({details})")
+
+
+def _awaited(run: Run) -> str | None:
+    until = f"; due {relative(run.due_at)}" if run.due_at else ""
+    match run.status:
+        case Status.NEEDS_INPUT:
+            return f"a message from {run.caller_id}{until}"
+        case Status.NEEDS_APPROVAL if approval := run.approval:
+            expires = f"; expires {relative(approval.expires_at)}" if approval.expires_at else ""
+            return f"the role {approval.role} to decide {compact(approval.payload)} (approval {approval.id}{expires})"
+        case Status.WAITING if _is_pending(run):
+            return f"the provider to settle the operation{until}"
+        case Status.WAITING:
+            return f"a signal, a timer or another run's write{until}" if run.due_at else f"the signal {run.phase}"
+        case Status.RUNNING if run.holder is None:
+            return "a worker, or `resume`"
+        case Status.OUTCOME_UNKNOWN:
+            return "word of whether the write happened: look for the operation at the provider"
+        case Status.LIMIT_REACHED:
+            return f"`resume` or a message, having reached its limit of {run.limit}"
+    return None
+
+
+def _is_pending(run: Run) -> bool:
+    return any(operation.status == "pending" for operation in run.operations)
+
+
+def _next_commands(run: Run) -> Iterator[list[str]]:
+    match run.status:
+        case Status.NEEDS_INPUT:
+            yield ["send", run.id, "YOUR ANSWER"]
+        case Status.NEEDS_APPROVAL if approval := run.approval:
+            for verb in ("approve", "reject"):
+                yield [verb, run.id, "--as", "YOUR_ID", "--role", approval.role, "--approval", approval.id]
+        case Status.WAITING if run.due_at is None:
+            yield ["signal", run.id, run.phase, "JSON"]
+        case Status.RUNNING if run.holder and run.due_at and not _is_past(run.due_at):
+            yield ["resume", run.id, "--wait"]
+        case Status.RUNNING | Status.WAITING | Status.ERROR | Status.LIMIT_REACHED:
+            yield ["resume", run.id]
+        case Status.OUTCOME_UNKNOWN:
+            yield ["resume", run.id]
+            yield ["resolve", run.id, "--as", "YOUR_ID", "--done", "REFERENCE"]
+            yield ["resolve", run.id, "--as", "YOUR_ID", "--not-done"]
