@@ -60,12 +60,15 @@ class Row:
     def view(self) -> Run:
         snapshot = self.snapshot
         stop = None if self.status is Status.RUNNING else snapshot.stop
+        entered = sorted(snapshot.entered.items(), key=lambda entry: entry[1])
         return Run(
             id=self.id,
             workflow=self.workflow,
             version=self.version,
             status=self.status,
             phase=self.phase,
+            phase_kind=snapshot.visit.kind,
+            visited=[name for name, step in entered if step >= snapshot.last_sent],
             reply="\n\n".join([*snapshot.said, stop.reply] if stop else snapshot.said),
             notes=snapshot.notes,
             output=snapshot.output,

@@ -96,6 +96,10 @@ class Run(Frozen):
     version: int
     status: Status
     phase: str
+    phase_kind: str
+    """model, code, wait, confirm, approval, effect or end."""
+    visited: list[str]
+    """The phases entered since the last write, in order: those that `back` may accept."""
     reply: str
     """What to tell the caller about the latest turn."""
     notes: list[str]

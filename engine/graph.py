@@ -10,7 +10,9 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command
 
 from phasegate.checkpoints.saver import TURN, Saver
+from phasegate.core import telemetry
 from phasegate.core.errors import NotAllowed
+from phasegate.core.run import Status
 from phasegate.nodes.blueprint import Blueprint
 from phasegate.nodes.step import take_step
 from phasegate.nodes.turn import Turn
@@ -43,8 +45,17 @@ async def run_turn(graph: Graph, turn: Turn) -> None:
     var_child_runnable_config.set(None)
     given = {"thread_id": turn.lease.row.thread, TURN: turn}
     config: RunnableConfig = {"configurable": given, "callbacks": callbacks, "recursion_limit": _UNLIMITED}
-    # With any other durability, a process that has lost its lease would run every remaining node.
-    await graph.ainvoke({"phase": turn.snapshot.visit.phase}, config, durability="sync")
+    row, workflow = turn.lease.row, {"gen_ai.workflow.name": turn.blueprint.name}
+    if turn.entered_as is not Status.RUNNING:
+        waited = (turn.lease.now - row.updated_at).total_seconds()
+        telemetry.measure("phasegate.wait.duration", waited, workflow | {"phasegate.status": turn.entered_as.value})
+    about = {**workflow, "gen_ai.operation.name": "invoke_workflow", "gen_ai.conversation.id": row.id}
+    with telemetry.span(f"invoke_workflow {turn.blueprint.name}", about) as span:
+        # With any other durability, a process that has lost its lease would run every remaining node.
+        await graph.ainvoke({"phase": turn.snapshot.visit.phase}, config, durability="sync")
+        span.set_attribute("phasegate.status", turn.snapshot.status.value)
+        if turn.snapshot.status is Status.ERROR:
+            telemetry.fail(span, "error")
 
 
 async def _stored_phase(channels: Channels) -> str:
@@ -56,7 +67,11 @@ async def _step(state: Channels, config: RunnableConfig) -> Command[str]:
     if turn is None:
         raise NotAllowed("This graph is for reading. To advance a run, use its Engine.")
     var_child_runnable_config.set({"callbacks": config.get("callbacks")})  # nor is a graph that a tool runs
-    goes_on = await take_step(turn) and not turn.services.draining()
+    visit = turn.snapshot.visit
+    with telemetry.span(
+        f"phase {visit.phase}", {"phasegate.phase.name": visit.phase, "phasegate.phase.kind": visit.kind}
+    ):
+        goes_on = await take_step(turn) and not turn.services.draining()
     snapshot = turn.snapshot
     update = Channels(phase=snapshot.visit.phase, status=snapshot.status.value, state=snapshot.state)
     return Command(update=update, goto=snapshot.visit.phase if goes_on else END)

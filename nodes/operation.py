@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from phasegate.checkpoints import operations
 from phasegate.checkpoints.lease import KeyHeld
+from phasegate.core import telemetry
 from phasegate.core.errors import Declined, WorkflowError
 from phasegate.core.jsontext import digest, dumps
 from phasegate.core.receipt import Receipt
@@ -109,12 +110,13 @@ class Write:
         )
         if not await turn.commit(only_if_quiet=first):
             return False
+        operation = self.operation
+        about = {"phasegate.operation.id": operation.id, "phasegate.operation.attempt": operation.attempts}
         try:
-            async with asyncio.timeout(on_time.left):
-                payload, operation_id = self.payload, self.operation.id
-                self._accept(
-                    await call(turn, self.effect.function, payload, operation_id, copy=True, just_before=on_time)
-                )
+            with telemetry.span(f"effect {self.effect.name}", about, remote=True):
+                async with asyncio.timeout(on_time.left):
+                    write = self.effect.function
+                    self._accept(await call(turn, write, self.payload, operation.id, copy=True, just_before=on_time))
         except Exception as error:
             # After a first attempt, a refusal may only mean that the first attempt worked.
             if first and isinstance(error, Declined):

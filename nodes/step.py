@@ -134,7 +134,9 @@ def _interrupted(turn: Turn, phase: Phase, error: Exception) -> Park:
         talks = isinstance(phase, Model) and phase.talks
         return Park(Status.LIMIT_REACHED, listens=talks, stop=Stop(reply=str(error), limit=error.limit))
     cause = explain(error) + where(error)
-    log.error("Run %s failed in %s: %s", turn.lease.row.id, phase.name, cause, extra={"run_id": turn.lease.row.id})
+    # An exception's words may quote a customer, so they go to the run, which can be erased, and not to the log.
+    run_id, kind = turn.lease.row.id, type(error).__name__ + where(error)
+    log.error("Run %s failed in %s with %s. Its `error` says more.", run_id, phase.name, kind, extra={"run_id": run_id})
     if turn.snapshot.visit.retries >= MAX_ERROR_RETRIES and not turn.snapshot.in_flight:
         return _failed(turn, cause, None)
     asked_for = error.retry_after if isinstance(error, ModelUnavailable) else 0
@@ -164,7 +166,7 @@ async def _try_to_update_output(turn: Turn) -> None:
     try:
         await _update_output(turn)
     except Exception as error:
-        log.warning("Run %s kept its earlier output: %s", turn.lease.row.id, explain(error))
+        log.warning("Run %s kept its earlier output after %s.", turn.lease.row.id, type(error).__name__)
 
 
 def _with_grace(turn: Turn) -> float:

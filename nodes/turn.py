@@ -1,5 +1,6 @@
 """A run in the hands of its lease's holder: what it knows, and what it has yet to commit."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from time import monotonic
@@ -13,6 +14,7 @@ from phasegate.checkpoints.commit import Change
 from phasegate.checkpoints.inputs import Input, Kind
 from phasegate.checkpoints.lease import Lease
 from phasegate.checkpoints.snapshot import Effort, Snapshot, Spent
+from phasegate.core import telemetry
 from phasegate.core.caller import Caller
 from phasegate.core.errors import WorkflowError
 from phasegate.core.run import INTERRUPTED, Event, Run, Status
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
 
 MAX_NOTES = 50
 _SEEN_BY_MODEL = (*journal.SPOKEN, *journal.WORKING)
+
+log = logging.getLogger("phasegate")
 
 
 @dataclass(frozen=True)
@@ -219,4 +223,11 @@ class Turn:
         self.save(change.snapshot)
         for event in events:
             self.services.on_event(event)
+            if event.kind == "stopped":
+                self._report_stop(event.data["status"])
         return True
+
+    def _report_stop(self, status: str) -> None:
+        row = self.lease.row
+        telemetry.measure("phasegate.stops", 1, {"gen_ai.workflow.name": row.workflow, "phasegate.status": status})
+        log.info("Run %s stopped as %s in %s.", row.id, status, row.phase, extra={"run_id": row.id})

@@ -9,12 +9,14 @@ from decimal import Decimal
 from time import monotonic
 from typing import TYPE_CHECKING, Any, Literal
 
+from phasegate.core import telemetry
 from phasegate.core.jsontext import dumps
 from phasegate.core.limits import Price
 from phasegate.core.run import Usage
 from phasegate.core.text import MAX_MESSAGE, clip, explain, redact
+from phasegate.core.version import VERSION
 from phasegate.gating.limits import room_to_answer
-from phasegate.nodes.model import failures
+from phasegate.nodes.model import failures, spans
 from phasegate.nodes.model.failures import ModelLate, ModelRejected, ModelUnavailable, Overflow
 from phasegate.nodes.model.pricing import find_tariff
 from phasegate.nodes.model.wire import Answer, Request, Wire
@@ -36,6 +38,9 @@ class Client:
         self.tariff = find_tariff(self.name, prices.get(self.name))
         self.settings = {name: value for name, value in model if name in _SETTINGS and value is not None}
         self.wire = _wire(model)
+        provider = type(model).__module__.partition(".")[0].removeprefix("langchain_")
+        self._described = {"gen_ai.operation.name": "chat", "gen_ai.provider.name": provider}
+        self._described["gen_ai.request.model"] = self.name
         self._secrets = [value.get_secret_value() for _, value in model if hasattr(value, "get_secret_value")]
 
     async def request(self, turn: Turn, request: Request, seconds: float, **about: Any) -> Answer:
@@ -56,32 +61,35 @@ class Client:
         prompt_cost = self.tariff(estimate, 0, 0) if self.tariff and limits.cost is not None else None
         max_tokens = room_to_answer(limits, turn.snapshot.usage, estimate, prompt_cost)
         answer, error = Answer(input_tokens=0, output_tokens=0), None
-        try:
-            async with asyncio.timeout(deadline - began) as clock:
-                answer = _counted(await self.wire.send(request, max_tokens), estimate)
-        except asyncio.CancelledError:
-            error = "It was cut short."
-            raise
-        except Exception as failure:
-            error = "It did not answer in time." if clock.expired() else redact(explain(failure), self._secrets)
-            if clock.expired():
-                raise ModelLate from None
-            return self._after_failure(failure, error)
-        finally:
-            cost = self._meter(turn, answer)
-            turn.record(
-                "model",
-                **about,
-                model=answer.served_by or self.name,
-                settings=self.settings or None,
-                tokens=[answer.input_tokens, answer.output_tokens],
-                cost=f"{cost:f}" if cost else None,
-                ms=round((monotonic() - began) * 1000),
-                text=answer.text or None,
-                fault=answer.fault,
-                error=error,
-            )
-        return answer
+        with telemetry.span(f"chat {self.name}", self._described, remote=True) as span:
+            try:
+                async with asyncio.timeout(deadline - began) as clock:
+                    answer = _counted(await self.wire.send(request, max_tokens), estimate)
+                return answer
+            except asyncio.CancelledError:
+                error = "It was cut short."
+                raise
+            except Exception as failure:
+                error = "It did not answer in time." if clock.expired() else redact(explain(failure), self._secrets)
+                if clock.expired():
+                    raise ModelLate from None
+                return self._after_failure(failure, error)
+            finally:
+                cost, seconds = self._meter(turn, answer), monotonic() - began
+                spans.report(span, self._described, request, answer, cost, seconds)
+                turn.record(
+                    "model",
+                    **about,
+                    model=answer.served_by or self.name,
+                    settings=self.settings | {"max_tokens": max_tokens},
+                    versions={"workflow": turn.blueprint.version, "phasegate": VERSION},
+                    tokens=[answer.input_tokens, answer.output_tokens],
+                    cost=f"{cost:f}" if cost else None,
+                    ms=round(seconds * 1000),
+                    text=answer.text or None,
+                    fault=answer.fault,
+                    error=error,
+                )
 
     def _after_failure(self, failure: Exception, error: str) -> Answer:
         match failures.classify(failure):

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from time import monotonic
 from typing import Any
 
+from phasegate.core import telemetry
 from phasegate.core.errors import ToolError
 from phasegate.core.jsontext import jsonable
 from phasegate.core.text import clip, explain, redact
@@ -38,11 +39,23 @@ async def _finish(turn: Turn, verdict: Admitted | Result, seconds: float) -> tup
     """The result, and what only the journal is told."""
     if isinstance(verdict, Result):
         return verdict, {}
-    tool, arguments, began, cause = verdict.tool, verdict.call.arguments, monotonic(), None
+    name, began = verdict.tool.name, monotonic()
+    about = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": name}
+    with telemetry.span(f"execute_tool {name}", about) as span:
+        result, cause = await _run(turn, verdict, seconds)
+        telemetry.add_content(span, "gen_ai.tool.call.arguments", result.arguments)
+        telemetry.add_content(span, "gen_ai.tool.call.result", result.text)
+        if result.outcome != "ok":
+            telemetry.fail(span, result.outcome)
+    return result, {"ms": round((monotonic() - began) * 1000), "error": cause}
+
+
+async def _run(turn: Turn, admitted: Admitted, seconds: float) -> tuple[Result, str | None]:
+    tool, arguments, cause = admitted.tool, admitted.call.arguments, None
     room = turn.blueprint.limits.result_chars
     try:
         async with asyncio.timeout(allowed := min(tool.timeout, seconds)) as clock:
-            value = await _with_retries(turn, verdict)
+            value = await _with_retries(turn, admitted)
         result = Result(tool.name, arguments, "ok", clip(_text(value), room), value)
     except ToolError as error:
         result = Result(tool.name, arguments, "failed", clip(redact(str(error)), room))
@@ -51,7 +64,7 @@ async def _finish(turn: Turn, verdict: Admitted | Result, seconds: float) -> tup
             result = Result(tool.name, arguments, "late", f"The tool did not answer within {allowed:.3g} seconds.")
         else:  # an exception's words are for operators: the model might repeat them to anyone
             result, cause = Result(tool.name, arguments, "failed", "The tool failed."), explain(error) + where(error)
-    return result, {"ms": round((monotonic() - began) * 1000), "error": cause}
+    return result, cause
 
 
 async def _with_retries(turn: Turn, admitted: Admitted) -> Any:
