@@ -1,1 +1,31 @@
-"""The gift finder."""
+"""The gift finder: `Engine(db, [workflow()], deps=stores)`, with `stores` from `open_deps()` or your own `Stores`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from phasegate.graphs.gifts.flow import workflow
+    from phasegate.graphs.gifts.profile import Profile
+    from phasegate.graphs.gifts.settings import GiftSettings
+    from phasegate.graphs.gifts.store import Product, Store
+    from phasegate.graphs.gifts.stores import Stores, open_deps
+
+__all__ = ["GiftSettings", "Product", "Profile", "Store", "Stores", "open_deps", "workflow"]
+
+# Every command reads the settings, and few run the workflow, so each name is imported on first use.
+_MODULES = {
+    "GiftSettings": "settings",
+    "Product": "store",
+    "Profile": "profile",
+    "Store": "store",
+    "Stores": "stores",
+    "open_deps": "stores",
+    "workflow": "flow",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -4,5 +4,15 @@ from phasegate.graphs.gifts.reading.budget import Doubt
 from phasegate.graphs.gifts.reading.grounding import merge_proposal
 from phasegate.graphs.gifts.reading.lexicon import exclusion_words, search_words
 from phasegate.graphs.gifts.reading.message import Question, Reading, read_message
+from phasegate.graphs.gifts.reading.terms import topics
 
-__all__ = ["Doubt", "Question", "Reading", "exclusion_words", "merge_proposal", "read_message", "search_words"]
+__all__ = [
+    "Doubt",
+    "Question",
+    "Reading",
+    "exclusion_words",
+    "merge_proposal",
+    "read_message",
+    "search_words",
+    "topics",
+]

@@ -7,15 +7,13 @@ from decimal import Decimal
 
 from phasegate.graphs.gifts.profile import MAX_AGE, MAX_TERMS, Profile
 from phasegate.graphs.gifts.reading.amounts import find_amounts
-from phasegate.graphs.gifts.reading.budget import Budget, is_usable, read_budget
+from phasegate.graphs.gifts.reading.budget import read_budget
 from phasegate.graphs.gifts.reading.dates import read_date
 from phasegate.graphs.gifts.reading.lexicon import find_terms
-from phasegate.graphs.gifts.reading.message import budget_fields
 from phasegate.graphs.gifts.reading.terms import distinct, not_ruled_out, topics, without
 from phasegate.graphs.gifts.reading.text import clean, fold
 from phasegate.graphs.gifts.reading.vocabulary import cues, names
 
-_MOST_UNSUPPORTED = 3
 _STEM = 5  # letters that a paraphrase must share with the customer's word
 
 
@@ -23,6 +21,8 @@ def merge_proposal(
     proposed: Mapping[str, object], profile: Profile, messages: Sequence[str], *, today: date
 ) -> Profile:
     """Fills the gaps that the rules left. What is unsupported or malformed is dropped, never an error.
+
+    A proposed budget is never taken: where the rules are unsure of it, the customer is asked.
 
     `messages` are all of the customer's, oldest first, and `profile` is what `read_message` made of them.
     """
@@ -37,23 +37,7 @@ def merge_proposal(
         "occasion": _quoted(proposed.get("occasion"), said),
     }
     gaps = {name: value for name, value in facts.items() if getattr(profile, name) is None}
-    return profile.updated(**gaps, **_budget(proposed, profile, folded), **_tastes(proposed, profile, said))
-
-
-def _budget(proposed: Mapping[str, object], profile: Profile, messages: list[str]) -> dict[str, object]:
-    """The model may only choose among amounts that the rules could not. The currency is always the text's."""
-    wanted = _number(proposed.get("budget_max"))
-    for folded in reversed(messages if profile.budget_max is None else messages[-1:]):
-        budget = read_budget(folded, expected=False)
-        if budget.high:
-            return budget_fields(budget, folded, profile) if profile.budget_max is None else {}
-        if profile.budget_max is not None and not budget.doubt:
-            break
-        for amount in budget.candidates:
-            if amount.value == wanted and (amount.currency or wanted != profile.age):
-                low = amount.low if is_usable(amount.low) else None
-                return budget_fields(Budget(amount.value, low, amount.currency), folded, profile)
-    return {}
+    return profile.updated(**gaps, **_tastes(proposed, profile, said))
 
 
 def _number(value: object) -> Decimal | None:
@@ -119,17 +103,17 @@ def _quoted(value: object, said: str) -> str | None:
 def _tastes(proposed: Mapping[str, object], profile: Profile, said: str) -> dict[str, object]:
     spoken_of = {term.catalogue[0] for term, _ in find_terms(said, profile.language)}
 
-    def ranked(terms: list[str], known: Sequence[str]) -> list[str]:
+    def grounded(terms: list[str], known: Sequence[str]) -> list[str]:
         supported = [term for term in terms if _shares_a_word(term, said) or topics(term) & spoken_of]
-        return distinct([*known, *supported, *without(terms, supported)[:_MOST_UNSUPPORTED]])
+        return distinct([*known, *supported])
 
     liked_topics = {topic for interest in profile.interests for topic in topics(interest)}
     avoided = without(_terms(proposed.get("avoid")), profile.interests)
     # An invented ban on what the customer likes would empty the search.
     avoided = [term for term in avoided if not topics(term) & liked_topics or _shares_a_word(term, said)]
-    avoid = ranked(avoided, profile.avoid)
+    avoid = grounded(avoided, profile.avoid)
     return {
-        "interests": ranked(not_ruled_out(_terms(proposed.get("interests")), avoid), profile.interests),
+        "interests": grounded(not_ruled_out(_terms(proposed.get("interests")), avoid), profile.interests),
         "avoid": avoid,
     }
 

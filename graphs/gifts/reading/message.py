@@ -29,6 +29,8 @@ class Reading:
     """Why the message's budget was not taken. An earlier one stays, unless a new minimum is above it."""
     cheaper: bool = False
     """The customer wants something cheaper and named no new budget."""
+    names_budget: bool = False
+    """The message gave a ceiling, even if only the same one again."""
 
 
 def read_message(
@@ -49,14 +51,14 @@ def read_message(
     profile = profile.updated(
         **_about_recipient(folded, profile, today),
         **_tastes(text, profile, language, asked="interests" in asked),
-        **budget_fields(budget, folded, profile, asked_currency),
+        **_budget_fields(budget, folded, profile, asked_currency),
     )
     cheaper = not is_first and budget.high is None and bool(cues("money.cheaper").search(folded))
     fits_earlier_ceiling = budget.low and profile.budget_max  # "$50", then "at least $20"
-    return Reading(profile, None if fits_earlier_ceiling else budget.doubt, cheaper)
+    return Reading(profile, None if fits_earlier_ceiling else budget.doubt, cheaper, budget.high is not None)
 
 
-def budget_fields(
+def _budget_fields(
     budget: Budget, folded: str, profile: Profile, asked_currency: str | None = None
 ) -> dict[str, object]:
     """The profile's fields that this budget changes."""

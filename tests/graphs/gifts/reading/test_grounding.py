@@ -45,9 +45,9 @@ def test_an_earlier_budget_does_not_come_back():
 
 
 @pytest.mark.parametrize("amount", [45, 45.0, "45", "45.00", "€45"])
-def test_the_model_may_settle_what_the_rules_could_not(amount):
+def test_the_model_does_not_settle_a_budget_that_the_rules_could_not(amount):
     profile = merged("My wallet whispers forty-five euros", "He likes tea", budget_max=amount, currency="USD")
-    assert (profile.budget_max, profile.currency) == (45, "EUR")
+    assert (profile.budget_max, profile.currency) == (None, None)
 
 
 def test_supported_facts_fill_the_gaps():
@@ -62,9 +62,9 @@ def test_a_budget_is_no_age_and_a_holiday_no_address():
     assert (profile.age, profile.country) == (None, None)
 
 
-def test_supported_interests_come_before_padding():
+def test_interests_that_the_customer_never_gave_are_dropped():
     profile = merged("Il adore le thé et parle de ses bonsaïs", interests=["sports", "tea", "none", "bonsai"])
-    assert profile.interests == ("thé", "tea", "bonsai", "sports")
+    assert profile.interests == ("thé", "tea", "bonsai")
 
 
 def test_the_model_cannot_swap_likes_and_dislikes():

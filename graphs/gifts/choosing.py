@@ -1,0 +1,103 @@
+"""The filter: pure functions from candidates to the few that go on cards."""
+
+import re
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from itertools import zip_longest
+
+from phasegate.graphs.gifts.catalog import terms
+from phasegate.graphs.gifts.catalog.text import key
+from phasegate.graphs.gifts.reading import exclusion_words
+from phasegate.graphs.gifts.relevance import GOOD_FIT, Text
+from phasegate.graphs.gifts.state import FEWEST_CARDS, MOST_CARDS, Candidate
+from phasegate.graphs.gifts.wishes import Obstacle, Wishes
+
+MOST_KEPT = 12
+
+_OPTION = (
+    r"(?:size )?(?:x{0,3}[sl]|m|small|medium|(?:x-|extra )?large"
+    r"|black|white|gr[ae]y|red|blue|navy|green|yellow|orange|pink|purple|brown|beige|silver|gold)"
+)
+_VARIANT = re.compile(rf"(?:(?: [-–/] |, ?| ?\(|[-/]){_OPTION}\)?){{1,3}}$", re.I)
+_ALIKE = 0.6  # the share of their words that two titles have in common
+
+
+def choose(
+    candidates: Iterable[Candidate], wishes: Wishes, prefer: Sequence[str] = (), avoid: Sequence[str] = ()
+) -> list[Candidate]:
+    """Up to five that meet every wish. `prefer` and `avoid` are a model's hints, which cannot empty the list."""
+    allowed = _distinct(candidate for candidate in candidates if not wishes.obstacles(candidate))
+    disliked = [word for phrase in avoid for word in exclusion_words(phrase)]
+    liked = [candidate for candidate in allowed if not _text(candidate).mentions_any(disliked)]
+    good, passable = _ranked(liked if len(liked) >= FEWEST_CARDS else allowed, wishes, prefer)
+    return good[:MOST_CARDS] + passable[: max(FEWEST_CARDS - len(good), 0)]
+
+
+def worth_keeping(candidates: Iterable[Candidate], wishes: Wishes) -> list[Candidate]:
+    """The best that meet every wish. While those are too few, also the near misses from which advice is made."""
+    found = [*candidates]
+    good, passable = _ranked(_distinct(each for each in found if not wishes.obstacles(each)), wishes)
+    kept = [*good, *passable][:MOST_KEPT]
+    if len(kept) >= FEWEST_CARDS:
+        return kept
+    return kept + [each for group in near_misses(found, wishes).values() for each in group[:FEWEST_CARDS]]
+
+
+def near_misses(candidates: Iterable[Candidate], wishes: Wishes) -> dict[tuple[Obstacle, ...], list[Candidate]]:
+    """Those that miss a wish, cheapest first, by what stands in their way. None repeats one that meets them all."""
+    found = sorted(candidates, key=wishes.share)
+    allowed = {_identity(candidate) for candidate in found if not wishes.obstacles(candidate)}
+    groups: dict[tuple[Obstacle, ...], list[Candidate]] = {}
+    for candidate in found:
+        if _identity(candidate) not in allowed:
+            groups.setdefault(tuple(wishes.obstacles(candidate)), []).append(candidate)
+    return {obstacles: _distinct(groups[obstacles]) for obstacles in sorted(groups, key=len)[:6]}
+
+
+def _ranked(
+    candidates: Sequence[Candidate], wishes: Wishes, prefer: Sequence[str] = ()
+) -> tuple[list[Candidate], list[Candidate]]:
+    """The good ones, with the interests taking turns; and the rest, which only make up the number."""
+
+    def score(candidate: Candidate, interest: str) -> Decimal:
+        if wishes.thrifty:
+            return -wishes.share(candidate)
+        other_interests = sum(fit >= GOOD_FIT for name, fit in candidate.fit.items() if name != interest)
+        preferred = bool(prefer) and _text(candidate).mentions_any(prefer)
+        return candidate.fit[interest] + 15 * other_interests + 20 * preferred + 10 * wishes.share(candidate)
+
+    queues = []
+    for interest in wishes.interests:
+        best = max((candidate.fit.get(interest, 0) for candidate in candidates), default=0)
+        suited = [each for each in candidates if each.fit.get(interest, 0) >= max(GOOD_FIT, best * 0.45)]
+        queues.append(sorted(suited, key=lambda candidate: score(candidate, interest), reverse=True))
+    good: list[Candidate] = []
+    for turn in zip_longest(*queues):
+        for candidate in filter(None, turn):
+            if len(good) < MOST_KEPT and not any(_alike(candidate, other) for other in good):
+                good.append(candidate)
+    rest = [candidate for candidate in candidates if candidate not in good]
+    return good, sorted(rest, key=lambda candidate: max(candidate.fit.values()), reverse=True)
+
+
+def _distinct(candidates: Iterable[Candidate]) -> list[Candidate]:
+    """One of each product, whatever its store, size or colour: the cheapest, where prices can be compared."""
+    kept: dict[str, Candidate] = {}
+    for candidate in candidates:
+        new, old = candidate.product, kept.setdefault(_identity(candidate), candidate).product
+        if new.currency == old.currency and new.price < old.price:
+            kept[_identity(candidate)] = candidate
+    return [*{(candidate.store, candidate.product.id): candidate for candidate in kept.values()}.values()]
+
+
+def _identity(candidate: Candidate) -> str:
+    return key(_VARIANT.sub("", candidate.product.title)) or candidate.product.title
+
+
+def _alike(one: Candidate, other: Candidate) -> bool:
+    words, others = set(terms(one.product.title)), set(terms(other.product.title))
+    return one is other or len(words & others) > _ALIKE * len(words | others)
+
+
+def _text(candidate: Candidate) -> Text:
+    return Text(candidate.product.title, candidate.product.description)

@@ -1,0 +1,57 @@
+"""From the customer's messages to a profile that can be searched for."""
+
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from itertools import takewhile
+
+from phasegate.graphs.gifts.reading import Question, merge_proposal, read_message
+from phasegate.graphs.gifts.state import Ctx, Search
+from phasegate.graphs.gifts.wishes import budget_currency, in_store_currencies
+
+_MOST_MESSAGES = 10  # in which a model's proposal is looked for
+
+
+def unread(ctx: Ctx) -> list[str]:
+    latest_first = takewhile(lambda message: message.role == "user", reversed(ctx.conversation))
+    return [message.text for message in latest_first][::-1][ctx.state.read :]
+
+
+def listen(ctx: Ctx, proposals: Iterable[Mapping[str, object]] = ()) -> None:
+    """The rules read each new message once. A model's proposals then add only what the customer's words support."""
+    state, today = ctx.state, ctx.now.date()
+    for text in unread(ctx):
+        _read(ctx, text)
+    said = [message.text for message in ctx.conversation if message.role == "user"][-_MOST_MESSAGES:]
+    for proposal in proposals:
+        state.profile = merge_proposal(proposal, state.profile, said, today=today)
+
+
+def missing(ctx: Ctx) -> list[Question]:
+    state = ctx.state
+    has_budget = state.profile.budget_max and not state.doubt and not needs_other_currency(ctx)
+    known: dict[Question, object] = {"interests": state.profile.interests, "budget": has_budget}
+    return [question for question, answer in known.items() if not answer]
+
+
+def needs_other_currency(ctx: Ctx) -> bool:
+    """Whether there is a budget, but no price that it can be compared with."""
+    budget = ctx.state.profile.budget_max
+    return bool(budget and ctx.deps.currencies and not in_store_currencies(ctx, budget))
+
+
+def _read(ctx: Ctx, text: str) -> None:
+    state, before = ctx.state, ctx.state.profile
+    reading = read_message(text, before, today=ctx.now.date(), asked=state.asked, asked_currency=state.asked_currency)
+    after = reading.profile
+    if reading.cheaper:
+        state.cheaper_than = _dearest_shown(ctx) or state.cheaper_than
+    elif reading.names_budget or after.currency != before.currency:
+        state.cheaper_than = None
+    state.profile, state.doubt, state.search = after, reading.doubt, Search()
+    state.read += 1
+
+
+def _dearest_shown(ctx: Ctx) -> Decimal | None:
+    currency = budget_currency(ctx) or ""
+    prices = (ctx.deps.convert(card.price, card.currency, currency) for card in ctx.state.search.cards)
+    return max(filter(None, prices), default=None)

@@ -1,0 +1,66 @@
+"""What a run of the gift finder remembers."""
+
+from decimal import Decimal
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+from phasegate import Context
+from phasegate.graphs.gifts.profile import Profile
+from phasegate.graphs.gifts.reading import Doubt, Question
+from phasegate.graphs.gifts.store import Product
+from phasegate.graphs.gifts.stores import Stores
+
+FEWEST_CARDS, MOST_CARDS = 3, 5
+MOST_SEARCHES = 3
+MAX_DESCRIPTION = 200
+
+
+class Candidate(BaseModel):
+    """A product that suits an interest. Its text was judged when it was found, and is kept only in short."""
+
+    model_config = ConfigDict(frozen=True)
+
+    store: str
+    product: Product
+    fit: dict[str, int] = Field(description="How well it suits each interest that it suits at all.")
+    unwanted: bool = Field(default=False, description="The customer ruled it out.")
+
+
+class Card(BaseModel):
+    model_config = ConfigDict(frozen=True, alias_generator=to_camel, populate_by_name=True)
+
+    id: str
+    title: str
+    short_description: str = Field(min_length=1, max_length=MAX_DESCRIPTION)
+    price: Decimal
+    currency: str
+    image_url: str
+    purchase_url: str
+
+    def described(self, text: str) -> Self:
+        return self.model_validate({**dict(self), "short_description": text})
+
+
+class Search(BaseModel):
+    """The work on the request as it now stands. Each message starts another."""
+
+    count: int = 0
+    failed: list[str] = Field(default=[], description="The stores that failed or were late.")
+    candidates: list[Candidate] = []
+    cards: list[Card] = []
+    unmatched: list[str] = Field(default=[], description="The interests that no card suits.")
+
+
+class State(BaseModel):
+    profile: Profile = Profile()
+    search: Search = Search()
+    cheaper_than: Decimal | None = Field(default=None, description="Set by “cheaper please”, in the budget's currency.")
+    doubt: Doubt | None = None
+    asked: list[Question] = []
+    asked_currency: str | None = None
+    read: int = Field(default=0, description="How many of the messages since the last reply the rules have read.")
+
+
+Ctx = Context[State, Stores]

@@ -1,0 +1,68 @@
+"""The profile as conditions that a product meets or does not."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal, Self
+
+from phasegate.graphs.gifts.state import Candidate, Ctx
+
+Obstacle = Literal["currency", "budget", "minimum", "country", "date", "avoid"]
+
+_CENT = Decimal("0.01")
+
+
+def budget_currency(ctx: Ctx) -> str | None:
+    """As stated. A bare number is in the stores' currency, if they have just one."""
+    currencies = ctx.deps.currencies
+    return ctx.state.profile.currency or (currencies[0] if len(currencies) == 1 else None)
+
+
+def in_store_currencies(ctx: Ctx, amount: Decimal | None) -> dict[str, Decimal]:
+    """An amount in the budget's currency, in each of the stores' currencies that it can be converted to."""
+    if amount is None or (source := budget_currency(ctx)) is None:
+        return {}
+    converted = {code: ctx.deps.convert(amount, source, code) for code in ctx.deps.currencies}
+    return {code: value for code, value in converted.items() if value is not None}
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """Made from state alone, so that no argument of a model's can loosen them. Amounts are by currency."""
+
+    interests: tuple[str, ...]
+    most: dict[str, Decimal]
+    least: dict[str, Decimal]
+    country: str | None = None
+    days: int | None = None
+    thrifty: bool = False
+
+    @classmethod
+    def of(cls, ctx: Ctx) -> Self:
+        profile, cheaper_than = ctx.state.profile, ctx.state.cheaper_than
+        days = (profile.event_date - ctx.now.date()).days if profile.event_date else -1
+        return cls(
+            interests=profile.interests,
+            most=in_store_currencies(ctx, cheaper_than - _CENT if cheaper_than else profile.budget_max),
+            least=in_store_currencies(ctx, None if cheaper_than else profile.budget_min),
+            country=profile.country,
+            days=days if days >= 0 else None,
+            thrifty=cheaper_than is not None,
+        )
+
+    def obstacles(self, candidate: Candidate) -> list[Obstacle]:
+        """What a store leaves unstated, such as where it delivers, is no obstacle."""
+        product = candidate.product
+        found: dict[Obstacle, object] = {
+            "currency": product.currency not in self.most,
+            "budget": product.price > self.most.get(product.currency, product.price),
+            "minimum": product.price < self.least.get(product.currency, 0),
+            "country": self.country and product.ships_to and self.country not in product.ships_to,
+            "date": self.days is not None and (product.delivery_days or 0) > self.days,
+            "avoid": candidate.unwanted,
+        }
+        return [obstacle for obstacle, stands in found.items() if stands]
+
+    def share(self, candidate: Candidate) -> Decimal:
+        """The price as a part of the budget, which can be compared across currencies."""
+        most = self.most.get(candidate.product.currency)
+        return candidate.product.price / most if most else Decimal("Infinity")
