@@ -11,7 +11,7 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.schema import CreateSchema
 
 from phasegate import migrations
-from phasegate.checkpoints import connecting, tables
+from phasegate.checkpoints import connecting, queue_tables, tables
 from phasegate.checkpoints.database import Database
 from phasegate.core.errors import DatabaseError, InvalidInput
 from phasegate.migrations import REVISIONS, VERSION_TABLE
@@ -29,7 +29,7 @@ async def ensure(db: Database, *, migrate: bool) -> None:
     if db.is_postgres:
         connecting.require_usable_loop(asyncio.get_running_loop())
     found = await revision(db)
-    if found == REVISIONS[-1]:
+    if found == REVISIONS[-1] and not (migrate and await queue_tables.state(db) in ("absent", "behind")):
         return
     if found is not None and found not in REVISIONS:
         raise DatabaseError(f"The database is at revision {found}, from a newer phasegate. Upgrade phasegate.")
@@ -59,7 +59,7 @@ def as_sql(db: Database, since: str | None = None) -> str:
         script.write(f'CREATE SCHEMA IF NOT EXISTS "{db.schema}";\n\n')
     with _alembic_lock:
         command.upgrade(config, f"{since}:head" if since else "head", sql=True)
-    return script.getvalue()
+    return script.getvalue() + queue_tables.script(db)
 
 
 def _upgrade(db: Database) -> None:
@@ -78,6 +78,8 @@ def _upgrade(db: Database) -> None:
                 connection.execute(CreateSchema(db.schema))
             config.attributes["connection"] = connection
             command.upgrade(config, "head")
+            if queue := queue_tables.script(db):
+                connection.exec_driver_sql(queue, execution_options={"no_parameters": True})
     except DBAPIError as error:
         raise DatabaseError(connecting.failure(db.url, error)) from None
 

@@ -77,6 +77,9 @@ class BlockingEngine:
     back = _blocking(Engine.back)
     resume = _blocking(Engine.resume)
     tick = _blocking(Engine.tick)
+    prune = _blocking(Engine.prune)
+    erase = _blocking(Engine.erase)
+    stranded = _blocking(Engine.stranded)
     get = _blocking(Engine.get)
     approvals = _blocking(Engine.approvals)
 

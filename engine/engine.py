@@ -6,7 +6,7 @@ import copy
 import logging
 import secrets
 from collections.abc import AsyncIterator, Callable, Collection, Coroutine, Iterator, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, AbstractContextManager, contextmanager
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, aclosing, contextmanager
 from dataclasses import replace
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -14,11 +14,12 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 from pydantic import BaseModel
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from phasegate.checkpoints import approvals, journal, notices, runs
+from phasegate.checkpoints import approvals, journal, notices, retention, runs
 from phasegate.checkpoints import schema as tables
 from phasegate.checkpoints.database import Database
 from phasegate.checkpoints.inputs import Input
 from phasegate.checkpoints.lease import Leases
+from phasegate.checkpoints.retention import Erased, Pruned
 from phasegate.checkpoints.runs import Row
 from phasegate.checkpoints.tables import thread_of
 from phasegate.core.caller import Caller
@@ -29,6 +30,8 @@ from phasegate.core.text import is_name, require_message, require_name, require_
 from phasegate.engine import admission, setup
 from phasegate.engine.driver import Driver, Notify, Watcher, watcher
 from phasegate.engine.intake import Intake, Locked, thread
+from phasegate.engine.queue import Queue
+from phasegate.engine.sweep import Stranded, Sweep
 from phasegate.engine.workflow import Workflow
 from phasegate.nodes.model.client import Mode, Models
 
@@ -84,7 +87,9 @@ class Engine:
         self._db = Database(db, schema, pool_size)
         self._migrate = not self._db.is_postgres if migrate is None else migrate
         self._driver = Driver(Leases(self._db, lease_seconds), setup.deps_by_name(workflows, deps), models, notify)
-        self._intake = Intake(self._driver, blueprints)
+        self._queue = Queue(self._db)
+        self._intake = Intake(self._driver, blueprints, self._queue.enqueue)
+        self._sweep = Sweep(self._intake)
         self._opened = 0
 
     async def __aenter__(self) -> Self:
@@ -244,24 +249,19 @@ class Engine:
 
     async def tick(self, *, limit: int = 100, concurrency: int = 10) -> builtins.list[Run]:
         """Advance up to `limit` runs that are due or abandoned, and return them. Call it every second or so."""
-        versions = {name: flow.version for name, flow in self.workflows.items()}
-        room, moved, last = asyncio.Semaphore(concurrency), builtins.list[Run](), None
+        self._open()
+        room, rows, moved = asyncio.Semaphore(concurrency), builtins.list[Row](), builtins.list[Run]()
 
         async def take(row: Row) -> None:
             async with room:
                 if (run := await self._take_if_due(row.tenant, row.id)) is not None:
                     moved.append(run)
 
-        # Pages go on past runs that this code cannot take, so that those never starve the rest.
-        while len(moved) < limit and (
-            page := await runs.due(self._open(), versions, after=last, limit=limit - len(moved))
-        ):
-            await asyncio.gather(*map(take, page))
-            last = page[-1]
-        if self._driver.notify is not None:
-            await asyncio.gather(
-                *(self._driver.deliver(*each) for each in await notices.overdue(self._db, limit=limit))
-            )
+        async with aclosing(self._sweep.due()) as due:
+            while len(rows) < limit and (row := await anext(due, None)):
+                rows.append(row)
+        await asyncio.gather(*map(take, rows))
+        await self._do_chores()
         return moved
 
     def within(self, transaction: "AsyncConnection | AsyncSession") -> Self:
@@ -273,6 +273,25 @@ class Engine:
         joined = copy.copy(self)
         joined._intake = replace(self._intake, joined=connection)
         return joined
+
+    # For operators
+
+    async def prune(self, *, older_than: timedelta, caller: Caller, dry_run: bool = False) -> Pruned:
+        """Delete the finished runs that last changed longer ago than this, among those that the operator can list."""
+        return await retention.prune(self._open(), caller, older_than, dry_run=dry_run)
+
+    async def erase(
+        self, caller_id: str, *, caller: Caller, reason: str | None = None, dry_run: bool = False
+    ) -> Erased:
+        """Remove the text and payloads of one person's runs, in the operator's tenant, and end those runs for good."""
+        require_name("A caller's id", caller_id)
+        require_reason(reason)
+        return await retention.erase(self._open(), caller_id, caller, reason, dry_run=dry_run)
+
+    async def stranded(self, *, caller: Caller, workflow: str | None = None) -> builtins.list[Stranded]:
+        """The unfinished runs that this code cannot continue, among those that the caller can list."""
+        self._open()
+        return [run async for run in self._sweep.stranded(caller, workflow)]
 
     # Reading
 
@@ -380,6 +399,12 @@ class Engine:
             raise admission.no_such_run(run_id)
         admission.require_reader(row, caller)
         return row
+
+    async def _do_chores(self) -> None:
+        """All of a tick but its runs."""
+        if self._driver.notify is not None:
+            await asyncio.gather(*(self._driver.deliver(*each) for each in await notices.overdue(self._db, limit=100)))
+        await self._queue.tidy()
 
     async def _take_if_due(self, tenant: str | None, run_id: str) -> Run | None:
         """Advance one run for a worker. None if it is not due, or this code cannot take it."""

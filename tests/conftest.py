@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.browser import browser, page  # noqa: F401
+from tests.support.pgbouncer import pgbouncer
 from tests.support.postgres import Postgres
 
 
@@ -31,6 +32,13 @@ def postgres_url(postgres):
     name = postgres.create_database()
     yield postgres.url(name)
     postgres.drop_database(name)
+
+
+@pytest.fixture
+def pgbouncer_url(postgres, postgres_url, tmp_path):
+    """The database of `postgres_url`, through PgBouncer in transaction mode."""
+    with pgbouncer(postgres.port, tmp_path) as port:
+        yield postgres_url.replace(f":{postgres.port}/", f":{port}/")
 
 
 @pytest.fixture

@@ -1,12 +1,9 @@
 import asyncio
 import os
-import shutil
-import socket
 import sqlite3
 import subprocess
 import sys
-import time
-from contextlib import closing, suppress
+from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
@@ -40,27 +37,6 @@ def child(n):
 with multiprocessing.get_context("fork").Pool(4) as pool:
     pool.map(child, range(4))
 """
-
-
-@pytest.fixture
-def pgbouncer_url(postgres, postgres_url, tmp_path):
-    if not (program := shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")):
-        pytest.skip("PgBouncer is not installed.")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    (tmp_path / "pgbouncer.ini").write_text(
-        f"[databases]\n* = host=127.0.0.1 port={postgres.port} user=postgres\n"
-        f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
-        "auth_type = any\npool_mode = transaction\ndefault_pool_size = 2\n"
-    )
-    user = ["-u", "nobody"] if os.geteuid() == 0 else []
-    with subprocess.Popen([program, "-q", *user, tmp_path / "pgbouncer.ini"]) as process:
-        while process.poll() is None:
-            with suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)):
-                break
-            time.sleep(0.02)
-        yield postgres_url.replace(f":{postgres.port}/", f":{port}/")
-        process.kill()
 
 
 @pytest.mark.skipif(os.name != "posix", reason="It forks.")

@@ -1,0 +1,92 @@
+"""The receiving side of the queue: Procrastinate's worker, on the engine's own connections."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+from typing import Any
+
+import psycopg
+from procrastinate import App
+from procrastinate.connector import BaseAsyncConnector, Notify
+from psycopg import sql
+
+from phasegate.checkpoints import connecting
+from phasegate.checkpoints.database import Disconnected
+from phasegate.engine.queue import Queue, queue_name
+from phasegate.engine.workflow import Workflow
+
+VERSIONS_HEARD = 10  # runs that are older still are found by the sweep
+
+
+class Jobs:
+    def __init__(
+        self,
+        queue: Queue,
+        workflows: Iterable[Workflow[Any, Any]],
+        wake: Callable[[str | None, str], Awaitable[None]],
+    ) -> None:
+        self._connector = _Connector(queue)
+        self._app = App(connector=self._connector)
+        self._app.task(name="phasegate.wake")(wake)
+        self._queues = [
+            queue_name(flow.name, version)
+            for flow in workflows
+            for version in range(1, flow.version + 1)[-VERSIONS_HEARD:]
+        ]
+
+    async def serve(self) -> None:
+        """Until it is cancelled, or the database fails."""
+        listens = not await self._connector.is_pooled()
+        await self._app.run_worker_async(
+            queues=self._queues,
+            concurrency=1,  # a job only hands its run over, and the Worker bounds those
+            listen_notify=listens,
+            fetch_job_polling_interval=1 if listens else 0.1,
+            abort_job_polling_interval=86_400,  # nothing aborts these jobs
+            shutdown_graceful_timeout=0,
+            delete_jobs="always",
+            install_signal_handlers=False,
+        )
+
+    async def retry_stalled(self) -> None:
+        for job in await self._app.job_manager.get_stalled_jobs(task_name="phasegate.wake"):
+            await self._app.job_manager.retry_job(job)
+
+
+class _Connector(BaseAsyncConnector):
+    """Procrastinate's own needs a second pool, finds a schema through session state, and gives up on a restart."""
+
+    def __init__(self, queue: Queue) -> None:
+        self._queue = queue
+
+    async def execute_query_all_async(self, query: str, **arguments: Any) -> list[dict[str, Any]]:
+        async with self._queue.connect() as connection:
+            return [dict(row) for row in (await connection.exec_driver_sql(query, arguments)).mappings()]
+
+    async def execute_query_one_async(self, query: str, **arguments: Any) -> dict[str, Any]:
+        return (await self.execute_query_all_async(query, **arguments))[0]
+
+    async def execute_query_async(self, query: str, **arguments: Any) -> None:
+        # These are heartbeats and acknowledgements. Losing one doubles a job at worst.
+        with suppress(Disconnected):
+            await self.execute_query_all_async(query, **arguments)
+
+    async def is_pooled(self) -> bool:
+        """Behind PgBouncer, LISTEN would stay on a session that others go on to use. It invents its process ids."""
+        async with self._queue.db.connect() as connection:
+            driver = (await connection.get_raw_connection()).driver_connection
+            real = (await connection.exec_driver_sql("SELECT pg_backend_pid()")).scalar()
+            return driver is None or bool(driver.info.backend_pid != real)
+
+    async def listen_notify(self, on_notification: Notify, channels: Iterable[str]) -> None:
+        url = self._queue.db.url
+        _, address = url.get_dialect()().create_connect_args(url)
+        options = {**address, **connecting.connect_args(url), "autocommit": True}
+        while True:
+            with suppress(psycopg.OperationalError):
+                async with await psycopg.AsyncConnection.connect(**options) as connection:
+                    for channel in channels:
+                        await connection.execute(sql.SQL("LISTEN {}").format(sql.Identifier(channel)))
+                    async for notice in connection.notifies():
+                        await on_notification(channel=notice.channel, payload=notice.payload)
+            await asyncio.sleep(1)

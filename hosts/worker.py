@@ -1,0 +1,149 @@
+"""Advancing runs that nobody is waiting on: background inputs, timers, retries, and what a dead process left."""
+
+import asyncio
+import logging
+import signal
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack, aclosing
+from typing import Self
+
+from phasegate.checkpoints import queue_tables
+from phasegate.core.errors import InvalidInput
+from phasegate.core.text import explain, listed
+from phasegate.engine.engine import Engine
+
+MAX_CONCURRENCY = 1_000
+SWEEP_SECONDS = 0.5  # when the sweep only backs up the queue
+POLL_SECONDS = 0.2  # when it is all there is
+
+log = logging.getLogger("phasegate")
+
+_NO_QUEUE = {
+    None: "Procrastinate is not installed. For quicker wake-ups, install phasegate[worker]",
+    "absent": "The database has no queue. For quicker wake-ups, run `phasegate db upgrade`",
+    "behind": "The queue's tables are older than Procrastinate. For quicker wake-ups, run `phasegate db upgrade`",
+    "the host's": "The Procrastinate tables here are the host's own. For a queue, give the Engine its own `schema`",
+}
+
+
+class Worker:
+    """Works for as long as `async with Worker(engine):` lasts, on at most `concurrency` runs at a time.
+
+    It opens the engine if that is not open. Runs in progress are the engine's: when it closes, each finishes its step
+    and releases its lease.
+    """
+
+    def __init__(self, engine: Engine, *, concurrency: int = 10) -> None:
+        if not 1 <= concurrency <= MAX_CONCURRENCY:
+            raise InvalidInput(f"The concurrency must be from 1 to {MAX_CONCURRENCY:,}.")
+        self._engine, self._concurrency = engine, concurrency
+        self._loops: list[asyncio.Task[None]] = []
+        self._in_hand: dict[tuple[str | None, str], asyncio.Task[None]] = {}
+        self._stack = AsyncExitStack()
+        self.without_queue: str | None = None
+        """Why this worker only polls, if it does."""
+
+    async def __aenter__(self) -> Self:
+        engine = self._engine
+        self._freed = asyncio.Event()
+        async with AsyncExitStack() as stack:
+            await stack.enter_async_context(engine)
+            stack.push_async_callback(self._stop)
+            for workflow in engine.workflows.values():
+                engine.graph(workflow)  # slow the first time, so not while a run waits
+            self.without_queue = await self._why_no_queue()
+            if self.without_queue is None:
+                from phasegate.hosts.jobs import Jobs
+
+                jobs = Jobs(engine._queue, engine.workflows.values(), self._wake)
+                self._repeat("take jobs", jobs.serve, 1)
+                self._repeat("retry stalled jobs", jobs.retry_stalled, 10)
+            else:
+                log.info("%s. This worker polls with tick().", self.without_queue)
+            self._repeat("look for due runs", self._sweep, POLL_SECONDS if self.without_queue else SWEEP_SECONDS)
+            self._repeat("deliver notices", engine._do_chores, 1)
+            self._stack = stack.pop_all()
+        return self
+
+    async def __aexit__(self, kind: type[BaseException] | None, error: BaseException | None, _: object) -> None:
+        await self._stack.__aexit__(kind, error, None)
+
+    async def run(self) -> None:
+        """Be this process's whole job, until SIGTERM or Ctrl-C. After that, the engine begins no step of any run."""
+        loop, stop = asyncio.get_running_loop(), asyncio.Event()
+
+        def on_signal(*_: object) -> None:
+            signal.signal(signal.SIGINT, on_interrupt)  # so that a second Ctrl-C cuts the steps short
+            if not loop.is_closed():
+                loop.call_soon_threadsafe(stop.set)
+
+        on_interrupt = signal.signal(signal.SIGINT, on_signal)
+        signal.signal(signal.SIGTERM, on_signal)
+        async with self:
+            log.info("Working on %s, %d runs at a time.", listed(self._engine.workflows), self._concurrency)
+            await stop.wait()
+            self._engine._driver.draining = True
+            log.info("Stopping, once the steps in progress have finished.")
+
+    async def _stop(self) -> None:
+        tasks, self._loops = [*self._loops, *self._in_hand.values()], []
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def _why_no_queue(self) -> str | None:
+        if not self._engine._db.is_postgres:
+            return "SQLite has no queue"
+        return _NO_QUEUE.get(await queue_tables.state(self._engine._db))
+
+    def _repeat(self, what: str, work: Callable[[], Awaitable[None]], seconds: float) -> None:
+        """Do the work again and again, whatever fails. An outage is logged once, however long it lasts."""
+
+        async def loop() -> None:
+            failing = False
+            while not task.cancelling():  # a driver can turn a cancel into an error of its own
+                try:
+                    await work()
+                    failing = False
+                except Exception as error:
+                    if not failing:
+                        log.warning("The worker could not %s, and will keep trying. %s", what, explain(error))
+                    failing = True
+                await asyncio.sleep(0 if task.cancelling() else seconds)
+
+        task = asyncio.create_task(loop(), name=f"phasegate: {what}")
+        self._loops.append(task)
+
+    async def _sweep(self) -> None:
+        async with aclosing(self._engine._sweep.due()) as due:
+            async for row in due:
+                await self._begin(row.tenant, row.id)
+
+    async def _wake(self, tenant: str | None, run_id: str) -> None:
+        await self._begin(tenant, run_id)
+        await self._room()  # a full worker leaves the next job to another
+
+    async def _begin(self, tenant: str | None, run_id: str) -> None:
+        key = (tenant, run_id)
+        await self._room()
+        if key not in self._in_hand:
+            self._in_hand[key] = asyncio.create_task(self._take(tenant, run_id))
+            self._in_hand[key].add_done_callback(lambda _: self._free(key))
+
+    async def _take(self, tenant: str | None, run_id: str) -> None:
+        try:
+            if (run := await self._engine._take_if_due(tenant, run_id)) is not None:
+                log.info("Run %s is %s, in %s.", run.id, run.status, run.phase, extra={"run_id": run.id})
+        except Exception as error:
+            log.warning("Run %s will be tried again. %s", run_id, explain(error), extra={"run_id": run_id})
+            await asyncio.sleep(2)  # still in hand, so that a failure that lasts is not repeated at every sweep
+            self._engine._sweep.start_over()
+
+    async def _room(self) -> None:
+        while len(self._in_hand) >= self._concurrency:
+            self._freed.clear()
+            await self._freed.wait()
+
+    def _free(self, key: tuple[str | None, str]) -> None:
+        del self._in_hand[key]
+        self._freed.set()
