@@ -52,6 +52,7 @@ class Approval(Frozen):
     phase: str
     role: str
     payload: Any
+    amendable: bool = False
     requested_by: str
     requested_at: datetime
     expires_at: datetime | None = None

@@ -109,7 +109,7 @@ def _fault(messages):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         fake = self.server.fake
-        fake.headers.append(dict(self.headers))
+        fake.headers.append({name.lower(): value for name, value in self.headers.items()})
         fake.paths.append(self.path)
         raw = fake.answer(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         body = raw.body if isinstance(raw.body, bytes) else json.dumps(raw.body).encode()

@@ -23,4 +23,7 @@ def burn() -> str:
 
 
 if __name__ == "__main__":
-    server.run(*(["streamable-http"] if sys.argv[1:] else []), **{"port": int(port) for port in sys.argv[1:]})
+    if sys.argv[1:]:
+        server.run("streamable-http", port=int(sys.argv[1]))
+    else:
+        server.run()

@@ -161,8 +161,9 @@ def test_a_cost_limit_on_a_model_with_no_known_price_is_refused(server, sqlite_u
         Engine(sqlite_url, [library(limits=Limits(cost=1))], model=server.model())
 
 
-async def test_another_server_is_asked_at_chat_completions_whatever_the_models_name(ask, server):
-    await ask(DONE, name="gpt-5-pro", limits=Limits(output_tokens=77))
+@pytest.mark.parametrize("name", ["gpt-5-pro", "gpt-6-luna"])
+async def test_another_server_is_asked_at_chat_completions_whatever_the_models_name(ask, server, name):
+    await ask(DONE, name=name, limits=Limits(output_tokens=77))
     assert (server.paths, server.requests[0]["max_completion_tokens"]) == (["/v1/chat/completions"], 77)
 
 
@@ -178,7 +179,7 @@ async def test_the_direct_path_sends_the_same_requests_and_gets_the_same_results
             assert engine._driver.models.client().wire._plain is (callbacks is None)
             run = await engine.start("library", "Hi", caller=ANA)
             run = await engine.send(run.id, "That", caller=ANA)
-        headers = [(each["Authorization"], each["X-Team"]) for each in server.headers]
+        headers = [(each["authorization"], each["x-team"]) for each in server.headers]
         seen.append((server.requests, headers, run.reply, run.state, run.usage))
     assert seen[0] == seen[1]
 
