@@ -33,6 +33,10 @@ class NotAllowed(Refused):
     """This caller may not do that."""
 
 
+class Conflict(NotAllowed):
+    """Nobody may do that now: the run has ended, say, or the approval is already decided."""
+
+
 class Incompatible(Refused):
     """A stored run does not fit the workflow's code as it is now."""
 

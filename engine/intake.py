@@ -9,14 +9,14 @@ from typing import Any
 
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from phasegate.checkpoints import inputs
+from phasegate.checkpoints import inputs, retention
 from phasegate.checkpoints.inputs import Input
 from phasegate.checkpoints.lease import Lease
 from phasegate.checkpoints.runs import Row
 from phasegate.checkpoints.snapshot import Snapshot, Visit
 from phasegate.checkpoints.tables import thread_of
 from phasegate.core.caller import Caller
-from phasegate.core.errors import Incompatible, InvalidInput, NotAllowed
+from phasegate.core.errors import Incompatible, InvalidInput, Conflict
 from phasegate.core.run import Event, Run, Status
 from phasegate.core.text import is_name, listed
 from phasegate.engine import admission
@@ -78,7 +78,7 @@ class Intake:
         async with self._transaction() as connection:
             found = await self.driver.leases.lock(connection, row.thread)
         if found is None or (found.caller_id, found.workflow) != (row.caller_id, row.workflow):
-            raise NotAllowed(f"The run id {row.id!r} is taken. Choose another, or leave it out.")
+            raise Conflict(f"The run id {row.id!r} is taken. Choose another, or leave it out.")
         return found.view()
 
     async def give(
@@ -102,6 +102,8 @@ class Intake:
             if row is None:
                 raise admission.no_such_run(run_id)
             allow(row, caller)
+            if retention.is_erased(row):
+                raise Conflict(f"Run {row.id} was erased, so it cannot be continued. Start a new run.")
             if request_id is not None and await inputs.is_repeat(self.driver.leases.db, connection, row, request_id):
                 return row.view()
             blueprint = self.blueprint_of(row)
