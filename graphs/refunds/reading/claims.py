@@ -139,16 +139,17 @@ def _claims(sentence: str) -> set[WriteKind]:
     if asks := bool(_QUESTION.search(sentence)):
         clauses.pop()  # what comes before the question can still be a claim
     firm = not (asks or _CONDITION.search(sentence) or _GENERAL.search(sentence))
-    in_sentence = _topics(sentence)
+    in_sentence = topics(sentence)
     return {
         kind
         for clause in clauses
-        for kind in _topics(clause) or in_sentence
+        for kind in topics(clause) or in_sentence
         if _asserts(_DEEDS[kind], clause) or (firm and _asserts(_PROMISES[kind], clause))
     }
 
 
-def _topics(text: str) -> list[WriteKind]:
+def topics(text: str) -> list[WriteKind]:
+    """The kinds of write that folded text touches on."""
     return [kind for kind, topic in _TOPICS.items() if topic.search(text)]
 
 

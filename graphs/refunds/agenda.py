@@ -1,0 +1,154 @@
+"""One message can hold several requests. This lines them up, and sees that none is lost or handled twice."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from phasegate import Results
+from phasegate.graphs.refunds import replies, screening, tools
+from phasegate.graphs.refunds.reading import Unclear, WriteKind, read_requests
+from phasegate.graphs.refunds.reading.claims import topics
+from phasegate.graphs.refunds.reading.mentions import OrderFinder
+from phasegate.graphs.refunds.reading.text import fold, tidy
+from phasegate.graphs.refunds.policy import Refund
+from phasegate.graphs.refunds.records import Order
+from phasegate.graphs.refunds.state import Ctx, Lead, Outcome, Proposal, Result, State, kind_of, subject_of
+
+Ending = Literal["handed_off", "ask", "blocked", "refused", "done"]
+
+_PROPOSERS: dict[str, WriteKind] = {
+    tools.issue_refund.name: "refund",
+    tools.update_address.name: "address",
+    tools.set_preference.name: "preference",
+}
+# The first of these that any request came to is the run's status, so `completed` never hides a failure.
+_ENDINGS: dict[Result, Ending] = {
+    "handed_off": "handed_off",
+    "incomplete": "ask",
+    "blocked": "blocked",
+    "refused": "refused",
+    "done": "done",
+}
+
+
+async def take(ctx: Ctx, results: Results) -> bool:
+    """Take down what one step of `assist` came to. False if it only read, or got its arguments wrong."""
+    state = ctx.state
+    if not state.following_up:
+        state.outcomes = [outcome for outcome in state.outcomes if not outcome.told]
+    proposals: list[Proposal] = list(dict.fromkeys(value for name in _PROPOSERS for value in results.of(name)))
+    corrected = set(map(kind_of, proposals))
+    state.outcomes = [outcome for outcome in state.outcomes if outcome.about not in corrected]
+    state.outcomes += [_incomplete(kind) for name, kind in _PROPOSERS.items() if results.failed(name)]
+    answers, closings = _answers(state, results), await _closings(ctx, results)
+    if not (proposals or answers or closings):
+        return False
+    if state.following_up:
+        proposals = [proposal for proposal in proposals if not _is_repeat(state, proposal)]
+    else:
+        state.must_confirm = False
+        state.leads = _leads(ctx.message, await ctx.deps.shop.orders(ctx.caller))
+        state.outcomes = [outcome for outcome in state.outcomes if outcome.proposal not in proposals]
+    state.queue += proposals
+    state.outcomes += answers + closings
+    _follow_leads(state, proposals, closed=bool(closings))
+    state.following_up = False
+    return True
+
+
+def advance(state: State) -> Literal["check", "check_change", "assist"] | Ending:
+    """Take the next proposal in hand. With none left, go back for what the message still holds, or finish."""
+    if state.queue:
+        state.judge_agreed = False
+        if isinstance(proposal := state.queue.pop(0), Refund):
+            state.refund = proposal
+            return "check"
+        state.change = proposal
+        return "check_change"
+    if state.leads:
+        state.following_up = True
+        return "assist"
+    results = {outcome.result for outcome in state.outcomes}
+    return next((ending for result, ending in _ENDINGS.items() if result in results), "ask")
+
+
+async def withdraw(ctx: Ctx) -> None:
+    ctx.state.must_confirm = True
+    ctx.state.settle("withdrawn", replies.withdrawn(await replies.in_words(ctx)))
+
+
+async def set_aside(ctx: Ctx) -> None:
+    """The customer has moved on, so all that was waiting gives way to their new message."""
+    state = ctx.state
+    for proposal in [state.proposal, *state.queue]:
+        sentence = replies.set_aside(await replies.in_words(ctx, proposal))
+        state.outcomes.append(Outcome(result="set_aside", sentence=sentence, proposal=proposal))
+    state.refund, state.change, state.queue, state.leads = None, None, [], []
+
+
+async def queue_other_requests(ctx: Ctx) -> None:
+    """Keep what a message plainly asks for besides the refund that is waiting."""
+    state = ctx.state
+    for request in read_requests(ctx.message, await ctx.deps.shop.orders(ctx.caller)):
+        if isinstance(request, Proposal) and subject_of(request) not in map(subject_of, [state.proposal, *state.queue]):
+            state.queue.append(request)
+            ctx.say(f"I will come to {await replies.in_words(ctx, request)} after this.")
+
+
+def _incomplete(kind: WriteKind) -> Outcome:
+    return Outcome(result="incomplete", sentence=replies.MISSING[kind], about=kind)
+
+
+def _answers(state: State, results: Results) -> list[Outcome]:
+    """The policy's own words, where there is no model to use them."""
+    if not state.by_rules:
+        return []
+    state.by_rules = False
+    best = [found.split("\n\n")[0].split("\n")[-1] for found in results.of(tools.SEARCH_POLICY)]
+    best += [replies.NO_POLICY for _ in results.failed(tools.SEARCH_POLICY)]
+    return [Outcome(result="answered", sentence=sentence) for sentence in best]
+
+
+async def _closings(ctx: Ctx, results: Results) -> list[Outcome]:
+    closings = []
+    for reason in results.of(tools.refuse):
+        closings.append(Outcome(result="refused", sentence=await screening.with_reason(ctx, replies.REFUSED, reason)))
+    for reason in results.of(tools.hand_off)[:1]:
+        sentence = await screening.with_reason(ctx, replies.HANDED_OFF, reason)
+        closings.append(Outcome(result="handed_off", sentence=sentence))
+    return closings
+
+
+def _is_repeat(state: State, proposal: Proposal) -> bool:
+    """Whether it was dealt with already, or is another go at something that was turned down."""
+    return any(
+        past.proposal == proposal or (past.result != "done" and subject_of(past.proposal) == subject_of(proposal))
+        for past in state.outcomes
+        if past.proposal
+    )
+
+
+def _leads(message: str, orders: Sequence[Order]) -> list[Lead]:
+    """The writes that a message seems to ask for, if there are several. A model may propose only the first."""
+    requests = read_requests(message, orders)
+    leads = [Lead(kind=kind_of(each), proposal=each) for each in requests if isinstance(each, Proposal)]
+    leads += [Lead(kind=each.about) for each in requests if isinstance(each, Unclear) and each.about]
+    if Unclear() in requests or Unclear("refund") in requests:  # the rules missed something, so go by what is named
+        leads += [Lead(kind=kind) for kind in topics(fold(message)) if all(lead.kind != kind for lead in leads)]
+        named = set(OrderFinder(orders).scan(tidy(message)).order_ids)
+        leads += [Lead(kind="refund") for _ in range(min(len(named), len(orders)) - len(leads))]
+    return leads if len(leads) > 1 else []
+
+
+def _follow_leads(state: State, proposals: list[Proposal], *, closed: bool) -> None:
+    """Strike off the leads that have been answered. Each return to `assist` must use one up."""
+    before = len(state.leads)
+    for proposal in proposals:
+        if alike := [lead for lead in state.leads if lead.kind == kind_of(proposal)]:
+            same = (lead for lead in alike if lead.proposal and subject_of(lead.proposal) == subject_of(proposal))
+            state.leads.remove(next(same, alike[-1]))
+    asked_about = {outcome.about for outcome in state.outcomes}
+    state.leads = [] if closed else [lead for lead in state.leads if lead.kind not in asked_about]
+    if state.following_up and len(state.leads) == before:
+        state.queue += [lead.proposal for lead in state.leads if lead.proposal and not _is_repeat(state, lead.proposal)]
+        state.outcomes += [_incomplete(lead.kind) for lead in state.leads if not lead.proposal]
+        state.leads = []

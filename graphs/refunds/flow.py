@@ -1,0 +1,193 @@
+"""The refund assistant's graph. The model gathers and proposes; code checks, confirms, waits, writes and replies."""
+
+from datetime import timedelta
+from typing import Literal
+
+from phasegate import Limits, Receipt, Results, Status, Workflow
+from phasegate.graphs.refunds import agenda, fallback, replies, screening, tools, writes
+from phasegate.graphs.refunds.deps import Deps
+from phasegate.graphs.refunds.guards import Guards, rejection_of
+from phasegate.graphs.refunds.policy import Refund
+from phasegate.graphs.refunds.reading import stance
+from phasegate.graphs.refunds.settings import RefundSettings
+from phasegate.graphs.refunds.state import Change, Ctx, State
+
+Flow = Workflow[State, Deps]
+
+
+def workflow(settings: RefundSettings | None = None) -> Flow:
+    settings = settings or RefundSettings()
+    flow = Workflow("refunds", Ctx, limits=Limits(steps=60, seconds=60, calls=12), output=_outcomes)
+    _listening(flow)
+    _refunding(flow, Guards(settings), expires=timedelta(seconds=settings.approval_expires_seconds))
+    _changing(flow, Guards(settings))
+    _finishing(flow)
+    return flow
+
+
+def _listening(flow: Flow) -> None:
+    """assist -> next_request, which every proposal leaves from and comes back to."""
+
+    @flow.model(
+        prompt=tools.prompt,
+        tools=tools.toolbox(),
+        reply=screening.reply,
+        fallback=fallback.by_rules,
+        label="Looking into it",
+    )
+    async def assist(ctx: Ctx, results: Results) -> Literal["next_request"] | None:
+        return "next_request" if await agenda.take(ctx, results) else None
+
+    @flow.code
+    async def next_request(
+        ctx: Ctx,
+    ) -> Literal["check", "check_change", "assist", "ask", "done", "blocked", "refused", "handed_off"]:
+        return agenda.advance(ctx.state)
+
+
+def _refunding(flow: Flow, guards: Guards, expires: timedelta) -> None:
+    """check -> confirm -> approve -> pay"""
+
+    @flow.code(passes="confirm", label="Checking")
+    async def check(ctx: Ctx) -> Literal["confirm", "next_request"]:
+        return "confirm" if await guards.allow(ctx) else "next_request"
+
+    flow.confirm(
+        "confirm",
+        of="refund",
+        ask=replies.question,
+        needed=guards.must_ask,
+        yes="approve",
+        no="withdrawn",
+        other="reconsider",
+        label="Confirming",
+    )
+
+    flow.approval(
+        "approve",
+        of="refund",
+        role="supervisor",
+        needed=writes.over_cap,
+        reply=replies.awaiting_supervisor,
+        expires=expires,
+        approved="pay",
+        rejected="unapproved",
+        expired="unapproved",
+        amended="amended",
+        on_message="reread",
+        label="Approving",
+    )
+
+    @flow.code
+    async def amended(ctx: Ctx) -> Literal["check"]:
+        ctx.state.must_confirm = True
+        ctx.say(replies.amended(await replies.in_words(ctx)))
+        return "check"
+
+    @flow.code
+    async def reread(ctx: Ctx) -> Literal["approve", "confirm", "withdrawn"]:
+        """The customer wrote while the refund was waiting."""
+        assert ctx.state.refund is not None
+        match stance(ctx.message, ctx.state.refund.order_id):
+            case "unchanged":
+                return "approve"
+            case "withdrawn":
+                return "withdrawn"
+        ctx.state.must_confirm = True
+        ctx.say(replies.UNSURE_OF_MESSAGE)
+        await agenda.queue_other_requests(ctx)
+        return "confirm"
+
+    @flow.effect(
+        of="refund",
+        guards=["check", "confirm", "approve"],
+        key=lambda refund: f"order {refund.order_id}",
+        describe=replies.describe,
+        check=writes.objection,
+        lookup=writes.find_refund,
+        record=writes.book_refund,
+        idempotent_for=timedelta(hours=23),
+        then="report",
+        declined="report",
+        on_message="reread",
+        label="Finishing",
+    )
+    async def pay(ctx: Ctx, refund: Refund, operation_id: str) -> Receipt:
+        return await writes.send_refund(ctx, refund, operation_id)
+
+
+def _changing(flow: Flow, guards: Guards) -> None:
+    """check_change -> confirm_change -> save_change, for an address or a preference."""
+
+    @flow.code(passes="confirm_change", label="Checking")
+    async def check_change(ctx: Ctx) -> Literal["confirm_change", "next_request"]:
+        return "confirm_change" if await guards.allow(ctx) else "next_request"
+
+    flow.confirm(
+        "confirm_change",
+        of="change",
+        ask=replies.question,
+        needed=guards.must_ask,
+        yes="save_change",
+        no="withdrawn",
+        other="reconsider",
+        label="Confirming",
+    )
+
+    @flow.effect(
+        of="change",
+        guards=["check_change", "confirm_change"],
+        describe=replies.describe,
+        check=writes.objection,
+        lookup=writes.find_change,
+        idempotent_for=timedelta(days=365),  # a shop keeps its operation ids
+        then="report",
+        declined="report",
+        on_message="reconsider",
+        label="Finishing",
+    )
+    async def save_change(ctx: Ctx, change: Change, operation_id: str) -> Receipt:
+        return await writes.send_change(ctx, change, operation_id)
+
+
+def _finishing(flow: Flow) -> None:
+    """The ways in which one proposal is finished with, and then the run."""
+
+    @flow.code
+    async def report(ctx: Ctx) -> Literal["next_request"]:
+        operation = ctx.operations[-1]
+        sentence = replies.written(await replies.in_words(ctx), operation)
+        ctx.state.settle("done" if operation.status == "done" else "blocked", sentence)
+        return "next_request"
+
+    @flow.code
+    async def unapproved(ctx: Ctx) -> Literal["next_request"]:
+        what = await replies.in_words(ctx)
+        if rejection := rejection_of(ctx):
+            ctx.state.settle("refused", replies.rejected(what, rejection))
+        else:
+            ctx.state.settle("handed_off", replies.expired(what))
+        return "next_request"
+
+    @flow.code
+    async def withdrawn(ctx: Ctx) -> Literal["next_request"]:
+        await agenda.withdraw(ctx)
+        return "next_request"
+
+    @flow.code
+    async def reconsider(ctx: Ctx) -> Literal["withdrawn", "assist"]:
+        """The customer's answer was neither a plain yes nor a plain no."""
+        if stance(ctx.message, ctx.state.refund and ctx.state.refund.order_id) == "withdrawn":
+            return "withdrawn"
+        await agenda.set_aside(ctx)
+        return "assist"
+
+    flow.wait("ask", reply=replies.summary_and_question, then="assist")
+    flow.end("done", Status.COMPLETED, reply=replies.summary, reopen="assist")
+    flow.end("blocked", Status.BLOCKED, reply=replies.summary, reopen="assist")
+    flow.end("refused", Status.REFUSED, reply=replies.summary, reopen="assist")
+    flow.end("handed_off", Status.HANDED_OFF, reply=replies.summary, reopen="assist")
+
+
+async def _outcomes(ctx: Ctx) -> dict[str, object]:
+    return {"outcomes": [each.model_dump(include={"result", "sentence", "proposal"}) for each in ctx.state.outcomes]}

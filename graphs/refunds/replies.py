@@ -1,0 +1,123 @@
+"""Every sentence about a write. Code words them, from the proposal, the shop's records and the operation."""
+
+from phasegate import Approval, Operation
+from phasegate.graphs.refunds import policy
+from phasegate.graphs.refunds.policy import AddressChange, Refund
+from phasegate.graphs.refunds.reading import WriteKind
+from phasegate.graphs.refunds.records import Order, money
+from phasegate.graphs.refunds.state import Ctx, Proposal, State
+from phasegate.graphs.refunds.writes import order_of
+
+ANYTHING_ELSE = "Is there anything else I can help with?"
+REFUSED = "I'm sorry, I can't help with that."
+HANDED_OFF = "I'm passing this conversation to a person."
+NO_POLICY = "I can't look up the policy just now."
+UNSURE_OF_MESSAGE = "I can't tell whether your message changes this request, and nothing has been paid yet."
+MISSING: dict[WriteKind, str] = {
+    "refund": 'For a refund I need the order, and the amount if it is not all of it: "refund $20 on" and the order '
+    "number will do. Which order is it?",
+    "address": "To change an address I need the street, city, postal code and country, with commas between them. "
+    "What is the full address?",
+    "preference": "I can change your language, contact channel, marketing emails or paperless receipts. "
+    "Which one, and to what?",
+}
+
+_LANGUAGES = {code: name.title() for name, code in policy.LANGUAGES.items()}
+
+
+def describe(proposal: Proposal, order: Order | None = None) -> str:
+    """A proposal as a noun phrase. Only the order knows the currency, so without it a refund has no amount."""
+    if isinstance(proposal, Refund):
+        if order is None:
+            return f"the refund on order {proposal.order_id}"
+        return f"the refund of {money(proposal.amount_cents, order.currency)} on order {order.id} ({order.item})"
+    if isinstance(proposal, AddressChange):
+        whose = "your account's address" if proposal.order_id is None else f"the address of order {proposal.order_id}"
+        parts = (proposal.line1, proposal.city, proposal.postal_code, proposal.country)
+        return f'the change of {whose} to "{", ".join(parts)}"'
+    value = proposal.value
+    shown = ("on" if value else "off") if isinstance(value, bool) else _LANGUAGES.get(value, value)
+    return f'the change of your {proposal.key.replace("_", " ")} setting to "{shown}"'
+
+
+async def in_words(ctx: Ctx, proposal: Proposal | None = None) -> str:
+    """`describe`, with the order looked up, of the proposal in hand unless another is given."""
+    proposal = proposal or ctx.state.proposal
+    return describe(proposal, await order_of(ctx, proposal))
+
+
+# What is said when the run stops
+
+
+def after_news(state: State, text: str) -> str:
+    """The text, after each outcome that the customer has yet to hear."""
+    news = [outcome.sentence for outcome in state.outcomes if not outcome.told]
+    for outcome in state.outcomes:
+        outcome.told = True
+    return "\n\n".join(dict.fromkeys(filter(None, [*news, text])))
+
+
+async def question(ctx: Ctx) -> str:
+    return after_news(ctx.state, f"Shall I go ahead with {await in_words(ctx)}? Please answer yes or no.")
+
+
+async def awaiting_supervisor(ctx: Ctx) -> str:
+    refund = ctx.state.refund
+    order = refund and await order_of(ctx, refund)
+    why = (refund and order and policy.supervisor_reason(refund, order)) or ""
+    waiting = f"{_capital(await in_words(ctx))} is waiting for a supervisor, and has not been paid. {why}"
+    return after_news(ctx.state, waiting.strip())
+
+
+async def summary(ctx: Ctx) -> str:
+    """Every outcome of the message, heard before or not, since the status speaks for them all."""
+    for outcome in ctx.state.outcomes:
+        outcome.told = False
+    return after_news(ctx.state, "")
+
+
+async def summary_and_question(ctx: Ctx) -> str:
+    asks = any(outcome.result == "incomplete" for outcome in ctx.state.outcomes)
+    return await summary(ctx) + ("" if asks else f"\n\n{ANYTHING_ELSE}")
+
+
+# What came of one proposal, given in words
+
+
+def written(what: str, operation: Operation) -> str:
+    if operation.status != "done":
+        return f"{_capital(what)} was not made. {operation.reason or ''}".strip()
+    if operation.phase == "pay":
+        return f"{_capital(what)} has been paid to your original payment method. Reference: {operation.reference}."
+    return f"{_capital(what)} has been made."
+
+
+def rejected(what: str, approval: Approval) -> str:
+    """The supervisor's own reason stays in the approval: it may not be meant for the customer."""
+    if approval.status == "amended":
+        return f"A supervisor allowed a different refund in place of {what}, so that one was not paid."
+    return f"A supervisor rejected {what}, so it was not paid."
+
+
+def expired(what: str) -> str:
+    return f"The approval for {what} expired before anyone decided, so it was not paid. {HANDED_OFF}"
+
+
+def amended(what: str) -> str:
+    return f"A supervisor changed your request. It is now {what}."
+
+
+def withdrawn(what: str) -> str:
+    return f"All right, I have dropped {what}. Nothing was done about it."
+
+
+def set_aside(what: str) -> str:
+    return f"I had no plain yes to {what}, so I have not gone ahead with it."
+
+
+def doubted(what: str) -> str:
+    return f"I'm not sure that you want {what}, so I have not gone ahead. If you do, say so, or ask for a person."
+
+
+def _capital(text: str) -> str:
+    return text[:1].upper() + text[1:]

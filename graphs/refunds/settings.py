@@ -1,0 +1,21 @@
+"""The `refunds:` section of the settings."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Intent = Literal["confirm", "judge", "both"]
+
+
+class RefundSettings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    shop: Path | None = None
+    """Customers and orders to load into an empty shop; by default the bundled sample."""
+    payments: Literal["sandbox", "stripe"] = "sandbox"
+    intent: Intent = "confirm"
+    """Who says that the customer wants a write: the customer, a model as judge, or both."""
+    judge_threshold: float = Field(default=0.9, gt=0.5, le=1, strict=True)
+    """How sure the judge must be of an answer for it to count."""
+    approval_expires_seconds: float = Field(default=172_800, ge=0.001, le=10 * 365 * 86_400, strict=True)
