@@ -5,11 +5,11 @@ from typing import Literal
 
 from phasegate import Results
 from phasegate.graphs.refunds import replies, screening, tools
+from phasegate.graphs.refunds.policy import Refund
 from phasegate.graphs.refunds.reading import Unclear, WriteKind, read_requests
 from phasegate.graphs.refunds.reading.claims import topics
 from phasegate.graphs.refunds.reading.mentions import OrderFinder
 from phasegate.graphs.refunds.reading.text import fold, tidy
-from phasegate.graphs.refunds.policy import Refund
 from phasegate.graphs.refunds.records import Order
 from phasegate.graphs.refunds.state import Ctx, Lead, Outcome, Proposal, Result, State, kind_of, subject_of
 
@@ -33,8 +33,6 @@ _ENDINGS: dict[Result, Ending] = {
 async def take(ctx: Ctx, results: Results) -> bool:
     """Take down what one step of `assist` came to. False if it only read, or got its arguments wrong."""
     state = ctx.state
-    if not state.following_up:
-        state.outcomes = [outcome for outcome in state.outcomes if not outcome.told]
     proposals: list[Proposal] = list(dict.fromkeys(value for name in _PROPOSERS for value in results.of(name)))
     corrected = set(map(kind_of, proposals))
     state.outcomes = [outcome for outcome in state.outcomes if outcome.about not in corrected]
@@ -45,9 +43,8 @@ async def take(ctx: Ctx, results: Results) -> bool:
     if state.following_up:
         proposals = [proposal for proposal in proposals if not _is_repeat(state, proposal)]
     else:
-        state.must_confirm = False
         state.leads = _leads(ctx.message, await ctx.deps.shop.orders(ctx.caller))
-        state.outcomes = [outcome for outcome in state.outcomes if outcome.proposal not in proposals]
+        state.outcomes = _still_current(state.outcomes, proposals)
     state.queue += proposals
     state.outcomes += answers + closings
     _follow_leads(state, proposals, closed=bool(closings))
@@ -79,6 +76,7 @@ async def withdraw(ctx: Ctx) -> None:
 async def set_aside(ctx: Ctx) -> None:
     """The customer has moved on, so all that was waiting gives way to their new message."""
     state = ctx.state
+    state.must_confirm = True
     for proposal in [state.proposal, *state.queue]:
         sentence = replies.set_aside(await replies.in_words(ctx, proposal))
         state.outcomes.append(Outcome(result="set_aside", sentence=sentence, proposal=proposal))
@@ -118,6 +116,12 @@ async def _closings(ctx: Ctx, results: Results) -> list[Outcome]:
     return closings
 
 
+def _still_current(outcomes: list[Outcome], proposals: list[Proposal]) -> list[Outcome]:
+    """A new message starts afresh, unless it only brings back a question that went unanswered."""
+    taken_up = [each for each in outcomes if not each.told and each.proposal in proposals]
+    return [each for each in outcomes if each not in taken_up and (taken_up or not each.told)]
+
+
 def _is_repeat(state: State, proposal: Proposal) -> bool:
     """Whether it was dealt with already, or is another go at something that was turned down."""
     return any(
@@ -135,7 +139,7 @@ def _leads(message: str, orders: Sequence[Order]) -> list[Lead]:
     if Unclear() in requests or Unclear("refund") in requests:  # the rules missed something, so go by what is named
         leads += [Lead(kind=kind) for kind in topics(fold(message)) if all(lead.kind != kind for lead in leads)]
         named = set(OrderFinder(orders).scan(tidy(message)).order_ids)
-        leads += [Lead(kind="refund") for _ in range(min(len(named), len(orders)) - len(leads))]
+        leads += [Lead(kind="refund") for _ in range(len(named & {order.id for order in orders}) - len(leads))]
     return leads if len(leads) > 1 else []
 
 

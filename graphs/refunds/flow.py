@@ -8,7 +8,7 @@ from phasegate.graphs.refunds import agenda, fallback, replies, screening, tools
 from phasegate.graphs.refunds.deps import Deps
 from phasegate.graphs.refunds.guards import Guards, rejection_of
 from phasegate.graphs.refunds.policy import Refund
-from phasegate.graphs.refunds.reading import stance
+from phasegate.graphs.refunds.reading import Stance, stance
 from phasegate.graphs.refunds.settings import RefundSettings
 from phasegate.graphs.refunds.state import Change, Ctx, State
 
@@ -87,8 +87,7 @@ def _refunding(flow: Flow, guards: Guards, expires: timedelta) -> None:
     @flow.code
     async def reread(ctx: Ctx) -> Literal["approve", "confirm", "withdrawn"]:
         """The customer wrote while the refund was waiting."""
-        assert ctx.state.refund is not None
-        match stance(ctx.message, ctx.state.refund.order_id):
+        match _stance(ctx):
             case "unchanged":
                 return "approve"
             case "withdrawn":
@@ -177,7 +176,7 @@ def _finishing(flow: Flow) -> None:
     @flow.code
     async def reconsider(ctx: Ctx) -> Literal["withdrawn", "assist"]:
         """The customer's answer was neither a plain yes nor a plain no."""
-        if stance(ctx.message, ctx.state.refund and ctx.state.refund.order_id) == "withdrawn":
+        if _stance(ctx) == "withdrawn":
             return "withdrawn"
         await agenda.set_aside(ctx)
         return "assist"
@@ -187,6 +186,10 @@ def _finishing(flow: Flow) -> None:
     flow.end("blocked", Status.BLOCKED, reply=replies.summary, reopen="assist")
     flow.end("refused", Status.REFUSED, reply=replies.summary, reopen="assist")
     flow.end("handed_off", Status.HANDED_OFF, reply=replies.summary, reopen="assist")
+
+
+def _stance(ctx: Ctx) -> Stance:
+    return stance(ctx.message, ctx.state.refund.order_id if ctx.state.refund else None)
 
 
 async def _outcomes(ctx: Ctx) -> dict[str, object]:

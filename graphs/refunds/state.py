@@ -45,7 +45,7 @@ class State(BaseModel):
     """The fallback made this step's calls, so no model will put their results in words."""
     judge_agreed: bool = False
     must_confirm: bool = False
-    """The customer has had second thoughts, or the amount is not theirs: no judge may answer for them now."""
+    """The customer has had second thoughts, or a supervisor changed an amount: no judge answers for them again."""
 
     @property
     def proposal(self) -> Proposal:

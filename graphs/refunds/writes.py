@@ -32,7 +32,9 @@ async def over_cap(ctx: Ctx) -> bool:
 
 async def send_refund(ctx: Ctx, refund: Refund, operation_id: str) -> Receipt:
     operation, window = ctx.operations[-1], ctx.deps.payments.idempotent_for
-    if operation.attempts > 1 and not (window and operation.first_sent_at and ctx.now < operation.first_sent_at + window):
+    if operation.attempts > 1 and not (
+        window and operation.first_sent_at and ctx.now < operation.first_sent_at + window
+    ):
         raise PaymentError("The provider could pay a resend twice. Look the refund up there, and resolve the run.")
     if (order := await order_of(ctx, refund)) is None:
         raise Declined(f"Order {refund.order_id} is no longer on your account.")
