@@ -7,7 +7,7 @@ from pydantic import ValidationError
 from phasegate.checkpoints.inputs import Input
 from phasegate.checkpoints.runs import Row
 from phasegate.core.caller import Caller
-from phasegate.core.errors import Busy, InvalidInput, NotAllowed, NotFound
+from phasegate.core.errors import Busy, Conflict, InvalidInput, NotAllowed, NotFound
 from phasegate.core.jsontext import digest, dumps, parse, problems
 from phasegate.core.run import FINISHED, Approval, Status
 from phasegate.core.text import MAX_NAME, did_you_mean, listed
@@ -59,7 +59,7 @@ def _require_open(row: Row, phase: object) -> None:
     if row.snapshot.status is Status.CANCELLED or (
         row.status in FINISHED and isinstance(phase, End) and not phase.reopen
     ):
-        raise NotAllowed(f"Run {row.id} has ended as {row.snapshot.status}, and does not reopen. Start a new run.")
+        raise Conflict(f"Run {row.id} has ended as {row.snapshot.status}, and does not reopen. Start a new run.")
 
 
 def message(row: Row, blueprint: Blueprint, phase: str, text: str) -> Input:
@@ -89,7 +89,7 @@ def signal(row: Row, blueprint: Blueprint, phase: str, caller: Caller, name: str
 
 def cancel(row: Row, caller: Caller, reason: str | None) -> Input:
     if row.status in FINISHED:
-        raise NotAllowed(f"Run {row.id} has already ended as {row.status}, so there is nothing to cancel.")
+        raise Conflict(f"Run {row.id} has already ended as {row.status}, so there is nothing to cancel.")
     return Input("cancel", {"by": caller.id, "reason": reason})
 
 
@@ -100,11 +100,11 @@ def step_to_go_back_to(row: Row, blueprint: Blueprint, phase: str) -> int:
         raise InvalidInput(f"{row.workflow} has no phase {phase[:MAX_NAME]!r}.{hint}")
     _require_open(row, None)
     if (step := snapshot.entered.get(phase)) is None:
-        raise NotAllowed(f"Run {row.id} has not been in {phase!r}. It can go back to: {listed(snapshot.entered)}.")
+        raise Conflict(f"Run {row.id} has not been in {phase!r}. It can go back to: {listed(snapshot.entered)}.")
     if snapshot.last_sent > step or snapshot.in_flight:
-        raise NotAllowed(f"Run {row.id} has sent a write since it entered {phase!r}, and `back` cannot undo that.")
+        raise Conflict(f"Run {row.id} has sent a write since it entered {phase!r}, and `back` cannot undo that.")
     for gap in gaps(blueprint, phase, completed=[name for name, at in snapshot.completed.items() if at <= step]):
-        raise NotAllowed(f"Going back clears what was passed, and then {gap}. Go back to {gap.missing!r} or earlier.")
+        raise Conflict(f"Going back clears what was passed, and then {gap}. Go back to {gap.missing!r} or earlier.")
     return step
 
 
@@ -112,7 +112,7 @@ def require_state_fits(row: Row, blueprint: Blueprint, phase: str, state: dict[s
     try:
         blueprint.load_state(state)
     except ValueError as error:
-        raise NotAllowed(f"The state that run {row.id} had in {phase!r} no longer fits the code ({error}).") from None
+        raise Conflict(f"The state that run {row.id} had in {phase!r} no longer fits the code ({error}).") from None
 
 
 def decision(
@@ -128,7 +128,7 @@ def decision(
         raise NotAllowed(f"{caller.id} decided an earlier approval of this run, so someone else must decide this one.")
     if approval.status != "open":
         by = f" by {approval.decided_by}" if approval.decided_by else ""
-        raise NotAllowed(f"Approval {approval.id} is already {approval.status}{by}. There is nothing left to decide.")
+        raise Conflict(f"Approval {approval.id} is already {approval.status}{by}. There is nothing left to decide.")
     changes = {"decided_by": caller.id, "decided_at": row.now, "reason": reason}
     changes["status"] = "approved" if approve else "rejected"
     if amend is not None:
@@ -149,10 +149,10 @@ def resolution(row: Row, caller: Caller, reference: str | None, reason: str | No
         raise NotAllowed("Only an operator may resolve an operation. Use Caller.operator.")
     operation = row.snapshot.unsettled
     if operation is None or operation.status not in ("unknown", "pending"):
-        raise NotAllowed(f"Run {row.id} has no operation whose outcome is open, so there is nothing to resolve.")
+        raise Conflict(f"Run {row.id} has no operation whose outcome is open, so there is nothing to resolve.")
     if reference is None and operation.deadline is not None and row.now < operation.deadline:
         seconds = (operation.deadline - row.now).total_seconds()
-        raise NotAllowed(
+        raise Conflict(
             f"The last attempt at {operation.id} could still land. Wait {seconds + 0.5:.0f} s, "
             "look at the provider again, and then resolve it."
         )

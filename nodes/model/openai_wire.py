@@ -13,6 +13,7 @@ from phasegate.gating.calls import Call
 from phasegate.nodes.model.langchain_wire import LangChainWire
 from phasegate.nodes.model.wire import CUT_OFF, Answer, Request
 
+_HAVE_RESPONSES = (".openai.com", ".azure.com")
 _SDK_OPTIONS = {"extra_headers", "extra_query", "timeout", "response_format", "tools"}
 
 
@@ -22,13 +23,14 @@ class OpenAIWire(LangChainWire):
     def __init__(self, model: BaseChatOpenAI) -> None:
         client = model.root_async_client.with_options(max_retries=0)
         changes: dict[str, Any] = {"root_async_client": client, "async_client": client.chat.completions}
-        if model.use_responses_api is None and client.base_url.host != "api.openai.com":
-            changes["use_responses_api"] = False  # it goes by the model's name, and other servers lack /responses
+        if not client.base_url.host.endswith(_HAVE_RESPONSES) and not _asks_for_responses(model):
+            changes["use_responses_api"] = False
         super().__init__(model.model_copy(update=changes))
         self._body = self.model._get_request_payload([{"role": "system", "content": ""}])
         self._chats = "messages" in self._body
         self._plain = (
             type(model) is ChatOpenAI
+            and not self.model._use_responses_api({"tools": [{"type": "function"}]})
             and self._chats
             and self._body["messages"][0]["role"] == "system"
             and not (model.callbacks or model.cache or model.rate_limiter or model.streaming or model.verbose)
@@ -56,6 +58,13 @@ class OpenAIWire(LangChainWire):
                 "json_schema": {"name": "answer", "schema": request.schema},
             }
         return super().changes(request, max_tokens) | {"extra_body": extra}
+
+
+def _asks_for_responses(model: BaseChatOpenAI) -> bool:
+    """Whether the host chose /responses. ChatOpenAI also picks it by the model's name, on servers that lack it."""
+    unset = model.model_copy(update={"use_responses_api": None})
+    nameless = unset.model_copy(update={"model_name": ""})
+    return nameless._use_responses_api({}) or (bool(model.use_responses_api) and not unset._use_responses_api({}))
 
 
 def _observed() -> bool:
