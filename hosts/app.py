@@ -21,7 +21,7 @@ from phasegate.hosts.settings import Settings
 SHIPPED = ("gifts", "refunds")
 
 Flow = Workflow[Any, Any]
-Progress = Callable[..., None]
+Progress = Callable[[int], None]
 
 
 def workflows(settings: Settings, only: Collection[str] | None = None) -> Mapping[str, Flow]:
@@ -52,6 +52,7 @@ async def open_engine(
             await _create_tables(engine._db)
         else:
             flows = workflows(settings, only)
+            database(settings)  # a bad URL or schema is refused before any deps create their tables
             if advances and flows:
                 if "model" not in options:
                     options["model"] = chat_model(settings.model)

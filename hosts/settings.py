@@ -10,6 +10,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from phasegate.core.errors import InvalidInput
 from phasegate.core.text import MAX_NAME, redact
+from phasegate.graphs.gifts.settings import GiftSettings
+from phasegate.graphs.refunds.settings import RefundSettings
 from phasegate.hosts.settings_file import read_yaml
 from phasegate.hosts.settings_keys import tidy
 
@@ -51,8 +53,8 @@ class Settings(Section):
     app: str | None = None
     lease_seconds: Number = Field(default=15, ge=0.1, le=86_400)
     model: ModelSettings = ModelSettings()
-    gifts: Any = None
-    refunds: Any = None
+    gifts: GiftSettings = GiftSettings()
+    refunds: RefundSettings = RefundSettings()
 
 
 def load_settings(

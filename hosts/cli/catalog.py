@@ -23,10 +23,10 @@ def catalog(
     file: Annotated[Path, Argument(metavar="FILE", help="A shop's export or feed.")],
     every: Annotated[bool, Option("--all", help="List every product and skip, not only the first few.")] = False,
 ) -> None:
-    """Show what is read from a catalogue file, and what is skipped and why."""
+    """Show what a catalogue file gives, and what is skipped."""
     from phasegate.graphs.gifts.catalog import read_catalog
 
-    store = next((each for each in cli.settings.gifts.stores or () if _is_same(each.file, file)), None)
+    store = next((each for each in cli.settings.gifts.stores if _is_same(each.file, file)), None)
     found = read_catalog(file, store)
     if cli.json:
         cli.result = [asdict(product) | {"price": f"{product.price:f}"} for product in found.products]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from phasegate.core.caller import Caller
-from phasegate.core.errors import InvalidInput, NotAllowed, NotFound
+from phasegate.core.errors import Conflict, InvalidInput, NotFound
 from phasegate.hosts.cli.commands import Background, Reason, RequestId, RunId, command
 from phasegate.hosts.cli.invocation import Invocation
 from phasegate.hosts.cli.values import json_value
@@ -87,7 +87,7 @@ async def _decide(cli: Invocation, run_id: str, wanted: str | None, who: Caller,
             wanted = run.approval.id
         payloads = await _requested(engine, run_id, who, until=None if wanted else run.updated_at)
         if wanted is None and not payloads:
-            raise NotAllowed(f"Run {run_id} has no approval to decide: it is {run.status}.")
+            raise Conflict(f"Run {run_id} has no approval to decide: it is {run.status}.")
         wanted = [*payloads][-1] if wanted is None else wanted  # a closed one, of which the Engine says why
         if wanted not in payloads:
             raise NotFound(f"Run {run_id} has no approval {wanted[:80]!r}. `phasegate show` names the open one.")

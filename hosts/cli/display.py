@@ -32,7 +32,9 @@ def show_turn(out: Terminal, run: Run) -> None:
     cards = _cards(run.output)
     for number, card in enumerate(cards, 1):
         out.line()
-        out.line((f"{number}. {one_line(card['title'])}", "bold"), "  ", (f"{card['price']} {card['currency']}", "green"))
+        out.line(
+            (f"{number}. {one_line(card['title'])}", "bold"), "  ", (f"{card['price']} {card['currency']}", "green")
+        )
         out.line("   ", one_line(card["shortDescription"]))
         out.line("   ", (one_line(card["purchaseUrl"]), "cyan"))
     if run.notes:
@@ -136,8 +138,10 @@ def _awaited(run: Run) -> str | None:
             return f"the role {approval.role} to decide {compact(approval.payload)} (approval {approval.id}{expires})"
         case Status.WAITING if _is_pending(run):
             return f"the provider to settle the operation{until}"
+        case Status.WAITING if run.phase_kind != "wait":
+            return f"another run's write to settle{until}"
         case Status.WAITING:
-            return f"a signal, a timer or another run's write{until}" if run.due_at else f"the signal {run.phase}"
+            return f"the timer or signal of {run.phase}{until}" if run.due_at else f"the signal {run.phase}"
         case Status.RUNNING if run.holder is None:
             return "a worker, or `resume`"
         case Status.OUTCOME_UNKNOWN:
@@ -154,11 +158,11 @@ def _is_pending(run: Run) -> bool:
 def _next_commands(run: Run) -> Iterator[list[str]]:
     match run.status:
         case Status.NEEDS_INPUT:
-            yield ["send", run.id, "YOUR ANSWER"]
+            yield ["send", run.id, "yes" if run.phase_kind == "confirm" else "YOUR ANSWER"]
         case Status.NEEDS_APPROVAL if approval := run.approval:
             for verb in ("approve", "reject"):
                 yield [verb, run.id, "--as", "YOUR_ID", "--role", approval.role, "--approval", approval.id]
-        case Status.WAITING if run.due_at is None:
+        case Status.WAITING if run.due_at is None and run.phase_kind == "wait":
             yield ["signal", run.id, run.phase, "JSON"]
         case Status.RUNNING if run.holder and run.due_at and not _is_past(run.due_at):
             yield ["resume", run.id, "--wait"]

@@ -6,7 +6,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from phasegate.core.caller import Caller
-from phasegate.core.errors import InvalidInput
 from phasegate.core.text import require_message
 from phasegate.hosts.cli.commands import Actor, Background, Reason, RequestId, RunId, command
 from phasegate.hosts.cli.invocation import Invocation
@@ -106,7 +105,7 @@ async def back(
     reason: Reason = None,
     background: Background = False,
 ) -> int:
-    """Return a run to an earlier phase, with the state that it had there."""
+    """Return a run to an earlier phase. It gets the state that it had there."""
     from phasegate.hosts.cli.display import conclude
     from phasegate.hosts.cli.opening import moving
 

@@ -3,11 +3,11 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from phasegate.core.errors import InvalidInput
 from phasegate.core.run import Run
+from phasegate.core.text import MAX_NAME, is_name, require_message
 from phasegate.engine.admission import no_such_run
 from phasegate.engine.engine import Engine
-from phasegate.core.errors import InvalidInput
-from phasegate.core.text import MAX_NAME, is_name, require_message
 from phasegate.engine.setup import first_state
 from phasegate.hosts.app import SHIPPED, open_engine, open_existing, workflows
 from phasegate.hosts.cli.invocation import Invocation

@@ -37,14 +37,14 @@ class Indexing:
         self._spoke_at: float | None = None
         self._abandoned = False
 
-    def __call__(self, store: str, count: int) -> None:
+    def __call__(self, count: int) -> None:
         if self._abandoned:
             raise InterruptedError  # indexing has a thread of its own, which Ctrl-C does not reach
         if self._spoke_at is None:
             self._spoke_at = monotonic()
         elif monotonic() - self._spoke_at >= _QUIET_SECONDS:
             self._spoke_at = monotonic()
-            self._terminal.line((f"Indexing {one_line(store)}: {count:,}", "dim"))
+            self._terminal.line((f"Indexing a catalogue, which is done once: {count:,} read", "dim"))
 
     def __enter__(self) -> Self:
         return self

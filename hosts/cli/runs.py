@@ -19,7 +19,7 @@ async def show(
     run_id: RunId,
     journal: Annotated[bool, Option("--journal", help="Every event in full, in place of the timeline.")] = False,
 ) -> int:
-    """Show a run: its timeline, what it waits for, and what moves it on."""
+    """Show a run's timeline, and what moves it on."""
     from phasegate.hosts.cli.display import conclude, show_heading
     from phasegate.hosts.cli.opening import reading
     from phasegate.hosts.cli.timeline import show_event

@@ -40,12 +40,9 @@ def _summary(event: Event) -> str | None:
             return f"{guard}{' (not needed)' if data.get('needed') is False else ''}"
         case "decision", {"approval": {"status": status, "decided_by": by} as approval}:
             return f"{status} by {by}{': ' + approval['reason'] if approval.get('reason') else ''}"
-        case "approval" | "operation", _:
-            return joined("id", "status", "role", "description", "reference", "reason") + (
-                ", settled" if data.get("settled") else ""
-            )
-        case "stopped", _:
-            return joined("status", "limit", "error")
+        case "approval" | "operation" | "stopped", _:
+            told = joined("id", "status", "role", "description", "reference", "reason", "limit", "error")
+            return f"{told}, settled" if data.get("settled") else told
         case _, {"by": by}:
             return ", ".join(filter(None, (f"by {by}", joined("name", "phase", "reference", "reason"))))
         case "state" | "summary", _:
