@@ -1,7 +1,7 @@
 """Reading runs."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 from time import monotonic
@@ -10,9 +10,10 @@ from typing import Any, Self
 from sqlalchemy import ColumnElement, RowMapping, Select, and_, or_, select, tuple_
 
 from phasegate.checkpoints.database import Database
-from phasegate.checkpoints.snapshot import Snapshot
+from phasegate.checkpoints.snapshot import Snapshot, Visit
 from phasegate.checkpoints.tables import runs
 from phasegate.core.caller import Caller
+from phasegate.core.errors import Incompatible
 from phasegate.core.run import Run, Status
 
 
@@ -56,6 +57,14 @@ class Row:
     @property
     def busy(self) -> bool:
         return self.holder is not None and not self.due
+
+    def listed(self) -> Run:
+        """The view, or for a damaged row what its columns say, so that one such row spoils no list."""
+        try:
+            return self.view()
+        except Incompatible as damage:
+            blank = Snapshot(format=1, shape="", seed="", state={}, visit=Visit(phase=self.phase, kind=""))
+            return replace(self, text=blank.dump()).view().model_copy(update={"error": str(damage)})
 
     def view(self) -> Run:
         snapshot = self.snapshot

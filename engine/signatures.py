@@ -25,7 +25,7 @@ def payload_type(function: Function, name: str) -> Any:
     return next((_hint(function, name, key) for key in [*inspect.signature(function).parameters][1:2]), Any)
 
 
-def takes(function: Function, arguments: str) -> bool:
+def takes(function: Any, arguments: str) -> bool:
     try:
         inspect.signature(function).bind(*arguments.split(", "))
     except TypeError:

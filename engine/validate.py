@@ -108,6 +108,8 @@ def _functions(blueprint: Blueprint, phase: Phase) -> Complaints:
 def _options(blueprint: Blueprint, phase: Phase) -> Complaints:
     for option in ("expires", "idempotent_for", *(["timeout"] if isinstance(phase, Wait) else [])):
         span = getattr(phase, option, None)
+        if option == "idempotent_for" and signatures.takes(span, "ctx"):
+            continue
         if span is not None and not (isinstance(span, timedelta) and timedelta(0) < span <= LONGEST_WAIT):
             yield f"needs `{option}` to be a timedelta above zero, and within a century."
     match phase:

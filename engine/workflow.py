@@ -94,8 +94,9 @@ class Workflow(Generic[S, D]):
         """A phase in which the model sees `tools` and no others.
 
         The function gets each step's results, and returns the next phase or None to stay. If the phase `talks`, text
-        from the model is the reply; `reply` may rewrite that, or withhold it by raising ToolError. `fallback` stands
-        in when there is no model, or it fails, loops, or spends its `tries`.
+        from the model is the reply, as is what the function says before it stays. `reply` may rewrite the model's
+        text, or withhold it by raising ToolError. `fallback` stands in when there is no model, or it fails, loops,
+        or spends its `tries`.
         """
 
         def declare(function: ModelFunction[S, D]) -> ModelFunction[S, D]:
@@ -244,7 +245,7 @@ class Workflow(Generic[S, D]):
         check: Callable[[Context[S, D], Any], Later[str | None]] | None = None,
         lookup: Callable[[Context[S, D], Any, str], Later[Receipt | None]] | None = None,
         record: Callable[[Context[S, D], Any, Operation], object] | None = None,
-        idempotent_for: timedelta | None = None,
+        idempotent_for: timedelta | Reads[S, D, timedelta | None] | None = None,
         timeout: float = 30,
         on_message: str | None = None,
         name: str | None = None,

@@ -1,6 +1,6 @@
 """Calls, and what came of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self, TypeVar, overload
 
@@ -57,6 +57,9 @@ class Results:
 
     def __init__(self, results: Sequence[Result]) -> None:
         self._results = results
+
+    def __iter__(self) -> Iterator[Result]:
+        return iter(self._results)
 
     @overload
     def of(self, tool: Tool[Any, R]) -> list[R]: ...

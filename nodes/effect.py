@@ -10,6 +10,7 @@ from phasegate.core.run import Status
 from phasegate.core.text import MAX_REASON, clip, explain
 from phasegate.nodes import passes
 from phasegate.nodes.approval import Approve
+from phasegate.nodes.calling import call
 from phasegate.nodes.confirm import Confirm
 from phasegate.nodes.operation import Write, amend, drop_unsent
 from phasegate.nodes.phase import Edge, Function, Go, Outcome, Park, Phase, Stay
@@ -35,7 +36,7 @@ class Effect(Phase):
     check: Function | None
     lookup: Function | None
     record: Function | None
-    idempotent_for: timedelta | None
+    idempotent_for: timedelta | Function | None
     timeout: float
     then: str
     declined: str
@@ -56,7 +57,10 @@ class Effect(Phase):
         write = Write(self, turn)
         if not turn.snapshot.in_flight and (detour := await self._begin(turn, write)) is not None:
             return detour
-        await self._find_out(turn, write)
+        if write.operation.status in ("unknown", "pending"):
+            window = self.idempotent_for
+            write.window = await call(turn, window, copy=True) if callable(window) else window
+            await self._find_out(turn, write)
         if write.operation.status in ("unknown", "pending"):
             return self._unfinished(turn, write)
         await write.settle()

@@ -46,6 +46,8 @@ class Write:
 
     effect: "Effect"
     turn: Turn
+    window: timedelta | None = None
+    """How long the provider treats a second send as the first."""
 
     @property
     def operation(self) -> Operation:
@@ -128,7 +130,7 @@ class Write:
     @property
     def resend_seconds(self) -> float:
         """How long a resend may take; not above zero if it would be a second write."""
-        first_sent_at, window = self.operation.first_sent_at, self.effect.idempotent_for
+        first_sent_at, window = self.operation.first_sent_at, self.window
         if first_sent_at is None or window is None:
             return 0
         return min(self.effect.timeout, (first_sent_at + window - self.turn.lease.now).total_seconds())

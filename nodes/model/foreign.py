@@ -27,7 +27,7 @@ class ForeignTool(Tool[Any, Any]):
         from referencing import Registry
 
         if self.schema is None:
-            raise ToolError("The tool is not available now")
+            return _unavailable, False
         required = self.schema.get("required", ())
         given = {name: value for name, value in arguments.items() if value is not None or name in required}
         closed = {"additionalProperties": False} | self.schema
@@ -36,6 +36,10 @@ class ForeignTool(Tool[Any, Any]):
         if found := [f"{'.'.join(map(str, error.path)) or 'arguments'}: {error.message}" for error in errors]:
             raise ToolError("; ".join(found[:10]))
         return partial(self.invoke, given), False
+
+
+async def _unavailable() -> None:
+    raise ToolError("The tool is not available now.")
 
 
 def from_langchain(tool: "BaseTool") -> Tool[Any, Any]:

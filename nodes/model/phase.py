@@ -176,14 +176,21 @@ class Model(Phase):
     async def _decide(self, turn: Turn, results: list[Result]) -> Outcome | None:
         if all(result.outcome == "refused" for result in results):
             return None
-        target = await call(turn, self.function, Results(results))
-        return None if target is None else self.go_to(target)
+        before = len(turn.events)
+        if (target := await call(turn, self.function, Results(results))) is not None:
+            return self.go_to(target)
+        has_spoken = self.talks and any(event.kind == "reply" for event in turn.events[before:])
+        return _await_answer(turn) if has_spoken else None
 
 
 def _say(turn: Turn, text: object) -> Park:
     if not isinstance(text, str):
         raise WorkflowError(f"The `reply` of {turn.snapshot.visit.phase!r} must return text, or raise ToolError.")
     turn.say(text)
+    return _await_answer(turn)
+
+
+def _await_answer(turn: Turn) -> Park:
     turn.snapshot.visit.asked = turn.seq
     return Park(Status.NEEDS_INPUT, listens=True)
 

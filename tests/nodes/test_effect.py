@@ -284,3 +284,10 @@ async def test_after_a_restore_from_backup_the_lookup_finds_the_lost_write(engin
     await engine.send(run.id, "yes", caller=ANA)
     restored = await engine_on(f"sqlite:///{backup}", payouts(), deps=bank)
     assert ((await restored.send(run.id, "yes", caller=ANA)).status, bank.calls) == ("completed", 1)
+
+
+@pytest.mark.parametrize(("idempotent", "status"), [(True, "completed"), (False, "outcome_unknown")])
+async def test_idempotency_can_depend_on_the_provider_in_the_deps(quick_engine, idempotent, status):
+    flow = payouts(idempotent_for=lambda ctx: timedelta(hours=1) if ctx.deps.idempotent else None)
+    engine = await quick_engine(flow, deps=(bank := Bank(faults=["lost"], visible=False, idempotent=idempotent)))
+    assert ((await confirmed(engine)).status, bank.amounts) == (status, [50])

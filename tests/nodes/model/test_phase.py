@@ -1,9 +1,10 @@
 import asyncio
 import threading
+from typing import Literal
 
 import pytest
 
-from phasegate import Call, Limits, ToolError, tool
+from phasegate import Call, Context, Limits, Status, ToolError, Workflow, tool
 from phasegate.testing import ScriptedModel
 from tests.support.flows import ANA, OPS, Notes, finish, journal, library, publish, search
 
@@ -260,3 +261,16 @@ async def test_the_token_limit_spans_turns_and_survives_back(ask):
     await ask.engine.back(run.id, "research", caller=OPS)
     run = await ask.engine.send(run.id, "Deserts", caller=ANA)
     assert (run.status, run.limit, run.usage.model_calls) == ("limit_reached", "tokens", 1)
+
+
+async def test_a_function_that_speaks_and_stays_waits_for_the_answer_with_no_further_model_call(quick_engine):
+    flow = Workflow("asks", Context[Notes, list])
+
+    @flow.model(prompt="", tools=[search, finish])
+    def research(ctx, results) -> Literal["done"] | None:
+        ctx.say(f"You called {' and '.join(result.tool for result in results)}. What next?")
+
+    flow.end("done", Status.COMPLETED)
+    with ScriptedModel([DONE, Call(search, query="sand")]) as model:
+        run = await (await quick_engine(flow, model=model, deps=[])).start(flow, "hi", caller=ANA)
+    assert (run.status, run.reply) == ("needs_input", "You called finish and search. What next?")
