@@ -352,7 +352,7 @@ class Engine:
             before=None if before is None else (before.created_at, thread_of(before.tenant, before.id)),
             limit=_page(limit),
         )
-        return [row.view() for row in found]
+        return [row.listed() for row in found]
 
     async def approvals(self, *, caller: Caller, limit: int = 100) -> builtins.list[Approval]:
         """The open approvals for the caller's roles, oldest first."""
