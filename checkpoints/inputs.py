@@ -11,7 +11,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from phasegate.checkpoints.database import Database
 from phasegate.checkpoints.runs import Row
 from phasegate.checkpoints.tables import inputs
-from phasegate.core.errors import NotAllowed
+from phasegate.core.errors import Conflict
 from phasegate.core.jsontext import dumps
 
 Kind = Literal["message", "signal", "decision", "resolve", "cancel", "back"]
@@ -50,7 +50,7 @@ async def add(db: Database, connection: AsyncConnection, row: Row, new: Input, r
     if new.kind in ("message", "signal") and row.inputs - first + 1 >= MAX_QUEUED:
         waiting = await connection.scalar(_count, {"thread": row.thread, "first": first}, execution_options=db.options)
         if (waiting or 0) >= MAX_QUEUED:
-            raise NotAllowed(f"Run {row.id} has {MAX_QUEUED} inputs waiting. Let it catch up, then send this again.")
+            raise Conflict(f"Run {row.id} has {MAX_QUEUED} inputs waiting. Let it catch up, then send this again.")
     row.inputs += 1
     values = {"thread": row.thread, "number": row.inputs, "request_id": request_id, "after_seq": row.seq}
     values |= {"kind": new.kind, "data": dumps(new.data)}

@@ -52,6 +52,7 @@ class Approval(Frozen):
     phase: str
     role: str
     payload: Any
+    amendable: bool = False
     requested_by: str
     requested_at: datetime
     expires_at: datetime | None = None
@@ -96,6 +97,10 @@ class Run(Frozen):
     version: int
     status: Status
     phase: str
+    phase_kind: str
+    """model, code, wait, confirm, approval, effect or end."""
+    visited: list[str]
+    """The phases entered since the last write, in order: those that `back` may accept."""
     reply: str
     """What to tell the caller about the latest turn."""
     notes: list[str]

@@ -6,7 +6,7 @@ import copy
 import logging
 import secrets
 from collections.abc import AsyncIterator, Callable, Collection, Coroutine, Iterator, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, AbstractContextManager, contextmanager
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, aclosing, contextmanager
 from dataclasses import replace
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -14,21 +14,24 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 from pydantic import BaseModel
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from phasegate.checkpoints import approvals, journal, notices, runs
+from phasegate.checkpoints import approvals, journal, notices, retention, runs
 from phasegate.checkpoints import schema as tables
 from phasegate.checkpoints.database import Database
 from phasegate.checkpoints.inputs import Input
 from phasegate.checkpoints.lease import Leases
+from phasegate.checkpoints.retention import Erased, Pruned
 from phasegate.checkpoints.runs import Row
 from phasegate.checkpoints.tables import thread_of
 from phasegate.core.caller import Caller
-from phasegate.core.errors import InvalidInput, NotAllowed, NotFound, Refused
+from phasegate.core.errors import Conflict, InvalidInput, NotAllowed, NotFound, Refused
 from phasegate.core.limits import Price
 from phasegate.core.run import Approval, Event, Run, Status
 from phasegate.core.text import is_name, require_message, require_name, require_reason
 from phasegate.engine import admission, setup
 from phasegate.engine.driver import Driver, Notify, Watcher, watcher
 from phasegate.engine.intake import Intake, Locked, thread
+from phasegate.engine.queue import Queue
+from phasegate.engine.sweep import Stranded, Sweep
 from phasegate.engine.workflow import Workflow
 from phasegate.nodes.model.client import Mode, Models
 
@@ -84,7 +87,9 @@ class Engine:
         self._db = Database(db, schema, pool_size)
         self._migrate = not self._db.is_postgres if migrate is None else migrate
         self._driver = Driver(Leases(self._db, lease_seconds), setup.deps_by_name(workflows, deps), models, notify)
-        self._intake = Intake(self._driver, blueprints)
+        self._queue = Queue(self._db)
+        self._intake = Intake(self._driver, blueprints, self._queue.enqueue)
+        self._sweep = Sweep(self._intake)
         self._opened = 0
 
     async def __aenter__(self) -> Self:
@@ -188,13 +193,20 @@ class Engine:
             latest = await approvals.find(self._db, at.connection, approval_id, caller.tenant) or found
             decided = admission.decision(at.row, at.blueprint, latest, caller, approve, amend, reason)
             if not await approvals.decide(self._db, at.connection, decided):
-                raise NotAllowed(f"Approval {approval_id} has expired, so it can no longer be decided.")
+                raise Conflict(f"Approval {approval_id} has expired, so it can no longer be decided.")
             return Input("decision", {"approval": decided.model_dump(mode="json")})
 
         return await self._give(found.run_id, caller, allow, admit, request_id, background)
 
     async def resolve(
-        self, run_id: str, *, reference: str | None, caller: Caller, reason: str | None = None, background: bool = False
+        self,
+        run_id: str,
+        *,
+        reference: str | None,
+        caller: Caller,
+        reason: str | None = None,
+        request_id: str | None = None,
+        background: bool = False,
     ) -> Run:
         """Settle an unknown outcome on an operator's word: the provider's `reference` if it was done, None if not."""
         require_reason(reason)
@@ -204,19 +216,34 @@ class Engine:
         def admit(at: Locked) -> Input:
             return admission.resolution(at.row, caller, reference, reason)
 
-        return await self._give(run_id, caller, admission.require_reader, admit, None, background)
+        return await self._give(run_id, caller, admission.require_reader, admit, request_id, background)
 
-    async def cancel(self, run_id: str, *, caller: Caller, reason: str | None = None, background: bool = False) -> Run:
+    async def cancel(
+        self,
+        run_id: str,
+        *,
+        caller: Caller,
+        reason: str | None = None,
+        request_id: str | None = None,
+        background: bool = False,
+    ) -> Run:
         """Stop a run for good, once any write in flight has settled."""
         require_reason(reason)
 
         def admit(at: Locked) -> Input:
             return admission.cancel(at.row, caller, reason)
 
-        return await self._give(run_id, caller, admission.require_mover, admit, None, background)
+        return await self._give(run_id, caller, admission.require_mover, admit, request_id, background)
 
     async def back(
-        self, run_id: str, phase: str, *, caller: Caller, reason: str | None = None, background: bool = False
+        self,
+        run_id: str,
+        phase: str,
+        *,
+        caller: Caller,
+        reason: str | None = None,
+        request_id: str | None = None,
+        background: bool = False,
     ) -> Run:
         """Return a run to an earlier phase, with the state that it had on last entering it."""
         require_reason(reason)
@@ -228,7 +255,7 @@ class Engine:
             admission.require_state_fits(at.row, at.blueprint, phase, state)
             return Input("back", {"phase": phase, "step": step, "state": state, "by": caller.id, "reason": reason})
 
-        return await self._give(run_id, caller, admission.require_mover, admit, None, background)
+        return await self._give(run_id, caller, admission.require_mover, admit, request_id, background)
 
     async def resume(self, run_id: str, *, caller: Caller, reason: str | None = None, background: bool = False) -> Run:
         """Continue a run that died, failed, reached a limit or is due. One that is at rest is returned as it is."""
@@ -244,24 +271,19 @@ class Engine:
 
     async def tick(self, *, limit: int = 100, concurrency: int = 10) -> builtins.list[Run]:
         """Advance up to `limit` runs that are due or abandoned, and return them. Call it every second or so."""
-        versions = {name: flow.version for name, flow in self.workflows.items()}
-        room, moved, last = asyncio.Semaphore(concurrency), builtins.list[Run](), None
+        self._open()
+        room, rows, moved = asyncio.Semaphore(concurrency), builtins.list[Row](), builtins.list[Run]()
 
         async def take(row: Row) -> None:
             async with room:
                 if (run := await self._take_if_due(row.tenant, row.id)) is not None:
                     moved.append(run)
 
-        # Pages go on past runs that this code cannot take, so that those never starve the rest.
-        while len(moved) < limit and (
-            page := await runs.due(self._open(), versions, after=last, limit=limit - len(moved))
-        ):
-            await asyncio.gather(*map(take, page))
-            last = page[-1]
-        if self._driver.notify is not None:
-            await asyncio.gather(
-                *(self._driver.deliver(*each) for each in await notices.overdue(self._db, limit=limit))
-            )
+        async with aclosing(self._sweep.due()) as due:
+            while len(rows) < limit and (row := await anext(due, None)):
+                rows.append(row)
+        await asyncio.gather(*map(take, rows))
+        await self._do_chores()
         return moved
 
     def within(self, transaction: "AsyncConnection | AsyncSession") -> Self:
@@ -273,6 +295,25 @@ class Engine:
         joined = copy.copy(self)
         joined._intake = replace(self._intake, joined=connection)
         return joined
+
+    # For operators
+
+    async def prune(self, *, older_than: timedelta, caller: Caller, dry_run: bool = False) -> Pruned:
+        """Delete the finished runs that last changed longer ago than this, among those that the operator can list."""
+        return await retention.prune(self._open(), caller, older_than, dry_run=dry_run)
+
+    async def erase(
+        self, caller_id: str, *, caller: Caller, reason: str | None = None, dry_run: bool = False
+    ) -> Erased:
+        """Remove the text and payloads of one person's runs, in the operator's tenant, and end those runs for good."""
+        require_name("A caller's id", caller_id)
+        require_reason(reason)
+        return await retention.erase(self._open(), caller_id, caller, reason, dry_run=dry_run)
+
+    async def stranded(self, *, caller: Caller, workflow: str | None = None) -> builtins.list[Stranded]:
+        """The unfinished runs that this code cannot continue, among those that the caller can list."""
+        self._open()
+        return [run async for run in self._sweep.stranded(caller, workflow)]
 
     # Reading
 
@@ -311,7 +352,7 @@ class Engine:
             before=None if before is None else (before.created_at, thread_of(before.tenant, before.id)),
             limit=_page(limit),
         )
-        return [row.view() for row in found]
+        return [row.listed() for row in found]
 
     async def approvals(self, *, caller: Caller, limit: int = 100) -> builtins.list[Approval]:
         """The open approvals for the caller's roles, oldest first."""
@@ -380,6 +421,12 @@ class Engine:
             raise admission.no_such_run(run_id)
         admission.require_reader(row, caller)
         return row
+
+    async def _do_chores(self) -> None:
+        """All of a tick but its runs."""
+        if self._driver.notify is not None:
+            await asyncio.gather(*(self._driver.deliver(*each) for each in await notices.overdue(self._db, limit=100)))
+        await self._queue.tidy()
 
     async def _take_if_due(self, tenant: str | None, run_id: str) -> Run | None:
         """Advance one run for a worker. None if it is not due, or this code cannot take it."""
