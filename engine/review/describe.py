@@ -16,7 +16,7 @@ from phasegate.nodes.effect import Effect
 from phasegate.nodes.end import End
 from phasegate.nodes.model.mcp import McpServer
 from phasegate.nodes.model.phase import Model
-from phasegate.nodes.phase import Phase, Words
+from phasegate.nodes.phase import Function, Phase, Words
 from phasegate.nodes.wait import Wait
 
 
@@ -64,13 +64,14 @@ def _phase(phase: Phase) -> design.Phase:
                 distinct_from=[*phase.distinct_from],
             )
         case Effect():
+            window = phase.idempotent_for
             return design.Effect(
                 **common,
                 **_given(phase, "key", "check", "lookup", "record"),
                 of=phase.of,
                 guards=[*phase.guards],
                 after=[*phase.after],
-                idempotent_for_seconds=_seconds(phase.idempotent_for),
+                idempotent_for_seconds=_computed(window) if callable(window) else _seconds(window),
                 timeout_seconds=phase.timeout,
             )
         case End():
@@ -97,9 +98,11 @@ def _given(phase: Phase, *options: str) -> dict[str, Any]:
 
 
 def _words(words: Words) -> str | design.Computed:
-    if isinstance(words, str):
-        return encodable(words)
-    return design.Computed(function=getattr(words, "__name__", type(words).__name__))
+    return encodable(words) if isinstance(words, str) else _computed(words)
+
+
+def _computed(function: Function) -> design.Computed:
+    return design.Computed(function=getattr(function, "__name__", type(function).__name__))
 
 
 def _seconds(span: timedelta | None) -> float | None:

@@ -13,7 +13,7 @@ class Part(BaseModel):
 
 
 class Computed(Part):
-    """Text that a function makes while the run goes on."""
+    """A value that a function gives while the run goes on."""
 
     function: str
 
@@ -96,7 +96,7 @@ class Effect(_Phase):
     check: bool
     lookup: bool
     record: bool
-    idempotent_for_seconds: float | None
+    idempotent_for_seconds: float | Computed | None
     timeout_seconds: float
 
 

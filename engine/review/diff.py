@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from phasegate.core.text import clip, listed
-from phasegate.engine.review.design import Design, Edge, Effect, Model, Part, Phase, Tool
+from phasegate.engine.review.design import Computed, Design, Edge, Effect, Model, Part, Phase, Tool
 from phasegate.engine.review.reach import new_paths
 from phasegate.engine.review.schemas import widenings
 from phasegate.engine.review.wording import span
@@ -30,12 +30,18 @@ def _dropped(old: bool, new: bool) -> bool:
     return old and not new
 
 
+def _resends_for_longer(old: float | Computed | None, new: float | Computed | None) -> bool:
+    if isinstance(old, Computed) or isinstance(new, Computed):
+        return new is not None and type(old) is not type(new)
+    return (new or 0) > (old or 0)
+
+
 _GAINS: dict[str, Callable[[Any, Any], bool]] = {
     **dict.fromkeys(("when", "check", "key", "reply"), _dropped),
     **dict.fromkeys(("tries", "retries", "timeout_seconds", "expires_seconds"), _looser),
     **dict.fromkeys(("needed", "talks"), lambda old, new: new),
     **dict.fromkeys(("role", "of"), lambda old, new: True),
-    "idempotent_for_seconds": lambda old, new: (new or 0) > (old or 0),  # a resend is allowed for longer
+    "idempotent_for_seconds": _resends_for_longer,
 }
 _FLAGS = {  # what it means when each is turned on, and off
     "needed": ("can now be skipped, by `needed`", "can no longer be skipped"),
@@ -130,6 +136,8 @@ def _options(old: Part, new: Part) -> Iterator[tuple[str, bool]]:
 def _shown(field: str, value: Any) -> str:
     if value is None:
         return "none"
+    if isinstance(value, Computed):
+        return f"the function {value.function}"
     return span(value) if field.endswith("_seconds") else clip(json.dumps(value, ensure_ascii=False), 200)
 
 

@@ -40,8 +40,8 @@ def warnings(design: Design) -> list[str]:
     risks = [risk for phase in design.phases for risk in _risks(design, phase)]
     for cycle in _busy_cycles(design):
         risks.append(
-            f"The cycle {' -> '.join(cycle)} has no wait, and no bound but the turn's limit of "
-            f"{design.limits['steps']} steps. Count its rounds in the state, or put a wait on it."
+            f"The cycle {' -> '.join(cycle)} has no wait. Unless its code counts the rounds, "
+            f"its only bound is the turn's limit of {design.limits['steps']} steps."
         )
     return risks
 

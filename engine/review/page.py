@@ -116,8 +116,13 @@ def _safeguards(effect: Effect) -> Iterator[str]:
 def _recovery(effect: Effect) -> Iterator[str]:
     yield f"An attempt is waited for up to {span(effect.timeout_seconds)}."
     yield "It is looked up at the provider." if effect.lookup else "It cannot be looked up."
-    window = effect.idempotent_for_seconds
-    yield "It is never sent again." if window is None else f"It is sent again, with the same id, for {span(window)}."
+    match effect.idempotent_for_seconds:
+        case None:
+            yield "It is never sent again."
+        case Computed(function=function):
+            yield f"It is sent again, with the same id, for as long as the function {function} allows."
+        case seconds:
+            yield f"It is sent again, with the same id, for {span(seconds)}."
     yield "Failing that, the run is outcome_unknown until it is settled."
     if effect.record:
         yield "Once done, it is recorded."

@@ -1,0 +1,166 @@
+"""`graph` and `check`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Option
+
+from phasegate.core.errors import InvalidInput, WorkflowError
+from phasegate.hosts.cli.commands import command
+from phasegate.hosts.cli.failures import FAILED, report
+from phasegate.hosts.cli.invocation import Invocation
+from phasegate.hosts.cli.terminal import safe
+
+if TYPE_CHECKING:
+    from phasegate.engine.review.design import Design
+    from phasegate.engine.review.review import Review
+    from phasegate.engine.review.trail import Trail
+
+Drawing = Literal["mermaid", "dot", "svg", "png", "html", "json"]
+Report = Literal["text", "markdown", "mermaid", "dot", "svg", "png", "html", "json"]
+Name = Annotated[str | None, Argument(metavar="WORKFLOW", help="A workflow's name, or module:name of a Workflow.")]
+Output = Annotated[
+    Path | None, Option("--output", "-o", metavar="FILE", help="Write here. Its suffix sets the format.")
+]
+
+_DRAWINGS = {".mmd": "mermaid", ".gv": "dot", **{f".{each}": each for each in ("dot", "svg", "png", "html", "json")}}
+_REPORTS = _DRAWINGS | {".md": "markdown"}
+
+
+@command()
+async def graph(
+    cli: Invocation,
+    workflow: Name = None,
+    format: Annotated[Drawing | None, Option(help="Default: mermaid.")] = None,
+    output: Output = None,
+    run: Annotated[str | None, Option("--run", metavar="RUN", help="Mark the path that this run took.")] = None,
+) -> int:
+    """Draw a workflow, or the path of a run."""
+    from phasegate.engine.review.formats import render
+    from phasegate.engine.review.review import Review
+
+    trail = None
+    if run is not None:
+        own, trail = await _read_run(cli, run)
+        workflow = workflow or own
+    design = _only(_designs(cli, workflow))
+    if run is not None and design.workflow != own:
+        raise InvalidInput(f"Run {run!r} belongs to {own!r}, not {design.workflow!r}. Leave the workflow's name out.")
+    review = Review(design, trail=trail)
+    chosen = format or (_DRAWINGS.get(output.suffix.lower(), "mermaid") if output else "mermaid")
+    drawing = render(review, chosen)
+    cli.result = json.loads(review.design_json())
+    if output is not None or chosen == "png" or not cli.json:
+        _deliver(cli, drawing, output)
+    elif format not in (None, "json"):
+        cli.result = {"workflow": design.workflow, "format": format, "diagram": drawing}
+    if design.gaps:
+        cli.err.line(review.as_text().rstrip())
+    return FAILED if design.gaps else 0
+
+
+@command()
+def check(
+    cli: Invocation,
+    workflow: Name = None,
+    against: Annotated[Path | None, Option(metavar="OLD.json", help="Compare with this snapshot.")] = None,
+    format: Annotated[Report | None, Option(help="Default: text.")] = None,
+    output: Output = None,
+) -> int:
+    """Prove that effects are guarded, and warn of risks. With no name, check every workflow.
+
+    Exits 1 if a proof fails or if, against a snapshot from `graph --format json`, the model gains reach.
+    """
+    from phasegate.engine.review.findings import BLIND_SPOT
+
+    try:
+        reviews = _reviews(cli, workflow, against)
+    except WorkflowError as error:  # to other commands this is bad input; here it is the finding
+        report(cli, error)
+        return FAILED
+    passed = all(review.passed for review in reviews)
+    cli.result = {"passed": passed, "workflows": [review.as_data() for review in reviews], "note": BLIND_SPOT}
+    chosen = format or (_REPORTS.get(output.suffix.lower(), "text") if output else "text")
+    _deliver(cli, json.dumps(cli.result, indent=2) + "\n" if chosen == "json" else _report(reviews, chosen), output)
+    if output is not None or chosen not in ("text", "markdown", "json"):
+        for review in reviews:
+            cli.err.line(review.headline if review.passed else review.as_text().rstrip())
+    return 0 if passed else FAILED
+
+
+def _reviews(cli: Invocation, workflow: str | None, against: Path | None) -> "list[Review]":
+    from phasegate.engine.review.review import Review
+    from phasegate.engine.review.snapshot import read_snapshot
+
+    if against is None:
+        return [Review(design) for design in _designs(cli, workflow)]
+    old = read_snapshot(against)
+    new = _only(_designs(cli, workflow or old.workflow, may_import=workflow is not None))
+    if new.workflow != old.workflow and not new.gaps:
+        raise InvalidInput(f"{against} is a snapshot of {old.workflow!r}, not {new.workflow!r}. Check the file's name.")
+    return [Review(new, old if new.workflow == old.workflow else None)]
+
+
+def _report(reviews: "list[Review]", format: str) -> str | bytes:
+    from phasegate.engine.review.findings import BLIND_SPOT
+    from phasegate.engine.review.formats import render
+
+    if format in ("text", "markdown"):
+        parts = [review.as_text() if format == "text" else review.as_markdown() for review in reviews]
+        return "\n".join([*parts, BLIND_SPOT]) + "\n"
+    _only([review.design for review in reviews])
+    return render(reviews[0], format)
+
+
+def _designs(cli: Invocation, name: str | None, *, may_import: bool = True) -> "list[Design]":
+    """The named workflow, or all of them. A name that was read from a file may not be one to import."""
+    from phasegate.engine.review.describe import describe
+    from phasegate.engine.validate import Unproved
+    from phasegate.engine.workflow import Workflow
+    from phasegate.hosts.app import workflows
+    from phasegate.hosts.importing import import_object
+
+    try:
+        if name is not None and ":" in name and may_import:
+            flow = import_object(name)
+            if not isinstance(flow, Workflow):
+                raise InvalidInput(f"{name} is a {type(flow).__name__}. Name a Workflow.")
+            return [describe(flow._unproved())]
+        return [describe(each._unproved()) for each in workflows(cli.settings, [name] if name else None).values()]
+    except Unproved as failure:  # the host's Engine was refused, so its other workflows cannot be had
+        return [describe(failure.blueprint)]
+
+
+def _only(designs: "list[Design]") -> "Design":
+    if len(designs) != 1:
+        raise InvalidInput(f"Name the workflow to draw: {' or '.join(design.workflow for design in designs)}.")
+    return designs[0]
+
+
+async def _read_run(cli: Invocation, run_id: str) -> "tuple[str, Trail]":
+    from phasegate.engine.review.trail import follow
+    from phasegate.hosts.app import open_engine
+
+    async with open_engine(cli.settings, advances=False) as engine:
+        run = await engine.get(run_id, caller=cli.operator())
+        trail = follow([event async for event in engine.events(run_id, caller=cli.operator())])
+    return run.workflow, trail.model_copy(update={"status": run.status.value})
+
+
+def _deliver(cli: Invocation, content: str | bytes, file: Path | None) -> None:
+    if file is not None:
+        try:
+            file.write_bytes(content.encode() if isinstance(content, str) else content)
+        except OSError as error:
+            raise InvalidInput(f"{file} cannot be written ({error.strerror}). Check the folder.") from None
+    elif isinstance(content, str):
+        # A diagram is UTF-8 whatever the locale, or a redirected one would lose its symbols.
+        if not cli.out.stream.isatty() and hasattr(cli.out.stream, "reconfigure"):
+            cli.out.stream.reconfigure(encoding="utf-8")
+        cli.out.write(safe(content))
+    elif cli.json or sys.stdout.isatty():
+        raise InvalidInput("A PNG is not text. Give it a file, with -o FILE.")
+    else:
+        sys.stdout.buffer.write(content)
