@@ -3,16 +3,17 @@
 import re
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from functools import partial
 from itertools import zip_longest
 
 from phasegate.graphs.gifts.catalog import terms
 from phasegate.graphs.gifts.catalog.text import key
 from phasegate.graphs.gifts.reading import exclusion_words
-from phasegate.graphs.gifts.relevance import GOOD_FIT, Text
+from phasegate.graphs.gifts.relevance import FAIR_FIT, GOOD_FIT, Text
 from phasegate.graphs.gifts.state import FEWEST_CARDS, MOST_CARDS, Candidate
 from phasegate.graphs.gifts.wishes import Obstacle, Wishes
 
-MOST_KEPT = 12
+MOST_KEPT = 10
 
 _OPTION = (
     r"(?:size )?(?:x{0,3}[sl]|m|small|medium|(?:x-|extra )?large"
@@ -59,18 +60,14 @@ def _ranked(
 ) -> tuple[list[Candidate], list[Candidate]]:
     """The good ones, with the interests taking turns; and the rest, which only make up the number."""
 
-    def score(candidate: Candidate, interest: str) -> Decimal:
+    def score(interest: str, candidate: Candidate) -> Decimal:
         if wishes.thrifty:
             return -wishes.share(candidate)
         other_interests = sum(fit >= GOOD_FIT for name, fit in candidate.fit.items() if name != interest)
         preferred = bool(prefer) and _text(candidate).mentions_any(prefer)
-        return candidate.fit[interest] + 15 * other_interests + 20 * preferred + 10 * wishes.share(candidate)
+        return candidate.fit[interest] + 15 * other_interests + 20 * preferred + 30 * wishes.share(candidate)
 
-    queues = []
-    for interest in wishes.interests:
-        best = max((candidate.fit.get(interest, 0) for candidate in candidates), default=0)
-        suited = [each for each in candidates if each.fit.get(interest, 0) >= max(GOOD_FIT, best * 0.45)]
-        queues.append(sorted(suited, key=lambda candidate: score(candidate, interest), reverse=True))
+    queues = [sorted(_suited(candidates, each), key=partial(score, each), reverse=True) for each in wishes.interests]
     good: list[Candidate] = []
     for turn in zip_longest(*queues):
         for candidate in filter(None, turn):
@@ -78,6 +75,14 @@ def _ranked(
                 good.append(candidate)
     rest = [candidate for candidate in candidates if candidate not in good]
     return good, sorted(rest, key=lambda candidate: max(candidate.fit.values()), reverse=True)
+
+
+def _suited(candidates: Sequence[Candidate], interest: str) -> list[Candidate]:
+    """Those not far behind the best. An interest with no good match is still spoken for by one fair one."""
+    best = max((candidate.fit.get(interest, 0) for candidate in candidates), default=0)
+    if best < GOOD_FIT:
+        return [each for each in candidates if each.fit.get(interest) == best >= FAIR_FIT][:1]
+    return [each for each in candidates if each.fit.get(interest, 0) >= max(GOOD_FIT, best / 3)]
 
 
 def _distinct(candidates: Iterable[Candidate]) -> list[Candidate]:

@@ -15,8 +15,10 @@ from phasegate.graphs.gifts.store import Product
 _OWN_WORD, _TOPIC, _NEIGHBOUR = 10, 8, 4
 _CATEGORY, _TITLE, _DESCRIPTION = 4, 3, 1
 GOOD_FIT = _TOPIC * _TITLE
+FAIR_FIT = _NEIGHBOUR * _TITLE
 
 _ADULT_AGE = 18
+_USUAL_AGES = {"baby": 1, "child": 8}
 _NOT_FOR_CHILDREN = (
     *exclusion_words("alcohol"),
     *(
@@ -42,13 +44,15 @@ _FOR_PETS = ("pet", "dog toy", "cat toy")
 _FOR_GENDER = {"female": ("woman", "lady", "girl"), "male": ("man", "boy")}
 _MAY_BE_YOUNG = {None, "son", "daughter", "nephew", "niece", "grandson", "granddaughter", "child", "grandchild"}
 _FROM_AGE = re.compile(r"\bages?:? (\d\d?)(?: ?\+|(?: years)? (?:and|&) (?:up|over|older))|\b(18|21)\+", re.I)
+_PIECES = re.compile(r"\b(\d,?\d{0,3})[ -]?(?:piece|pc)", re.I)
+_GAMING = re.compile(r"\bgaming\b", re.I)
 
 
 class Text:
     """Words, stemmed as the search stems them."""
 
     def __init__(self, *parts: str) -> None:
-        self._parts = [f" {' '.join(terms(part))} " for part in parts]
+        self._parts = [f" {' '.join(_terms(part))} " for part in parts]
 
     def mentions(self, phrase: str) -> bool:
         wanted = _needles(phrase)
@@ -58,10 +62,14 @@ class Text:
         return any(map(self.mentions, phrases))
 
 
+def _terms(text: str) -> list[str]:
+    return terms(_GAMING.sub("gamer", text))  # stemmed, it would match every game
+
+
 @lru_cache(maxsize=2_000)
 def _needles(phrase: str) -> tuple[str, ...]:
     """A phrase's terms stand together, except in Japanese, where they overlap."""
-    found = terms(phrase)
+    found = _terms(phrase)
     together = found and all(term < "\u3000" for term in found)
     return (f" {' '.join(found)} ",) if together else tuple(f" {term} " for term in found)
 
@@ -69,45 +77,57 @@ def _needles(phrase: str) -> tuple[str, ...]:
 class Judge:
     def __init__(self, profile: Profile) -> None:
         self._profile = profile
+        self._age = _USUAL_AGES.get(profile.relationship or "") if profile.age is None else profile.age
         self._words = {interest: _weighted_words(interest) for interest in profile.interests}
         self._unwanted = [word for avoided in profile.avoid for word in exclusion_words(avoided)]
         self._has_pets = any(topics(interest) & {"dog", "cat", "animal", "bird"} for interest in profile.interests)
 
     def candidate(self, store: str, product: Product) -> Candidate | None:
         """None if the product suits no interest, or must not go to a child."""
-        title, categories, description = Text(product.title), Text(*product.categories), Text(product.description)
-        fits = {interest: _fit(words, title, categories, description) for interest, words in self._words.items()}
-        if not any(fits.values()):
+        fields = [
+            (Text(product.title), _TITLE),
+            (Text(*product.categories), _CATEGORY),
+            (Text(*product.categories[:1]), _CATEGORY),  # the main category counts twice
+        ]
+        description, label = Text(product.description), Text(product.title, *product.categories)
+        fits = {name: fit for name, words in self._words.items() if (fit := _fit(words, fields, description))}
+        if not fits or self._is_barred(product, label):
             return None
-        label = Text(product.title, *product.categories)
-        if not (suits := self._suits(product, label)):
-            return None
+        if self._is_for_another_age(product, label) or self._is_for_someone_else(label):
+            fits = {name: min(fit, FAIR_FIT - 1) for name, fit in fits.items()}
+        elif self._age is not None and self._age < 13 and label.mentions_any(_FOR_CHILDREN):
+            fits = {name: fit + fit // 5 for name, fit in fits.items()}
         short = {"description": plain(product.description, MAX_DESCRIPTION, any_tag=True), "categories": ()}
-        return Candidate(
-            store=store,
-            product=product.model_copy(update=short),
-            fit={interest: round(fit * suits) for interest, fit in fits.items() if fit},
-            unwanted=label.mentions_any(self._unwanted) or description.mentions_any(self._unwanted),
-        )
+        unwanted = label.mentions_any(self._unwanted) or description.mentions_any(self._unwanted)
+        return Candidate(store=store, product=product.model_copy(update=short), fit=fits, unwanted=unwanted)
 
-    def _suits(self, product: Product, label: Text) -> float:
-        """A factor for whom the product is meant for: 0 bars it, and under 1 makes it a last resort."""
-        age, gender = self._profile.age, self._profile.gender
-        for_children = label.mentions_any(_FOR_CHILDREN)
-        if age is not None and age < _ADULT_AGE:
-            stated = _FROM_AGE.search(f"{product.title} {product.description}")
-            from_age = int(stated[1] or stated[2]) if stated else 0
-            adult = from_age >= _ADULT_AGE or (label.mentions_any(_FOR_ADULTS) and not for_children)
-            if adult or label.mentions_any(_NOT_FOR_CHILDREN):
-                return 0
-            wrong_age = from_age > age or (age > 5 and label.mentions_any(_FOR_INFANTS))
-        else:
-            wrong_age = for_children and (age is not None or self._profile.relationship not in _MAY_BE_YOUNG)
-        genders = [each for each, words in _FOR_GENDER.items() if label.mentions_any(words)]
-        wrong_gender = gender and genders and gender not in genders
-        if wrong_age or wrong_gender or (label.mentions_any(_FOR_PETS) and not self._has_pets):
-            return 0.5
-        return 1.2 if for_children and age is not None and age < 13 else 1
+    def _is_barred(self, product: Product, label: Text) -> bool:
+        if self._age is None or self._age >= _ADULT_AGE:
+            return False
+        adults_only = label.mentions_any(_FOR_ADULTS) and not label.mentions_any(_FOR_CHILDREN)
+        return adults_only or _from_age(product) >= _ADULT_AGE or label.mentions_any(_NOT_FOR_CHILDREN)
+
+    def _is_for_another_age(self, product: Product, label: Text) -> bool:
+        if self._age is None and self._profile.relationship in _MAY_BE_YOUNG:
+            return False
+        age = _ADULT_AGE if self._age is None else min(self._age, _ADULT_AGE)
+        pieces = _PIECES.search(product.title) if label.mentions("jigsaw") else None
+        # A jigsaw states its age in pieces: 32 to 384 suit a child of 8.
+        if pieces and not age**2 / 2 <= int(pieces[1].replace(",", "")) <= (6 * age**2 if age < 14 else 10_000):
+            return True
+        outgrown = _FOR_CHILDREN if age >= 16 else _FOR_INFANTS if age > 5 else ()
+        return _from_age(product) > age or (label.mentions_any(outgrown) and not label.mentions_any(_FOR_ADULTS))
+
+    def _is_for_someone_else(self, label: Text) -> bool:
+        genders = [gender for gender, words in _FOR_GENDER.items() if label.mentions_any(words)]
+        if genders and self._profile.gender not in (None, *genders):
+            return True
+        return label.mentions_any(_FOR_PETS) and not self._has_pets
+
+
+def _from_age(product: Product) -> int:
+    stated = _FROM_AGE.search(f"{product.title} {product.description}")
+    return int(stated[1] or stated[2]) if stated else 0
 
 
 def _weighted_words(interest: str) -> dict[str, int]:
@@ -115,11 +135,13 @@ def _weighted_words(interest: str) -> dict[str, int]:
     return dict.fromkeys(neighbours, _NEIGHBOUR) | dict.fromkeys(topics(interest), _TOPIC) | {own: _OWN_WORD}
 
 
-def _fit(words: dict[str, int], title: Text, categories: Text, description: Text) -> int:
+def _fit(words: dict[str, int], fields: list[tuple[Text, int]], description: Text) -> int:
     def best(text: Text) -> int:
         return max((weight for word, weight in words.items() if text.mentions(word)), default=0)
 
-    if labelled := best(title) * _TITLE + best(categories) * _CATEGORY:
-        return labelled
+    found = [(best(text), weight) for text, weight in fields]
+    fit = sum(word * field for word, field in found)
+    if any(word > _NEIGHBOUR for word, _ in found):
+        return fit
     in_passing = best(description)
-    return in_passing * _DESCRIPTION if in_passing > _NEIGHBOUR else 0
+    return min(fit + (in_passing * _DESCRIPTION if in_passing > _NEIGHBOUR else 0), GOOD_FIT - 1)

@@ -61,8 +61,8 @@ def stores_down(ctx: Ctx) -> str:
 
 def _gaps(ctx: Ctx) -> Iterator[str]:
     search = ctx.state.search
-    if search.unmatched:
-        yield _say(ctx, "unmatched", interests=_listed(ctx, search.unmatched))
+    if unmatched := search.unmatched(ctx.state.profile.interests):
+        yield _say(ctx, "unmatched", interests=_listed(ctx, unmatched))
     if search.failed:
         yield _say(ctx, "partial", stores=_listed(ctx, search.failed))
 
@@ -76,7 +76,7 @@ def _advice(ctx: Ctx, short: int) -> list[str]:
         if enough := ctx.deps.convert(product.price, product.currency, currency):
             return [_say(ctx, "enough_at", budget=_money(Decimal(math.ceil(enough)), currency))]
     facts = {"country": profile.country, "date": profile.event_date, "avoid": _listed(ctx, profile.avoid)}
-    obstacles = [*dict.fromkeys(obstacle for group in misses for obstacle in group)]
+    obstacles = [group[0] for group in misses if len(group) == 1] or next(iter(misses), ())
     return [*(_say(ctx, f"missed_{obstacle}", **facts) for obstacle in obstacles[:2]), _say(ctx, "ask_more")]
 
 

@@ -34,7 +34,7 @@ class GiftSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     limits: GiftLimits = GiftLimits()
-    stores: tuple[StoreSettings, ...] = Field(default=(), max_length=MAX_STORES, description="None: the sample.")
+    stores: tuple[StoreSettings, ...] = Field(default=(), max_length=MAX_STORES, description="With none, the sample.")
     rates: dict[str, Rate] = Field(default_factory=dict, description="`EUR/USD: 1.08` says that 1 EUR is 1.08 USD.")
 
     @field_validator("stores")

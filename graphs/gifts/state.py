@@ -1,5 +1,6 @@
 """What a run of the gift finder remembers."""
 
+from collections.abc import Iterable
 from decimal import Decimal
 from typing import Self
 
@@ -50,7 +51,9 @@ class Search(BaseModel):
     failed: list[str] = Field(default=[], description="The stores that failed or were late.")
     candidates: list[Candidate] = []
     cards: list[Card] = []
-    unmatched: list[str] = Field(default=[], description="The interests that no card suits.")
+
+    def unmatched(self, interests: Iterable[str]) -> list[str]:
+        return [each for each in interests if not any(each in candidate.fit for candidate in self.candidates)]
 
 
 class State(BaseModel):

@@ -1,7 +1,7 @@
 """The four tools, one to a phase. They read and propose; the phases in flow.py change the state."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, Field, WithJsonSchema
@@ -11,7 +11,7 @@ from phasegate.graphs.gifts.choosing import choose, worth_keeping
 from phasegate.graphs.gifts.profile import MAX_TERM_LENGTH, MAX_TERMS
 from phasegate.graphs.gifts.reading import search_words
 from phasegate.graphs.gifts.relevance import Judge
-from phasegate.graphs.gifts.state import MOST_SEARCHES, Candidate, Ctx
+from phasegate.graphs.gifts.state import MOST_SEARCHES, Candidate, Ctx, Search
 from phasegate.graphs.gifts.store import Product
 from phasegate.graphs.gifts.stores import STORE_SECONDS
 from phasegate.graphs.gifts.wishes import Wishes
@@ -115,6 +115,18 @@ def filter_and_score_gifts(ctx: Ctx, prefer: Words | None = None, avoid: Words |
 def format_gift_cards(cards: Annotated[list[Description], BeforeValidator(_usable_descriptions)]) -> dict[str, str]:
     """Describe each gift."""
     return {card.id: card.short_description for card in reversed(cards)}  # of two for one id, the first stands
+
+
+def gathered(ctx: Ctx, answers: Sequence[Found]) -> Search:
+    """The search so far, with one step's answers added."""
+    so_far = ctx.state.search
+    found = [candidate for answer in answers for candidate in answer.candidates]
+    return Search(
+        count=so_far.count + 1,
+        failed=sorted({*so_far.failed, *(store for answer in answers for store in answer.failed)}),
+        candidates=worth_keeping([*so_far.candidates, *found], Wishes.of(ctx)),
+        cards=so_far.cards,
+    )
 
 
 def query_for(interest: str) -> str:

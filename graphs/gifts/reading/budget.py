@@ -31,7 +31,6 @@ class Budget:
     low: Decimal | None = None
     currency: str | None = None
     doubt: Doubt | None = None
-    candidates: tuple[Amount, ...] = ()  # what could be the budget, where the rules cannot tell
 
 
 def read_budget(folded: str, *, expected: bool) -> Budget:
@@ -48,7 +47,7 @@ def read_budget(folded: str, *, expected: bool) -> Budget:
         return _without_ceiling(folded, by_role, floor)
     offers = _narrow(offers, by_role[Role.PLAIN] + [one for one in by_role[Role.UNCLEAR] if not is_price_tag(one)])
     if len({mention.amount.value for mention in offers}) > 1:
-        return Budget(doubt="several_amounts", candidates=_usable(offers))
+        return Budget(doubt="several_amounts")
     return _from_offer(folded, offers[0], floor)
 
 
@@ -149,14 +148,5 @@ def _without_ceiling(folded: str, by_role: dict[Role, list[Mention]], floor: Amo
     if floor and is_usable(floor.value) and floor.currency != UNKNOWN_CURRENCY:
         return Budget(low=floor.value, currency=floor.currency, doubt="no_ceiling")
     if by_role[Role.UNCLEAR] or by_role[Role.CHANGE] or floor:
-        possible = [one for one in by_role[Role.UNCLEAR] if not is_price_tag(one)]
-        return Budget(doubt="unclear_amount", candidates=_usable(possible))
-    if cues("money.unlimited").search(folded):
-        return Budget(doubt="no_ceiling")
-    about_money = [one for one in by_role[Role.NUMBER] if cues("money.money_talk").search(one.before + one.after)]
-    return Budget(candidates=_usable(about_money))
-
-
-def _usable(mentions: list[Mention]) -> tuple[Amount, ...]:
-    amounts = (mention.amount for mention in mentions)
-    return tuple(amount for amount in amounts if is_usable(amount.value) and amount.currency != UNKNOWN_CURRENCY)
+        return Budget(doubt="unclear_amount")
+    return Budget(doubt="no_ceiling" if cues("money.unlimited").search(folded) else None)
