@@ -2,6 +2,7 @@
 
 from phasegate.core.errors import (
     Busy,
+    Conflict,
     DatabaseError,
     Incompatible,
     InvalidInput,
@@ -14,6 +15,7 @@ from phasegate.core.errors import (
 
 __all__ = [
     "Busy",
+    "Conflict",
     "DatabaseError",
     "Incompatible",
     "InvalidInput",

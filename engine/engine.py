@@ -23,7 +23,7 @@ from phasegate.checkpoints.retention import Erased, Pruned
 from phasegate.checkpoints.runs import Row
 from phasegate.checkpoints.tables import thread_of
 from phasegate.core.caller import Caller
-from phasegate.core.errors import InvalidInput, NotAllowed, NotFound, Refused
+from phasegate.core.errors import Conflict, InvalidInput, NotAllowed, NotFound, Refused
 from phasegate.core.limits import Price
 from phasegate.core.run import Approval, Event, Run, Status
 from phasegate.core.text import is_name, require_message, require_name, require_reason
@@ -193,13 +193,20 @@ class Engine:
             latest = await approvals.find(self._db, at.connection, approval_id, caller.tenant) or found
             decided = admission.decision(at.row, at.blueprint, latest, caller, approve, amend, reason)
             if not await approvals.decide(self._db, at.connection, decided):
-                raise NotAllowed(f"Approval {approval_id} has expired, so it can no longer be decided.")
+                raise Conflict(f"Approval {approval_id} has expired, so it can no longer be decided.")
             return Input("decision", {"approval": decided.model_dump(mode="json")})
 
         return await self._give(found.run_id, caller, allow, admit, request_id, background)
 
     async def resolve(
-        self, run_id: str, *, reference: str | None, caller: Caller, reason: str | None = None, background: bool = False
+        self,
+        run_id: str,
+        *,
+        reference: str | None,
+        caller: Caller,
+        reason: str | None = None,
+        request_id: str | None = None,
+        background: bool = False,
     ) -> Run:
         """Settle an unknown outcome on an operator's word: the provider's `reference` if it was done, None if not."""
         require_reason(reason)
@@ -209,19 +216,34 @@ class Engine:
         def admit(at: Locked) -> Input:
             return admission.resolution(at.row, caller, reference, reason)
 
-        return await self._give(run_id, caller, admission.require_reader, admit, None, background)
+        return await self._give(run_id, caller, admission.require_reader, admit, request_id, background)
 
-    async def cancel(self, run_id: str, *, caller: Caller, reason: str | None = None, background: bool = False) -> Run:
+    async def cancel(
+        self,
+        run_id: str,
+        *,
+        caller: Caller,
+        reason: str | None = None,
+        request_id: str | None = None,
+        background: bool = False,
+    ) -> Run:
         """Stop a run for good, once any write in flight has settled."""
         require_reason(reason)
 
         def admit(at: Locked) -> Input:
             return admission.cancel(at.row, caller, reason)
 
-        return await self._give(run_id, caller, admission.require_mover, admit, None, background)
+        return await self._give(run_id, caller, admission.require_mover, admit, request_id, background)
 
     async def back(
-        self, run_id: str, phase: str, *, caller: Caller, reason: str | None = None, background: bool = False
+        self,
+        run_id: str,
+        phase: str,
+        *,
+        caller: Caller,
+        reason: str | None = None,
+        request_id: str | None = None,
+        background: bool = False,
     ) -> Run:
         """Return a run to an earlier phase, with the state that it had on last entering it."""
         require_reason(reason)
@@ -233,7 +255,7 @@ class Engine:
             admission.require_state_fits(at.row, at.blueprint, phase, state)
             return Input("back", {"phase": phase, "step": step, "state": state, "by": caller.id, "reason": reason})
 
-        return await self._give(run_id, caller, admission.require_mover, admit, None, background)
+        return await self._give(run_id, caller, admission.require_mover, admit, request_id, background)
 
     async def resume(self, run_id: str, *, caller: Caller, reason: str | None = None, background: bool = False) -> Run:
         """Continue a run that died, failed, reached a limit or is due. One that is at rest is returned as it is."""
@@ -330,7 +352,7 @@ class Engine:
             before=None if before is None else (before.created_at, thread_of(before.tenant, before.id)),
             limit=_page(limit),
         )
-        return [row.view() for row in found]
+        return [row.listed() for row in found]
 
     async def approvals(self, *, caller: Caller, limit: int = 100) -> builtins.list[Approval]:
         """The open approvals for the caller's roles, oldest first."""
