@@ -10,7 +10,7 @@ from phasegate.graphs.gifts.catalog import terms
 from phasegate.graphs.gifts.catalog.text import key
 from phasegate.graphs.gifts.reading import exclusion_words
 from phasegate.graphs.gifts.relevance import FAIR_FIT, GOOD_FIT, Text
-from phasegate.graphs.gifts.state import FEWEST_CARDS, MOST_CARDS, Candidate
+from phasegate.graphs.gifts.state import FEWEST_CARDS, MOST_CARDS, Candidate, Search
 from phasegate.graphs.gifts.wishes import Obstacle, Wishes
 
 MOST_KEPT = 10
@@ -55,6 +55,18 @@ def near_misses(candidates: Iterable[Candidate], wishes: Wishes) -> dict[tuple[O
     return {obstacles: _distinct(groups[obstacles]) for obstacles in sorted(groups, key=len)[:6]}
 
 
+def unmatched_interests(search: Search, interests: Iterable[str]) -> list[str]:
+    """Those for which nothing fair was found, and nothing is shown."""
+    shown = {card.purchase_url for card in search.cards}
+    matched = {
+        interest
+        for candidate in search.candidates
+        for interest, fit in candidate.fit.items()
+        if fit >= FAIR_FIT or candidate.product.purchase_url in shown
+    }
+    return [interest for interest in interests if interest not in matched]
+
+
 def _ranked(
     candidates: Sequence[Candidate], wishes: Wishes, prefer: Sequence[str] = ()
 ) -> tuple[list[Candidate], list[Candidate]]:
@@ -65,7 +77,7 @@ def _ranked(
             return -wishes.share(candidate)
         other_interests = sum(fit >= GOOD_FIT for name, fit in candidate.fit.items() if name != interest)
         preferred = bool(prefer) and _text(candidate).mentions_any(prefer)
-        return candidate.fit[interest] + 15 * other_interests + 20 * preferred + 30 * wishes.share(candidate)
+        return candidate.fit[interest] + 15 * other_interests + 20 * preferred + 20 * wishes.share(candidate)
 
     queues = [sorted(_suited(candidates, each), key=partial(score, each), reverse=True) for each in wishes.interests]
     good: list[Candidate] = []

@@ -1,8 +1,6 @@
 """What each phase does with no model, or when the model fails it."""
 
 from phasegate import Call
-from phasegate.graphs.gifts import replies
-from phasegate.graphs.gifts.listening import listen, missing
 from phasegate.graphs.gifts.state import Ctx
 from phasegate.graphs.gifts.tools import (
     filter_and_score_gifts,
@@ -13,11 +11,8 @@ from phasegate.graphs.gifts.tools import (
 )
 
 
-def save_or_ask(ctx: Ctx) -> Call | str:
-    listen(ctx)
-    if missing(ctx):
-        return replies.question(ctx)
-    return Call(save_profile, interests=ctx.state.profile.interests)
+def read_by_rules(ctx: Ctx) -> Call:
+    return Call(save_profile)  # the rules read every message, whatever is proposed
 
 
 def search_interests(ctx: Ctx) -> Call:

@@ -30,11 +30,16 @@ def workflow(settings: GiftSettings | None = None) -> Workflow[State, Stores]:
         prompt=prompts.collect_profile,
         tools=[save_profile],
         reply=replies.in_place_of_prose,
-        fallback=fallbacks.save_or_ask,
+        fallback=fallbacks.read_by_rules,
     )
     def collect_profile(ctx: Ctx, results: Results) -> Literal["search"] | None:
-        listen(ctx, results.of(save_profile))
-        return None if missing(ctx) else "search"
+        if not (proposals := results.of(save_profile)):
+            return None
+        listen(ctx, proposals)
+        if missing(ctx):
+            ctx.say(replies.question(ctx))
+            return None
+        return "search"
 
     @flow.model(
         label="searching",
@@ -73,8 +78,10 @@ def workflow(settings: GiftSettings | None = None) -> Workflow[State, Stores]:
         talks=False,
         fallback=fallbacks.keep_descriptions,
     )
-    def format(ctx: Ctx, results: Results) -> Literal["done"]:
-        for descriptions in results.of(format_gift_cards):
+    def format(ctx: Ctx, results: Results) -> Literal["done"] | None:
+        if not (answers := results.of(format_gift_cards)):
+            return None
+        for descriptions in answers:
             ctx.state.search.cards = described(ctx.state.search.cards, descriptions)
         return "done"
 

@@ -10,8 +10,8 @@ _ABOUT = 100  # characters of a store's description
 
 def collect_profile(ctx: Ctx) -> str:
     return (
-        f"You help find a gift. Today is {ctx.now:%Y-%m-%d}. Call save_profile once, with only what the customer said. "
-        "If the budget or an interest is missing, then ask for it in the customer's language. Suggest no products."
+        f"You help find a gift. Today is {ctx.now:%Y-%m-%d}. Call save_profile with only what the customer said, "
+        "even if that is incomplete. Use the customer's language. Suggest no products."
     )
 
 

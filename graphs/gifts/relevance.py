@@ -18,7 +18,7 @@ GOOD_FIT = _TOPIC * _TITLE
 FAIR_FIT = _NEIGHBOUR * _TITLE
 
 _ADULT_AGE = 18
-_USUAL_AGES = {"baby": 1, "child": 8}
+_USUAL_CHILD_AGE = 8
 _NOT_FOR_CHILDREN = (
     *exclusion_words("alcohol"),
     *(
@@ -39,7 +39,7 @@ _NOT_FOR_CHILDREN = (
 )
 _FOR_ADULTS = ("adult",)
 _FOR_CHILDREN = ("kid", "child", "boy", "girl", "toddler", "baby", "preschool")
-_FOR_INFANTS = ("toddler", "baby", "infant", "preschool", "pegged")
+_FOR_INFANTS = ("toddler", "baby", "infant", "preschool", "pegged", "swaddle")
 _FOR_PETS = ("pet", "dog toy", "cat toy")
 _FOR_GENDER = {"female": ("woman", "lady", "girl"), "male": ("man", "boy")}
 _MAY_BE_YOUNG = {None, "son", "daughter", "nephew", "niece", "grandson", "granddaughter", "child", "grandchild"}
@@ -77,7 +77,7 @@ def _needles(phrase: str) -> tuple[str, ...]:
 class Judge:
     def __init__(self, profile: Profile) -> None:
         self._profile = profile
-        self._age = _USUAL_AGES.get(profile.relationship or "") if profile.age is None else profile.age
+        self._age = _age_of(profile)
         self._words = {interest: _weighted_words(interest) for interest in profile.interests}
         self._unwanted = [word for avoided in profile.avoid for word in exclusion_words(avoided)]
         self._has_pets = any(topics(interest) & {"dog", "cat", "animal", "bird"} for interest in profile.interests)
@@ -111,11 +111,11 @@ class Judge:
         if self._age is None and self._profile.relationship in _MAY_BE_YOUNG:
             return False
         age = _ADULT_AGE if self._age is None else min(self._age, _ADULT_AGE)
-        pieces = _PIECES.search(product.title) if label.mentions("jigsaw") else None
+        pieces = _PIECES.search(product.title) if label.mentions_any(("jigsaw", "puzzle")) else None
         # A jigsaw states its age in pieces: 32 to 384 suit a child of 8.
         if pieces and not age**2 / 2 <= int(pieces[1].replace(",", "")) <= (6 * age**2 if age < 14 else 10_000):
             return True
-        outgrown = _FOR_CHILDREN if age >= 16 else _FOR_INFANTS if age > 5 else ()
+        outgrown = _FOR_CHILDREN if age >= 16 else _FOR_INFANTS if age > 4 else ()
         return _from_age(product) > age or (label.mentions_any(outgrown) and not label.mentions_any(_FOR_ADULTS))
 
     def _is_for_someone_else(self, label: Text) -> bool:
@@ -123,6 +123,14 @@ class Judge:
         if genders and self._profile.gender not in (None, *genders):
             return True
         return label.mentions_any(_FOR_PETS) and not self._has_pets
+
+
+def _age_of(profile: Profile) -> int | None:
+    """With no age given, "a little girl" is a child, but "a girl who likes wine" is not."""
+    if profile.age is not None or profile.relationship != "child":
+        return profile.age
+    interests = Text(*(word for interest in profile.interests for word in search_words(interest)))
+    return None if interests.mentions_any(_NOT_FOR_CHILDREN) else _USUAL_CHILD_AGE
 
 
 def _from_age(product: Product) -> int:

@@ -10,7 +10,7 @@ import yaml
 
 from phasegate import ToolError
 from phasegate.graphs.gifts.cards import as_priced
-from phasegate.graphs.gifts.choosing import near_misses
+from phasegate.graphs.gifts.choosing import near_misses, unmatched_interests
 from phasegate.graphs.gifts.listening import listen, missing, needs_other_currency
 from phasegate.graphs.gifts.notes import note_missing_rate, note_stores
 from phasegate.graphs.gifts.reading import Question
@@ -61,7 +61,7 @@ def stores_down(ctx: Ctx) -> str:
 
 def _gaps(ctx: Ctx) -> Iterator[str]:
     search = ctx.state.search
-    if unmatched := search.unmatched(ctx.state.profile.interests):
+    if unmatched := unmatched_interests(search, ctx.state.profile.interests):
         yield _say(ctx, "unmatched", interests=_listed(ctx, unmatched))
     if search.failed:
         yield _say(ctx, "partial", stores=_listed(ctx, search.failed))
@@ -76,7 +76,7 @@ def _advice(ctx: Ctx, short: int) -> list[str]:
         if enough := ctx.deps.convert(product.price, product.currency, currency):
             return [_say(ctx, "enough_at", budget=_money(Decimal(math.ceil(enough)), currency))]
     facts = {"country": profile.country, "date": profile.event_date, "avoid": _listed(ctx, profile.avoid)}
-    obstacles = [group[0] for group in misses if len(group) == 1] or next(iter(misses), ())
+    obstacles = [group[0] for group in misses if len(group) == 1] or [*min(misses, key=len, default=())]
     return [*(_say(ctx, f"missed_{obstacle}", **facts) for obstacle in obstacles[:2]), _say(ctx, "ask_more")]
 
 

@@ -1,6 +1,5 @@
 """What a run of the gift finder remembers."""
 
-from collections.abc import Iterable
 from decimal import Decimal
 from typing import Self
 
@@ -51,9 +50,6 @@ class Search(BaseModel):
     failed: list[str] = Field(default=[], description="The stores that failed or were late.")
     candidates: list[Candidate] = []
     cards: list[Card] = []
-
-    def unmatched(self, interests: Iterable[str]) -> list[str]:
-        return [each for each in interests if not any(each in candidate.fit for candidate in self.candidates)]
 
 
 class State(BaseModel):

@@ -134,7 +134,6 @@ budget_next: >-
   budget(?:'s| is| would be| will be| to| at| est| est de| de| è| è di| di| max\w*)?, spend, afford,
   (?:can|could) (?:only )?(?:pay|do|go to|manage), price range(?: is)?, dépenser, mettre, spendere,
   orçamento(?: é| de| é de)?, gastar, 予算[はが]?
-money_talk: price, money, cash, wallet, pay, prix, argent, prezzo, soldi, preço, dinheiro, grana, 値段, 金額
 gift: >-
   gifts?(?! ?cards?| certif| vouch), presents?, something, anything, ideas?, secret santa, cadeaux?, quelque chose,
   idées?, un truc, regal[oi], qualcosa, pensier\w+, presentes?, prenda, algo, alguma coisa, lembran\w+, の?プレゼント, の?ギフト,
