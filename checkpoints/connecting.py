@@ -6,6 +6,7 @@ import select
 import sqlite3
 import sys
 import time
+from contextlib import closing
 from typing import Any
 
 from sqlalchemy import URL, Engine, event, make_url
@@ -69,9 +70,7 @@ def connect_args(url: URL) -> dict[str, Any]:
 
 
 def look_after(engine: Engine) -> None:
-    if engine.dialect.name == "sqlite":
-        event.listen(engine, "connect", _use_wal)
-    else:
+    if engine.dialect.name == "postgresql":
         event.listen(engine, "checkout", _drop_if_closed)
 
 
@@ -80,19 +79,24 @@ def failure(url: URL, error: Exception) -> str:
     where = url.database if url.get_backend_name() == "sqlite" else f"{url.host or 'localhost'}/{url.database or ''}"
     cause = str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
     secrets = [url.password or "", *url.normalized_query.get("password", ())]
-    return redact(f"The database at {where} failed: {cause}. Check its address, and that it is up.", secrets)
+    advice = (
+        "Check its path and permissions" if url.get_backend_name() == "sqlite" else "Check its URL, and that it is up"
+    )
+    return f"The database at {where} failed: {redact(cause, secrets).rstrip('.')}. {advice}."
 
 
-def _use_wal(connection: Any, _: object) -> None:
+def use_wal(url: URL) -> None:
+    """Open a SQLite file, and let its readers and its writer work at once. The file remembers."""
     # Changing the journal mode fails at once, whatever the busy timeout, if another process is doing the same.
     deadline = time.monotonic() + BUSY_SECONDS
     while True:
         try:
-            connection.cursor().execute("PRAGMA journal_mode=WAL")
+            with closing(sqlite3.connect(url.database or "", uri="uri" in url.query)) as connection:
+                connection.execute("PRAGMA journal_mode=WAL")
             return
-        except sqlite3.OperationalError as error:
+        except sqlite3.Error as error:
             if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                raise
+                raise DatabaseError(failure(url, error)) from None
             time.sleep(0.01)
 
 

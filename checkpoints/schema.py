@@ -28,6 +28,8 @@ async def ensure(db: Database, *, migrate: bool) -> None:
     """Return once the tables are the ones that this version needs."""
     if db.is_postgres:
         connecting.require_usable_loop(asyncio.get_running_loop())
+    else:
+        await asyncio.to_thread(connecting.use_wal, db.url)
     found = await revision(db)
     if found == REVISIONS[-1] and not (migrate and await queue_tables.state(db) in ("absent", "behind")):
         return

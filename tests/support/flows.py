@@ -1,5 +1,6 @@
-"""Two small workflows that the engine's tests share."""
+"""Small workflows that the engine's tests share."""
 
+import asyncio
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Literal
@@ -67,6 +68,38 @@ def library(*, limits=None, tools=(), second_phase=False, **options):
 
     flow.end("done", Status.COMPLETED, reply=lambda ctx: ctx.state.answer, reopen="research")
     return flow
+
+
+def echo(work=None, **options):
+    """Notes each message and asks for another, until "bye"."""
+    flow = Workflow("echo", Context[Notes, object], **options)
+
+    @flow.code
+    async def note(ctx) -> Literal["ask", "done"]:
+        ctx.state.found.append(ctx.message)
+        if work:
+            await work(ctx)
+        return "done" if ctx.message == "bye" else "ask"
+
+    flow.wait("ask", reply=lambda ctx: f"Noted {len(ctx.state.found)}.", then="note")
+    flow.end("done", Status.COMPLETED, reply="Bye.")
+    return flow
+
+
+class Hold:
+    """Work that stays in its first step until it is let go."""
+
+    def __init__(self):
+        self.entered, self.let_go = asyncio.Event(), asyncio.Event()
+
+    async def __call__(self, ctx):
+        self.entered.set()
+        await self.let_go.wait()
+
+    async def start(self, engine, text="one"):
+        task = asyncio.create_task(engine.start("echo", text, caller=ANA, id="r"))
+        await self.entered.wait()
+        return task
 
 
 class Payout(BaseModel):
