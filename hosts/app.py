@@ -21,7 +21,7 @@ from phasegate.hosts.settings import Settings
 SHIPPED = ("gifts", "refunds")
 
 Flow = Workflow[Any, Any]
-Progress = Callable[..., None]
+Progress = Callable[[int], None]
 
 
 def workflows(settings: Settings, only: Collection[str] | None = None) -> Mapping[str, Flow]:
@@ -52,6 +52,7 @@ async def open_engine(
             await _create_tables(engine._db)
         else:
             flows = workflows(settings, only)
+            database(settings)  # a bad URL or schema is refused before any deps create their tables
             if advances and flows:
                 if "model" not in options:
                     options["model"] = chat_model(settings.model)
@@ -62,6 +63,17 @@ async def open_engine(
                     }
             engine = _shipped_engine(settings, list(flows.values()), options)
         yield await stack.enter_async_context(engine)
+
+
+@asynccontextmanager
+async def open_existing(settings: Settings) -> AsyncIterator[Engine | None]:
+    """An Engine for reading runs, or None if the database has never been used. It creates nothing."""
+    engine = host_engine(settings.app) if settings.app else _shipped_engine(settings, [], {})
+    if await is_unused(engine._db):
+        yield None
+    else:
+        async with engine:
+            yield engine
 
 
 def database(settings: Settings) -> Database:
