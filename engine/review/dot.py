@@ -17,7 +17,7 @@ _SHAPES = {
     "confirm": 'shape=polygon, sides=4, skew=0.12, margin="0,0"',
     "approval": 'shape=polygon, sides=4, distortion=-0.14, margin="0,0"',
     "wait": 'shape=note, margin="0.18,0.08"',
-    "effect": 'shape=cylinder, margin="0.18,0.1"',
+    "effect": 'shape=cylinder, margin="0.14,0.16"',
     "end": 'shape=ellipse, peripheries=2, margin="0.02,0.02"',
 }
 _FONT = 'fontname="Helvetica,Arial,sans-serif"'
@@ -27,6 +27,8 @@ _graphviz = threading.Lock()  # it keeps its state in globals
 
 def to_dot(picture: Picture) -> str:
     title = "<br/>".join(map(_text, textwrap.wrap(picture.title, 70)))
+    if any(node.returns for node in picture.nodes):
+        title += f'<br/><font point-size="11" color="{LINE}">↩ stands for an arrow back to an earlier phase</font>'
     lines = [
         "digraph workflow {",
         f'graph [label=<{title}<br/> >, labelloc=t, fontsize=14, {_FONT}, fontcolor="{INK}"]',
@@ -90,9 +92,8 @@ def _arrow(arrow: Arrow) -> str:
         options += [f"label=< {_text(arrow.label)} >", f'fontcolor="{arrow.colour if arrow.mark else LINE}"']
     if arrow.goes_back or arrow.mark == "removed":
         options.append("style=dashed")
-    if arrow.goes_back:  # laid out as if it went down, so that it cannot turn the graph over
-        return f"{arrow.target} -> {arrow.source} [dir=back, {', '.join(options)}]"
-    return f"{arrow.source} -> {arrow.target} [weight={8 if arrow.passes else 2}, {', '.join(options)}]"
+    weight = 1 if arrow.goes_back else 50 if arrow.passes else 3  # a heavy edge is kept straight
+    return f"{arrow.source} -> {arrow.target} [weight={weight}, {', '.join(options)}]"
 
 
 def _text(text: str) -> str:

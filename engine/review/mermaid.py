@@ -54,4 +54,5 @@ def _style(node: Node) -> str:
 
 
 def _text(text: str) -> str:
-    return _SYNTAX.sub(lambda found: f"#{ord(found[0])};", text)
+    parted = re.sub(r"\$(?=\$)", "$\u2060", text)  # `$$` opens maths even when it is escaped
+    return _SYNTAX.sub(lambda found: f"#{ord(found[0])};", parted)

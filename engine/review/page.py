@@ -1,10 +1,11 @@
 """The review as one HTML page, with no script and nothing to fetch. `Markup.format` escapes all that it is given."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from importlib.resources import files
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from phasegate.core.text import encodable, listed
 from phasegate.engine.review import dot
@@ -43,7 +44,7 @@ _LIMITS = {
 }
 _LEGEND = (
     "Read it from the top. A thick arrow passes a guard, and a dashed one goes back. "
-    "Where many arrows would go back to one phase, each is written with ↩ in the phase that it leaves."
+    "A line with ↩ is a way back too, written in the phase that it leaves to keep the picture clear."
 )
 
 
@@ -193,11 +194,15 @@ def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Markup:
 
 
 def _list(items: Iterable[str]) -> Markup:
-    return Markup("<ul>{}</ul>").format(_join(map(Markup("<li>{}</li>").format, items)))
+    return Markup("<ul>{}</ul>").format(_join(map(Markup("<li>{}</li>").format, map(_prose, items))))
 
 
 def _note(text: str) -> Markup:
-    return Markup('<p class="note">{}</p>').format(text)
+    return Markup('<p class="note">{}</p>').format(_prose(text))
+
+
+def _prose(text: str) -> Markup:
+    return Markup(re.sub(r"`([a-z_]+)`", r"<code>\1</code>", escape(text)))
 
 
 def _join(parts: Iterable[Markup]) -> Markup:

@@ -3,12 +3,12 @@
 import re
 import textwrap
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
-from phasegate.engine.review.design import Approval, Confirm, Design, Effect, End, Model, Phase, Wait
-from phasegate.engine.review.routes import is_second_look
+from phasegate.engine.review.design import Approval, Confirm, Design, Edge, Effect, End, Model, Phase, Wait
+from phasegate.engine.review.routes import is_second_look, links
 from phasegate.engine.review.wording import one_line, span
 
 Mark = Literal["added", "removed", "changed", "danger", "visited", "current", "faded"]
@@ -37,7 +37,7 @@ MARKS: dict[Mark, tuple[str, str]] = {
 INK, LINE, FAINT = "#1c2128", "#4a525e", "#8b939e"
 
 MOST_RETURNS = 3
-"""Past this many arrows back to one phase, each is written in the phase that it leaves."""
+"""Past this many arrows back to one phase, each is written in the phase that it leaves, as second looks are."""
 _WIDTH, _MOST_LINES = 36, 6
 
 
@@ -96,11 +96,12 @@ def picture(design: Design, overlay: Overlay) -> Picture:
         for number, phase in enumerate(design.phases)
     }
     labels, place, arrows = _labels(design) | overlay.labels, _order(design), []
-    passing = {(phase.name, edge.target) for phase in design.phases for edge in phase.edges if edge.passes}
-    returns = Counter(target for source, target in labels if place[target] < place[source])
+    passing = _pairs(design, lambda phase, edge: edge.passes)
+    ordinary = _pairs(design, lambda phase, edge: not is_second_look(phase, edge))
+    returns = Counter(target for source, target in ordinary if place[target] < place[source])
     for (source, target), label in labels.items():
         pair, goes_back = (source, target), place[target] <= place[source]
-        if goes_back and returns[target] > MOST_RETURNS and pair not in overlay.edges:
+        if goes_back and pair not in overlay.edges and (returns[target] > MOST_RETURNS or pair not in ordinary):
             nodes[source].returns += _wrap(f"↩ {target} ({label})" if label else f"↩ {target}")
         else:
             mark = overlay.edges.get(pair, unmarked)
@@ -135,7 +136,9 @@ def _caption(phase: Phase) -> Iterator[str]:
         case Model():
             yield "model, with tools"
         case Confirm():
-            yield "guard: caller confirms" + (", if needed" if phase.needed else "")
+            yield "guard: caller confirms"
+            if phase.needed:
+                yield "if needed"
         case Approval():
             yield f"guard: {phase.role} approves"
             expiry = "never expires" if phase.expires_seconds is None else f"within {span(phase.expires_seconds)}"
@@ -158,6 +161,10 @@ def _caption(phase: Phase) -> Iterator[str]:
 
 def _wrap(text: str) -> list[str]:
     return textwrap.wrap(one_line(text), _WIDTH, max_lines=_MOST_LINES, placeholder=" …", break_on_hyphens=False)
+
+
+def _pairs(design: Design, keep: Callable[[Phase, Edge], bool]) -> set[Pair]:
+    return {(source, target) for source, targets in links(design, keep).items() for target in targets}
 
 
 def _labels(design: Design) -> dict[Pair, str]:

@@ -4,7 +4,9 @@ import re
 import string
 
 _UNITS = {"day": 86_400, "hour": 3_600, "minute": 60}
-_MARKUP = re.compile(rf"(?<![^\W_])_|_(?![^\W_])|[{re.escape(re.sub('''[-_.,'()]''', '', string.punctuation))}]")
+_MARKUP = re.compile(
+    rf"(?P<code>`[a-z_]+`(?!`))|(?<![^\W_])_|_(?![^\W_])|[{re.escape(re.sub('''[-_.,'()]''', '', string.punctuation))}]"
+)
 
 
 def count(number: float, noun: str) -> str:
@@ -33,5 +35,6 @@ def one_line(text: str) -> str:
 
 
 def markdown(text: str) -> str:
-    """Text that stays text, once it follows something else on its line."""
-    return _MARKUP.sub(r"\\\g<0>", one_line(text))
+    """Text that stays text, but for an option's name in backticks."""
+    inline = _MARKUP.sub(lambda found: found["code"] or f"\\{found[0]}", one_line(text).strip())
+    return re.sub(r"^(\d*)([-.)])", r"\1\\\2", inline)  # or it would open a list
