@@ -59,7 +59,8 @@ def _free_port():
 
 
 class Postgres:
-    def __init__(self):
+    def __init__(self, **settings):
+        self._settings = SETTINGS | settings
         self.binaries = find_binaries()
         if self.binaries is None:
             problem = "POSTGRES IS NOT INSTALLED, so it goes untested. Install it: apt install postgresql"
@@ -104,7 +105,7 @@ class Postgres:
     def start(self):
         """Start on the same port and data, and wait until connections are accepted."""
         log = self._folder / "log"
-        settings = [f"--{name}={value}" for name, value in {**SETTINGS, "port": self.port}.items()]
+        settings = [f"--{name}={value}" for name, value in {**self._settings, "port": self.port}.items()]
         with log.open("ab") as output:
             self._process = subprocess.Popen(
                 ["sh", "-c", WATCHDOG, "sh", self.binaries / "postgres", "-D", "data", *settings],
