@@ -19,6 +19,8 @@ from benchmarks.server import postgres, stored_bytes
 from phasegate import Caller, Context, Engine, Limits, Results, Status, Workflow, tool
 
 CUSTOMER = Caller("customer")
+LAPSED = "SELECT count(*) FROM phasegate_runs WHERE holder IS NOT NULL AND due_at <= now()"
+CONNECTIONS = "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'phasegate'"
 
 
 class State(BaseModel):
@@ -88,10 +90,8 @@ async def watch_leases(url: str, work: asyncio.Task[None]) -> None:
             while not work.done():
                 time.sleep(0.2)
                 if rival.execute("SELECT to_regclass('phasegate_runs')").fetchone()[0]:
-                    overdue = "SELECT count(*) FROM phasegate_runs WHERE holder IS NOT NULL AND due_at <= now()"
-                    ours = "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'phasegate' AND datname = current_database()"
-                    lapsed = max(lapsed, rival.execute(overdue).fetchone()[0])
-                    connections = max(connections, rival.execute(ours).fetchone()[0])
+                    lapsed = max(lapsed, rival.execute(LAPSED).fetchone()[0])
+                    connections = max(connections, rival.execute(CONNECTIONS).fetchone()[0])
         return lapsed, connections
 
     print("Leases seen lapsed: {}. Most connections: {}.".format(*await asyncio.to_thread(look)))
@@ -110,7 +110,9 @@ def start_up() -> None:
 
 
 async def main() -> None:
-    resource.setrlimit(resource.RLIMIT_NOFILE, (min(8_192, most := resource.getrlimit(resource.RLIMIT_NOFILE)[1]), most))
+    resource.setrlimit(
+        resource.RLIMIT_NOFILE, (min(8_192, most := resource.getrlimit(resource.RLIMIT_NOFILE)[1]), most)
+    )
     start_up()
     with postgres() as server, stub.running() as quick, stub.running(delay=1) as slow:
         await one_long_run(server.url(server.create_database()), quick)

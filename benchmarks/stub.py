@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import secrets
 import subprocess
 import sys
@@ -38,12 +39,16 @@ async def serve(delay: float) -> None:
                 length = int(head.partition(b"content-length:")[2].partition(b"\r\n")[0])
                 body = json.dumps(answer(json.loads(await reader.readexactly(length)))).encode()
                 await asyncio.sleep(delay)
-                writer.write(b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body))
+                writer.write(
+                    b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s"
+                    % (len(body), body)
+                )
         writer.close()
 
     server = await asyncio.start_server(converse, "127.0.0.1", 0, backlog=2_048)
     print(f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/v1", flush=True)
     await asyncio.to_thread(sys.stdin.read)
+    os._exit(0)  # its clients may still be connected
 
 
 @contextmanager

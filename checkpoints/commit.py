@@ -6,7 +6,6 @@ from datetime import datetime
 from typing import Any
 
 from sqlalchemy import (
-    ARRAY,
     CTE,
     Boolean,
     Executable,
@@ -17,7 +16,7 @@ from sqlalchemy import (
     case,
     func,
     insert,
-    literal,
+    literal_column,
     null,
     or_,
     select,
@@ -107,10 +106,8 @@ class Writer:
     ) -> RowMapping | None:
         if self._db.is_postgres:
             values |= {
-                "seqs": [event.seq for event in change.events],
-                "steps": [event.step for event in change.events],
-                "kinds": [event.kind for event in change.events],
-                "events": [dumps(event.data) for event in change.events],
+                # One line an event: the driver takes several times as long to send arrays.
+                "events": "\n".join(f"{e.seq}\t{e.step}\t{e.kind}\t{dumps(e.data)}" for e in change.events),
                 **{f"checkpoint_{name}": (change.checkpoint or {}).get(name) for name in _CHECKPOINT},
             }
             if within is None and not change.writes:
@@ -156,14 +153,15 @@ _CHECKPOINT = ("id", "parent", "data")
 
 
 def _add_events(run: CTE) -> CTE:
-    numbers = (bindparam(name, type_=ARRAY(Integer)) for name in ("seqs", "steps"))
-    texts = (bindparam(name, type_=ARRAY(Text)) for name in ("kinds", "events"))
-    new = func.unnest(*numbers, *texts).table_valued("seq", "step", "kind", "data").render_derived()
-    rows = select(run.c.thread, run.c.updated_at, *new.c).join_from(run, new, literal(True))
+    line = func.unnest(func.string_to_array(bindparam("events", type_=Text), literal_column("chr(10)"))).column_valued(
+        joins_implicitly=True
+    )
+    seq, step, kind, data = (func.split_part(line, literal_column("chr(9)"), literal_column(n)) for n in "1234")
+    rows = select(run.c.thread, run.c.updated_at, seq.cast(Integer), step.cast(Integer), kind, data)
     return insert(journal).from_select(["thread", "at", "seq", "step", "kind", "data"], rows).cte("new_events")
 
 
 def _add_checkpoint(run: CTE) -> CTE:
     new = [bindparam(f"checkpoint_{name}", type_=Text) for name in _CHECKPOINT]
-    row = select(run.c.thread, literal(""), *new).where(new[0].is_not(None))
+    row = select(run.c.thread, literal_column("''"), *new).where(new[0].is_not(None))
     return insert(checkpoints).from_select(["thread", "namespace", *_CHECKPOINT], row).cte("new_checkpoint")

@@ -10,6 +10,8 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from pydantic_core import to_jsonable_python
 
+from phasegate.core.text import encodable
+
 MAX_DEPTH = 64
 
 dumps = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
@@ -34,6 +36,8 @@ def _require_storable(value: object, depth: int) -> None:
         raise ValueError("it is nested too deeply")
     if isinstance(value, float) and not math.isfinite(value):
         raise ValueError("a number is not finite")
+    if isinstance(value, dict) and any(key != encodable(key) for key in value):
+        raise ValueError("a key holds a lone surrogate")
     for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
         _require_storable(item, depth - 1)
 

@@ -62,7 +62,8 @@ def measure(rounds: int, count: int) -> dict[str, Figures]:
                 taken[contender.name].append(contender.round(count, admin))
         grown = {each.name: (stored_bytes(each.url) - empty[each.name]) / (rounds * count) for each in field}
     return {
-        name: {key: round(median(each[key] for each in taken[name]), 1) for key in taken[name][0]} | {"bytes": round(size)}
+        name: {key: round(median(each[key] for each in taken[name]), 1) for key in taken[name][0]}
+        | {"bytes": round(size)}
         for name, size in grown.items()
     }
 

@@ -44,7 +44,9 @@ async def create_agent(db: str, base_url: str) -> Runner:
     from langchain_core.tools import tool
 
     tools = [tool(function, return_direct=function is TOOLS[-1]) for function in TOOLS]
-    return _invoker(agents.create_agent(chat_model(base_url), tools, system_prompt=PROMPT, checkpointer=await _saver(db)))
+    return _invoker(
+        agents.create_agent(chat_model(base_url), tools, system_prompt=PROMPT, checkpointer=await _saver(db))
+    )
 
 
 async def state_graph(db: str, base_url: str) -> Runner:

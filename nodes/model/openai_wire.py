@@ -8,12 +8,15 @@ from langchain_core.globals import get_llm_cache
 from langchain_core.runnables import ensure_config
 from langchain_openai import ChatOpenAI
 from langchain_openai.chat_models.base import BaseChatOpenAI
+from openai import RequestOptions
 
+from phasegate.core.jsontext import dumps
 from phasegate.gating.calls import Call
 from phasegate.nodes.model.langchain_wire import LangChainWire
 from phasegate.nodes.model.wire import CUT_OFF, Answer, Request
 
 _HAVE_RESPONSES = (".openai.com", ".azure.com")
+_BEARER: RequestOptions = {"security": {"bearer_auth": True}}
 _SDK_OPTIONS = {"extra_headers", "extra_query", "timeout", "response_format", "tools"}
 
 
@@ -44,10 +47,8 @@ class OpenAIWire(LangChainWire):
         body = self._body | {"messages": request.messages, "max_completion_tokens": changes["max_tokens"]}
         body.pop("extra_body", None)
         body |= ({"tools": request.tools} if request.tools else {}) | changes["extra_body"]
-        options = {"security": {"bearer_auth": True}}
-        return _answer(
-            await self.model.root_async_client.post("/chat/completions", body=body, cast_to=object, options=options)
-        )
+        content, client = dumps(body).encode(), self.model.root_async_client
+        return _answer(await client.post("/chat/completions", content=content, cast_to=object, options=_BEARER))
 
     def changes(self, request: Request, max_tokens: int) -> dict[str, Any]:
         # As an extra, because the SDK would otherwise parse the answer itself, and raise if it was cut off.

@@ -47,7 +47,9 @@ async def test_cut_off_arguments_get_an_error_and_another_try_and_never_return_i
 
 
 @pytest.mark.parametrize(
-    "arguments", ["[1]", '"tea"', '{"query": NaN}', '{"query": 1e999}', '{"a":' * 5_000, "x" * 40_000], ids=len
+    "arguments",
+    ["[1]", '"tea"', '{"query": NaN}', '{"\\ud800": 1}', '{"query": 1e999}', '{"a":' * 5_000, "x" * 40_000],
+    ids=len,
 )
 async def test_arguments_that_could_not_be_stored_are_refused(ask, arguments):
     assert ((await ask(completion(calls=[("search", arguments)]), DONE)).status, ask.searches) == ("completed", [])
