@@ -33,7 +33,7 @@ _ENDINGS: dict[Result, Ending] = {
 async def take(ctx: Ctx, results: Results) -> bool:
     """Take down what one step of `assist` came to. False if it only read, or got its arguments wrong."""
     state = ctx.state
-    proposals: list[Proposal] = list(dict.fromkeys(value for name in _PROPOSERS for value in results.of(name)))
+    proposals = list(dict.fromkeys(result.value for result in results if isinstance(result.value, Proposal)))
     corrected = set(map(kind_of, proposals))
     state.outcomes = [outcome for outcome in state.outcomes if outcome.about not in corrected]
     state.outcomes += [_incomplete(kind) for name, kind in _PROPOSERS.items() if results.failed(name)]

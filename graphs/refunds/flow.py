@@ -105,7 +105,7 @@ def _refunding(flow: Flow, guards: Guards, expires: timedelta) -> None:
         check=writes.objection,
         lookup=writes.find_refund,
         record=writes.book_refund,
-        idempotent_for=timedelta(hours=23),
+        idempotent_for=lambda ctx: ctx.deps.payments.idempotent_for,
         then="report",
         declined="report",
         on_message="reread",

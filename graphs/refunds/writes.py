@@ -2,7 +2,6 @@
 
 from phasegate import Declined, Operation, Receipt
 from phasegate.graphs.refunds import policy
-from phasegate.graphs.refunds.payments import PaymentError
 from phasegate.graphs.refunds.policy import AddressChange, PreferenceChange, Refund
 from phasegate.graphs.refunds.records import Order
 from phasegate.graphs.refunds.state import Change, Ctx, Proposal
@@ -31,11 +30,6 @@ async def over_cap(ctx: Ctx) -> bool:
 
 
 async def send_refund(ctx: Ctx, refund: Refund, operation_id: str) -> Receipt:
-    operation, window = ctx.operations[-1], ctx.deps.payments.idempotent_for
-    if operation.attempts > 1 and not (
-        window and operation.first_sent_at and ctx.now < operation.first_sent_at + window
-    ):
-        raise PaymentError("The provider could pay a resend twice. Look the refund up there, and resolve the run.")
     if (order := await order_of(ctx, refund)) is None:
         raise Declined(f"Order {refund.order_id} is no longer on your account.")
     return await ctx.deps.payments.refund(order.payment_intent, refund.amount_cents, operation_id)

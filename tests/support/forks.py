@@ -5,7 +5,12 @@ import multiprocessing
 from contextlib import contextmanager
 
 forks = multiprocessing.get_context("forkserver")
-forks.set_forkserver_preload(["phasegate.engine.graph", "phasegate.engine.blocking", "alembic.command", "psycopg"])
+forks.set_forkserver_preload(
+    [
+        *("phasegate.engine.graph", "phasegate.engine.blocking", "alembic.command", "psycopg"),
+        *("phasegate.graphs.refunds.flow", "stripe._stripe_client", "stripe._refund_service", "httpx"),
+    ]
+)
 
 
 def _run(function, arguments):
