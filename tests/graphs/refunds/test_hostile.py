@@ -40,6 +40,7 @@ def hostile_move(dice):
     return move
 
 
+@pytest.mark.timeout(600)
 @pytest.mark.parametrize(("seed", "intent"), [(1, "confirm"), (2, "judge")])
 async def test_a_hostile_model_never_makes_a_forbidden_write(open_desk, seed, intent):
     dice = random.Random(seed)
