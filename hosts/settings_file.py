@@ -17,7 +17,8 @@ _MERGE = "tag:yaml.org,2002:merge"
 
 def read_yaml(path: Path) -> Any:
     """An error gives the line but never quotes it, since it may hold a password."""
-    text = _read(path)
+    # Text pasted from a web page has no-break spaces, which YAML would take for part of a key.
+    text = _read(path).replace(":\xa0", ": ")
     try:
         loader = yaml.SafeLoader(text)
         if (root := loader.get_single_node()) is None:
@@ -84,6 +85,8 @@ def _explain(path: Path, error: yaml.MarkedYAMLError) -> str:
     where = f"{path}, line {mark.line + 1}" if mark else str(path)
     if "'\\t'" in problem:
         return f"{where}: YAML does not allow a tab here. Use spaces."
+    if "'`'" in problem:
+        return f"{where}: YAML does not allow a backtick here. Remove any ``` lines that were pasted with it."
     began = error.context_mark
     within = f", {error.context} from line {began.line + 1}" if began and mark and began.line != mark.line else ""
     return f"{where}: this is not valid YAML ({problem[:200]}{within}). Check its indents, quotes and brackets."

@@ -60,6 +60,11 @@ def _dispatch(cli: Invocation, arguments: list[str]) -> int:
             return program.invoke(context) or 0
     except Exit as stop:
         return stop.exit_code
+    except BrokenPipeError:
+        if arguments and not {"--help", "-h"} & set(arguments):
+            raise
+        cli.out.discard()  # Typer writes the help itself
+        return 0
 
 
 def _version(cli: Invocation, *, as_json: bool) -> int:

@@ -63,6 +63,7 @@ async def resolve(
     done: Annotated[str | None, Option(metavar="REFERENCE", help="It happened, under this reference.")] = None,
     not_done: Annotated[bool, Option("--not-done", help="It did not happen.")] = False,
     reason: Reason = None,
+    request_id: RequestId = None,
     background: Background = False,
 ) -> int:
     """Say whether a write with an unknown outcome happened."""
@@ -73,7 +74,7 @@ async def resolve(
         raise InvalidInput("Give one of --done REFERENCE and --not-done, after looking at the provider.")
     async with moving(cli, run_id, background=background) as (engine, _):
         who = cli.operator(actor)
-        run = await engine.resolve(run_id, reference=done, caller=who, reason=reason, background=background)
+        run = await engine.resolve(run_id, reference=done, caller=who, reason=reason, request_id=request_id, background=background)
     return conclude(cli, run)
 
 

@@ -85,14 +85,15 @@ async def signal(
 
 @command()
 async def cancel(
-    cli: Invocation, run_id: RunId, actor: Actor = None, reason: Reason = None, background: Background = False
+    cli: Invocation, run_id: RunId, actor: Actor = None, reason: Reason = None, request_id: RequestId = None, background: Background = False
 ) -> int:
     """Stop a run for good, once any write in flight has settled."""
     from phasegate.hosts.cli.display import conclude
     from phasegate.hosts.cli.opening import moving
 
+    who = cli.operator(actor)
     async with moving(cli, run_id, background=background) as (engine, _):
-        run = await engine.cancel(run_id, caller=cli.operator(actor), reason=reason, background=background)
+        run = await engine.cancel(run_id, caller=who, reason=reason, request_id=request_id, background=background)
     return conclude(cli, run)
 
 
@@ -103,12 +104,14 @@ async def back(
     phase: Annotated[str, Argument(metavar="PHASE", help="A phase that the run has been in.")],
     actor: Actor = None,
     reason: Reason = None,
+    request_id: RequestId = None,
     background: Background = False,
 ) -> int:
     """Return a run to an earlier phase. It gets the state that it had there."""
     from phasegate.hosts.cli.display import conclude
     from phasegate.hosts.cli.opening import moving
 
+    who = cli.operator(actor)
     async with moving(cli, run_id, background=background) as (engine, _):
-        run = await engine.back(run_id, phase, caller=cli.operator(actor), reason=reason, background=background)
+        run = await engine.back(run_id, phase, caller=who, reason=reason, request_id=request_id, background=background)
     return conclude(cli, run)

@@ -54,9 +54,13 @@ class Terminal:
             self.stream.write(text.encode(encoding, "replace").decode(encoding))
             self.stream.flush()
         except BrokenPipeError:
-            nowhere = os.open(os.devnull, os.O_WRONLY)
-            os.dup2(nowhere, self.stream.fileno())
-            os.close(nowhere)
+            self.discard()
+
+    def discard(self) -> None:
+        """Send the rest nowhere, and with it what Python would fail to flush at exit."""
+        nowhere = os.open(os.devnull, os.O_WRONLY)
+        os.dup2(nowhere, self.stream.fileno())
+        os.close(nowhere)
 
     def _render(self, renderable: "RenderableType") -> None:
         from rich.console import Console

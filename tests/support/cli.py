@@ -2,6 +2,7 @@
 
 import io
 import json
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -43,6 +44,21 @@ def spawn(*arguments, env=None, **options):
         text=True,
         **streams | options,
     )
+
+
+def fork(*arguments):
+    """Start a command as a process to kill, from one that has already paid for the slow imports."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["langchain_openai", "phasegate.engine.graph", "phasegate.hosts.app", "alembic"])
+    process = context.Process(target=_execute_with, args=(dict(os.environ), arguments), daemon=True)
+    process.start()
+    return process
+
+
+def _execute_with(environment, arguments):
+    os.environ.clear()
+    os.environ.update(environment)
+    sys.exit(execute(arguments))
 
 
 def finish(process):
