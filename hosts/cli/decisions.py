@@ -74,7 +74,9 @@ async def resolve(
         raise InvalidInput("Give one of --done REFERENCE and --not-done, after looking at the provider.")
     async with moving(cli, run_id, background=background) as (engine, _):
         who = cli.operator(actor)
-        run = await engine.resolve(run_id, reference=done, caller=who, reason=reason, request_id=request_id, background=background)
+        run = await engine.resolve(
+            run_id, reference=done, caller=who, reason=reason, request_id=request_id, background=background
+        )
     return conclude(cli, run)
 
 

@@ -85,7 +85,12 @@ async def signal(
 
 @command()
 async def cancel(
-    cli: Invocation, run_id: RunId, actor: Actor = None, reason: Reason = None, request_id: RequestId = None, background: Background = False
+    cli: Invocation,
+    run_id: RunId,
+    actor: Actor = None,
+    reason: Reason = None,
+    request_id: RequestId = None,
+    background: Background = False,
 ) -> int:
     """Stop a run for good, once any write in flight has settled."""
     from phasegate.hosts.cli.display import conclude

@@ -20,7 +20,10 @@ def test_all_takes_what_is_abandoned_or_failed_in_every_tenant(host, monkeypatch
     phasegate("run", "payouts", "5", "--id", "untaken", "--background", "--tenant", "acme")
 
     for _ in range(2):
-        assert statuses(phasegate("resume", "--all", "--dry-run", "--json")) == {"failed": "error", "untaken": "running"}
+        assert statuses(phasegate("resume", "--all", "--dry-run", "--json")) == {
+            "failed": "error",
+            "untaken": "running",
+        }
     first = phasegate("resume", "--all", "--json")
     assert (first.code, statuses(first)) == (1, {"failed": "error", "untaken": "needs_input"})
     assert "[2/2] acme/untaken: running -> needs_input" in first.err
@@ -44,7 +47,9 @@ def test_all_carries_on_past_a_bad_workflow_and_a_bad_run():
 def test_a_held_run_refuses_resume_and_back_and_queues_the_rest(host):
     phasegate("run", "payouts", "5", "--id", "r")
     with closing(sqlite3.connect("phasegate.db")) as db, db:
-        db.execute("UPDATE phasegate_runs SET status = 'running', holder = 'h:1', due_at = '2999-01-01 00:00:00.000000'")
+        db.execute(
+            "UPDATE phasegate_runs SET status = 'running', holder = 'h:1', due_at = '2999-01-01 00:00:00.000000'"
+        )
     assert (phasegate("resume", "r").code, phasegate("back", "r", "check").code) == (3, 3)
     queued = phasegate("send", "r", "yes")
     assert (queued.code, host.bank.amounts) == (0, [])
