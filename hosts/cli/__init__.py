@@ -23,6 +23,7 @@ _MODULES = [
     "runs",
     "catalog",
     "tables",
+    "serve",
 ]
 
 

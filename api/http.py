@@ -1,0 +1,11 @@
+"""Runs over HTTP, for a FastAPI host."""
+
+try:
+    from phasegate.hosts.http.pages import pages
+    from phasegate.hosts.http.router import router
+except ModuleNotFoundError as error:
+    if error.name != "fastapi":
+        raise
+    raise ModuleNotFoundError("phasegate.http needs FastAPI. Install 'phasegate[http]'.", name=error.name) from None
+
+__all__ = ["pages", "router"]

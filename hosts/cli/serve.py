@@ -1,0 +1,90 @@
+"""`serve` and `mcp`."""
+
+import sys
+from contextlib import AsyncExitStack, redirect_stdout
+from importlib.util import find_spec
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from phasegate.core.caller import Caller
+from phasegate.core.errors import InvalidInput
+from phasegate.hosts.cli.commands import command
+from phasegate.hosts.cli.invocation import Invocation
+
+Customer = Annotated[str, Option(metavar="ID", help="Whose runs these are.")]
+
+
+@command()
+async def serve(
+    cli: Invocation,
+    port: Annotated[int, Option(min=0, max=65_535, metavar="N", help="0 takes any free port.")] = 8000,
+    caller: Customer = "cust-1",
+    approver: Annotated[str, Option("--as", metavar="ID", help="Who decides approvals.")] = "staff-1",
+) -> None:
+    """Try the workflows in a browser, as a customer and as a supervisor."""
+    if find_spec("fastapi") is None:
+        raise InvalidInput("`serve` needs FastAPI. Install 'phasegate[http]'.")
+    from phasegate.hosts import loopback
+    from phasegate.hosts.app import open_engine
+    from phasegate.hosts.http.demo import demo_app
+    from phasegate.hosts.worker import Worker
+    from phasegate.nodes.approval import Approve
+
+    with loopback.listen(port) as listener:
+        async with open_engine(cli.settings) as engine, Worker(engine):
+            phases = [phase for flow in engine.workflows.values() for phase in flow._blueprint.phases.values()]
+            roles = {phase.role for phase in phases if isinstance(phase, Approve)}
+            tokens, url = loopback.Tokens(), loopback.address(listener)
+            # A browser sends no fragment, so a token reaches no log and no referrer.
+            customer = f"{url}/chat#token={tokens.issue(Caller(caller, tenant=cli.tenant))}"
+            supervisor = f"{url}/inbox#token={tokens.issue(Caller(approver, roles, cli.tenant))}"
+            server = loopback.Server(demo_app(engine, tokens))
+            with server.stopping_on_signals():
+                cli.out.line(("Customer    ", "bold"), customer)
+                cli.out.line(("Supervisor  ", "bold"), supervisor)
+                cli.out.line("\nThe links work on this machine alone, until you stop this with Ctrl-C.")
+                cli.out.line("In production, mount phasegate.http.router behind your own authentication.")
+                _announce(cli, {"url": url, "customer": customer, "supervisor": supervisor})
+                await server.serve([listener])
+
+
+@command()
+async def mcp(
+    cli: Invocation,
+    workflow: Annotated[str, Argument(metavar="[WORKFLOW]", help="The workflow to offer as a tool.")] = "gifts",
+    port: Annotated[int | None, Option(min=0, max=65_535, metavar="N", help="Use streamable HTTP, not stdio.")] = None,
+    caller: Customer = "cust-1",
+    image_origin: Annotated[list[str] | None, Option(metavar="URL", help="The widget may show its pictures.")] = None,
+) -> None:
+    """Serve a workflow to an MCP client."""
+    if cli.json and port is None:
+        raise InvalidInput("On stdio, standard output carries the protocol. Leave out `--json`, or give `--port`.")
+    from phasegate.hosts import loopback
+    from phasegate.hosts.app import open_engine
+    from phasegate.hosts.mcp.demo import Verifier, described
+    from phasegate.hosts.mcp.server import server
+
+    customer = Caller(caller, tenant=cli.tenant)
+    options: dict[str, Any] = described(workflow) | {"image_origins": image_origin or ()}
+    async with AsyncExitStack() as stack:
+        with redirect_stdout(sys.stderr):  # a host's module may print
+            engine = await stack.enter_async_context(open_engine(cli.settings, [workflow]))
+        if port is None:
+            return await server(engine, workflow, caller=customer, **options).run_stdio_async()
+        listener = stack.enter_context(loopback.listen(port))
+        tokens, url = loopback.Tokens(), loopback.address(listener)
+        offered = server(engine, workflow, **options, **Verifier(tokens).options(url))
+        http, token = loopback.Server(offered.streamable_http_app()), tokens.issue(customer)
+        with http.stopping_on_signals():
+            cli.out.line(f"{url}/mcp\nAuthorization: Bearer {token}")
+            cli.out.line("\nIn production, give phasegate.mcp.server your own token verifier.")
+            _announce(cli, {"url": f"{url}/mcp", "token": token})
+            return await http.serve([listener])
+
+
+def _announce(cli: Invocation, result: object) -> None:
+    """A script needs a server's result while it runs, and not again when it ends."""
+    cli.result = result
+    cli.print_result()
+    cli.json = False

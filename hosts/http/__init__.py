@@ -1,0 +1,1 @@
+"""The Engine over HTTP."""

@@ -1,0 +1,31 @@
+"""The app behind `phasegate serve`."""
+
+from typing import Annotated
+
+from fastapi import Depends, FastAPI, HTTPException
+from fastapi.responses import RedirectResponse
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from phasegate.core.caller import Caller
+from phasegate.core.version import VERSION
+from phasegate.engine.engine import Engine
+from phasegate.hosts.http.pages import pages
+from phasegate.hosts.http.router import router
+from phasegate.hosts.loopback import Tokens
+
+Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+
+
+def demo_app(engine: Engine, tokens: Tokens) -> FastAPI:
+    async def caller(bearer: Bearer) -> Caller:
+        if bearer is None or (holder := tokens.holder(bearer.credentials)) is None:
+            detail = "Open the link that `phasegate serve` printed. Each start prints new links, and keeps the runs."
+            raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+        return holder
+
+    # FastAPI's pages of documentation load from a CDN.
+    app = FastAPI(title="phasegate", version=VERSION, docs_url=None, redoc_url=None)
+    app.include_router(router(engine, caller=caller))
+    app.include_router(pages())
+    app.add_route("/", lambda _: RedirectResponse("chat"), include_in_schema=False)
+    return app

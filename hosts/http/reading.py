@@ -1,0 +1,91 @@
+"""The routes that change nothing."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import suppress
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Header, Query, Response
+from fastapi.sse import EventSourceResponse, ServerSentEvent
+
+from phasegate.core.caller import Caller
+from phasegate.core.errors import NotAllowed, PhasegateError
+from phasegate.core.jsontext import dumps
+from phasegate.core.run import Approval, Run, Status
+from phasegate.engine import setup
+from phasegate.engine.engine import MAX_PAGE, Engine
+from phasegate.hosts.http.views import Conversation, RunView, announced
+from phasegate.hosts.steps import Step, steps
+
+Limit = Annotated[int, Query(ge=1, le=MAX_PAGE)]
+SVG = "image/svg+xml"
+
+
+def add_routes(routes: APIRouter, engine: Engine, identify: Callable[..., Awaitable[Caller]]) -> None:
+    Who = Annotated[Caller, Depends(identify)]  # noqa: N806
+
+    async def find_run(run_id: str, caller: Who) -> Run:
+        return await engine.get(run_id, caller=caller)
+
+    Found = Annotated[Run, Depends(find_run)]  # noqa: N806
+
+    @routes.get("/workflows")
+    async def list_workflows(_: Who) -> list[str]:
+        """The names of the workflows that can be started."""
+        return list(engine.workflows)
+
+    @routes.get("/runs")
+    async def list_runs(
+        caller: Who,
+        status: Annotated[list[Status], Query(default_factory=list)],
+        workflow: str | None = None,
+        before: Annotated[str | None, Query(description="The id of the previous page's last run.")] = None,
+        limit: Limit = 50,
+    ) -> list[RunView]:
+        """The caller's runs, newest first."""
+        last = None if before is None else await engine.get(before, caller=caller)
+        runs = await engine.list(caller=caller, status=status, workflow=workflow, before=last, limit=limit)
+        return [RunView.of(run) for run in runs]
+
+    @routes.get("/runs/{run_id}")
+    async def get_run(run: Found) -> RunView:
+        return RunView.of(run)
+
+    @routes.get("/runs/{run_id}/steps")
+    async def get_steps(run: Found) -> list[Step]:
+        """The workflow's labelled steps in order, and which of them the run can go back to."""
+        return steps(setup.find(engine.workflows, run.workflow), run)
+
+    @routes.get("/runs/{run_id}/conversation")
+    async def get_conversation(run_id: str, caller: Who) -> Conversation:
+        """The messages and replies, oldest first."""
+        return await Conversation.of(engine.events(run_id, caller=caller))
+
+    @routes.get("/runs/{run_id}/events", response_class=EventSourceResponse)
+    async def follow_run(
+        run: Found, caller: Who, after: Annotated[int, Header(alias="Last-Event-ID", ge=0)] = 0
+    ) -> AsyncIterator[ServerSentEvent]:
+        """The events `progress`, `reply` and `stopped`, until the run stops in whichever process holds it."""
+        with suppress(PhasegateError):  # too late for a status: the client reconnects, and is told then
+            async for event in engine.events(run.id, caller=caller, after=after, follow=True):
+                if shown := announced(event):
+                    yield ServerSentEvent(id=str(event.seq), event=shown[0], raw_data=dumps(shown[1]))
+
+    @routes.get("/runs/{run_id}/diagram", response_class=Response, responses={200: {"content": {SVG: {}}}})
+    async def get_diagram(run: Found, caller: Who) -> Response:
+        """The workflow with the run's path marked, for its approvers and operators."""
+        return await _diagram(engine, run, caller)
+
+    @routes.get("/approvals")
+    async def list_approvals(caller: Who, limit: Limit = 100) -> list[Approval]:
+        """The open requests that the caller's roles can decide, oldest first."""
+        return await engine.approvals(caller=caller, limit=limit)
+
+
+async def _diagram(engine: Engine, run: Run, caller: Caller) -> Response:
+    if caller.id == run.caller_id and not caller.is_operator:
+        raise NotAllowed("Only a run's approvers and operators may see its diagram.")
+    flow = setup.find(engine.workflows, run.workflow)
+    events = [event async for event in engine.events(run.id, caller=caller)]
+    picture = await asyncio.to_thread(flow.draw, "svg", run=events)
+    return Response(picture, media_type=SVG, headers={"Content-Security-Policy": "sandbox; default-src 'none'"})

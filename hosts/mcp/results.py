@@ -1,0 +1,65 @@
+"""What the tools return. The reader is a customer's model, so there is no state, journal or operator's error."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, create_model
+from pydantic.alias_generators import to_camel
+
+from phasegate.core.errors import InvalidInput
+from phasegate.core.run import Progress, Run, Status
+from phasegate.core.text import encodable, listed
+
+
+class Camel(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True, use_attribute_docstrings=True)
+
+
+class Debug(Camel):
+    phase: str
+    progress: Progress | None
+    steps: list[str]
+    notes: list[str]
+    """Caveats about how the result was reached."""
+    limit: str | None
+    model_calls: int
+    tool_calls: int
+
+
+class Result(Camel):
+    status: Status
+    reply: str
+    """What to tell the user. With `needs_input`, a question for them."""
+    run_id: str
+    debug: Debug
+
+
+class WithOutput(Result):
+    output: Any = None
+
+
+class Polled(Camel):
+    run: Result | None
+
+
+def result_type(output: type[BaseModel] | None) -> type[Result]:
+    """The result of a tool: with the fields of the `output` model beside its own, or else with a field `output`."""
+    if output is None:
+        return WithOutput
+    fields = output.model_fields
+    if unfit := [name for name, field in fields.items() if field.is_required() or name in Result.model_fields]:
+        raise InvalidInput(
+            f"Each field of `output` needs a default, for a run that stops early, and a name other than "
+            f"{listed(Result.model_fields)}. Change {listed(unfit)}."
+        )
+    declared: dict[str, Any] = {name: (field.annotation, field) for name, field in fields.items()}
+    return create_model(output.__name__, __base__=Result, **declared)
+
+
+def result_of(kind: type[Result], run: Run, steps: Sequence[str]) -> Result:
+    debug = run.model_dump(include={"phase", "progress", "notes", "limit"}) | {"steps": steps}
+    debug |= run.usage.model_dump(include={"model_calls", "tool_calls"})
+    output = run.output if kind is not WithOutput and isinstance(run.output, dict) else {"output": run.output}
+    data = output | {"status": run.status, "reply": run.reply, "runId": run.id, "debug": debug}
+    return kind.model_validate_json(encodable(json.dumps(data, ensure_ascii=False)))

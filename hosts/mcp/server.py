@@ -1,0 +1,75 @@
+"""An MCP server for one workflow."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from mcp.server.apps import Apps, ResourceCsp
+from mcp.server.mcpserver import MCPServer
+from mcp.types import ToolAnnotations
+from pydantic import BaseModel
+
+from phasegate.core.errors import InvalidInput
+from phasegate.core.text import listed
+from phasegate.core.version import VERSION
+from phasegate.engine import setup
+from phasegate.engine.engine import Engine
+from phasegate.engine.workflow import Workflow
+from phasegate.hosts.mcp.results import result_type
+from phasegate.hosts.mcp.tools import Identity, Tools
+from phasegate.hosts.mcp.widget import widget_html
+
+STATUS_TOOL = "get_run_status"
+WIDGET = "ui://phasegate/widget.html"
+
+_HOW_TO_GO_ON = (
+    "If the status is `needs_input`, put the reply to the user, then call again with their answer and the `runId`."
+)
+
+
+def server(
+    engine: Engine,
+    workflow: Workflow[Any, Any] | str,
+    *,
+    caller: Identity,
+    description: str,
+    tool: str | None = None,
+    output: type[BaseModel] | None = None,
+    image_origins: Sequence[str] = (),
+    **options: Any,
+) -> MCPServer[Engine]:
+    """A server whose `tool` starts and continues runs of the workflow. It keeps the Engine open while it runs.
+
+    `caller` is a Caller on stdio, and over HTTP a function of the verified token. `output` is a model of the
+    workflow's output, whose fields join the result. The widget may load pictures from `image_origins`.
+    `options`, such as `token_verifier` and `auth`, go to MCPServer.
+    """
+    flow = setup.find(engine.workflows, workflow)
+    if confirmations := [repr(name) for name, phase in flow._blueprint.phases.items() if phase.kind == "confirm"]:
+        raise InvalidInput(
+            f"{flow.name} cannot be an MCP tool: it asks its caller to confirm, in {listed(confirmations)}, and the "
+            "caller of a tool is a model. Serve it over HTTP, or guard the write with an approval."
+        )
+    tools, apps, writes = Tools(engine, flow, caller, result_type(output)), Apps(), bool(flow._blueprint.effects)
+    apps.add_html_resource(
+        WIDGET,
+        widget_html(STATUS_TOOL),
+        name="progress",
+        csp=ResourceCsp(resource_domains=list(image_origins)),
+        prefers_border=True,
+    )
+    apps.tool(
+        resource_uri=WIDGET,
+        name=tool or f"run_{re.sub('[^A-Za-z0-9_-]', '_', flow.name)[:50]}_workflow",
+        description=f"{description} {_HOW_TO_GO_ON}",
+        annotations=ToolAnnotations(read_only_hint=not writes, destructive_hint=writes),
+    )(tools.runner())
+    apps.tool(
+        resource_uri=WIDGET,
+        visibility=["app"],
+        name=STATUS_TOOL,
+        description="How far a run has got. It is for the widget.",
+        annotations=ToolAnnotations(read_only_hint=True, destructive_hint=False),
+    )(tools.status)
+    defaults: dict[str, Any] = {"name": flow.name, "version": VERSION, "log_level": None}
+    return MCPServer(extensions=[apps], lifespan=lambda _: engine, **defaults | options)

@@ -1,0 +1,161 @@
+import { Problem, complain, events, fragment, get, pause, post, runPath } from "./api.js";
+import { bubble, byId, cards, el, notes, stepper, titled, when } from "./parts.js";
+
+const ENDED = ["completed", "refused", "blocked", "handed_off", "cancelled"];
+const MOVES_BY_ITSELF = ["needs_approval", "waiting", "error", "outcome_unknown"];
+const POLL_SECONDS = 2;
+
+let run = null;
+let unheard = []; // messages that the server has accepted and the run has yet to read
+let sending = false;
+let watching = new AbortController();
+
+/** Show a run and keep up with it, or with no id offer a new one. */
+async function open(id) {
+  watching.abort();
+  const { signal } = (watching = new AbortController());
+  if (id !== run?.id) clear(id);
+  while (id && !signal.aborted) {
+    try {
+      if (!(await keepUp(id, signal))) return;
+    } catch (error) {
+      if (signal.aborted) return;
+      complain(error);
+      if (!error.mayPass) return;
+      await pause(POLL_SECONDS);
+      complain();
+    }
+  }
+}
+
+/** Draw the run as it stands, and wait for it to change. False if only the customer can move it. */
+async function keepUp(id, signal) {
+  const latest = await get(runPath(id), signal);
+  if (latest.updated_at !== run?.updated_at || latest.status !== run?.status || latest.status === "running") {
+    const [conversation, steps] = await Promise.all(
+      ["/conversation", "/steps"].map((part) => get(runPath(id, part), signal)),
+    );
+    draw((run = latest), conversation.messages, steps);
+    if (run.status === "running") {
+      for await (const { name, data } of events(id, conversation.last_event_id, signal)) {
+        if (name === "progress") byId("stepper").replaceChildren(...stepper({ ...run, progress: data }, steps));
+      }
+      return true;
+    }
+  }
+  if (!MOVES_BY_ITSELF.includes(run.status)) return false;
+  await pause(POLL_SECONDS);
+  return true;
+}
+
+function clear(id) {
+  run = null;
+  unheard = [];
+  history.replaceState(null, "", id ? `#${new URLSearchParams({ run: id })}` : location.pathname + location.search);
+  for (const part of ["stepper", "log", "unheard", "notes", "cards"]) byId(part).replaceChildren();
+  for (const part of ["confirm", "retry", "cancel"]) byId(part).hidden = true;
+  byId("welcome").hidden = Boolean(id);
+  byId("new").hidden = !id;
+  byId("title").textContent = "Chat";
+  byId("earlier").value = id ?? "";
+}
+
+function draw({ workflow, status, confirming, output }, messages, steps) {
+  // Only what is new is added, so that a screen reader says only that.
+  for (const message of messages.slice(byId("log").children.length)) {
+    byId("log").append(bubble(message));
+    if (message.role === "user" && message.text === unheard[0]) unheard.shift();
+  }
+  const atRest = status !== "running";
+  byId("title").textContent = titled(workflow);
+  byId("stepper").replaceChildren(...stepper(run, steps, goBack));
+  byId("unheard").replaceChildren(...unheard.map((text) => bubble({ role: "user", text })));
+  byId("notes").replaceChildren(...notes(atRest ? run.notes : []));
+  byId("cards").replaceChildren(...cards(atRest && output?.gifts));
+  byId("confirm").hidden = !confirming;
+  byId("retry").hidden = !["error", "limit_reached"].includes(status);
+  byId("cancel").hidden = ENDED.includes(status);
+  // With cards, the reply above them stays in view.
+  if (byId("cards").children.length) byId("log").lastChild?.scrollIntoView({ block: "start" });
+  else byId("scroller").scrollTo(0, byId("scroller").scrollHeight);
+}
+
+/** Do one thing that the customer asked for, and show what comes of it. */
+async function act(request) {
+  if (sending) return;
+  sending = true;
+  complain();
+  try {
+    const moved = await request();
+    if (moved.id !== run?.id) await listRuns();
+    open(moved.id);
+  } catch (error) {
+    complain(error);
+    if (run) open(run.id);
+  } finally {
+    sending = false;
+    byId("text").focus({ preventScroll: true });
+  }
+}
+
+const give = (path, data = {}) => post(path, data, { Prefer: "respond-async" });
+const goBack = (step) => act(() => give(runPath(run.id, "/back"), { phase: step.back_to }));
+
+async function say(text) {
+  const id = fragment("run");
+  if (!id) return give("runs", { workflow: document.querySelector("[name=workflow]:checked")?.value, text });
+  const moved = await give(runPath(id, "/messages"), { text });
+  unheard.push(text);
+  return moved;
+}
+
+/** Another tab may have moved the run on, and a yes must answer the question that this one shows. */
+async function answer(text) {
+  if ((await get(runPath(run.id))).updated_at !== run.updated_at) {
+    throw new Problem(409, "This conversation has moved on. Read the latest message first.");
+  }
+  return say(text);
+}
+
+async function listRuns() {
+  const runs = await get("runs?limit=20");
+  const options = runs.map((each) => new Option(`${titled(each.workflow)}, ${when(each.created_at)}`, each.id));
+  byId("earlier").replaceChildren(new Option("Earlier chats", ""), ...options);
+  byId("earlier").hidden = !runs.length;
+  return runs;
+}
+
+function choice(name, index) {
+  const radio = el("input", { type: "radio", name: "workflow", value: name, checked: index === 0 });
+  return el("label", {}, radio, titled(name));
+}
+
+byId("composer").onsubmit = (event) => {
+  event.preventDefault();
+  const { value } = byId("text");
+  if (!value.trim()) return;
+  act(async () => {
+    const moved = await say(value.trim());
+    byId("text").value = byId("text").value.replace(value, "");
+    return moved;
+  });
+};
+byId("text").onkeydown = (event) => {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  event.preventDefault();
+  byId("composer").requestSubmit();
+};
+byId("yes").onclick = () => act(() => answer("Yes"));
+byId("no").onclick = () => act(() => answer("No"));
+byId("resume").onclick = () => act(() => give(runPath(run.id, "/resume")));
+byId("cancel").onclick = () => confirm("Cancel this request for good?") && act(() => give(runPath(run.id, "/cancel")));
+byId("earlier").onchange = ({ target }) => (complain(), open(target.value || null));
+byId("new").onclick = () => (complain(), open(null), byId("text").focus());
+
+try {
+  const [workflows, runs] = await Promise.all([get("workflows"), listRuns()]);
+  byId("workflows").replaceChildren(...workflows.map(choice));
+  open(fragment("run") ?? runs[0]?.id ?? null);
+} catch (error) {
+  complain(error);
+}

@@ -1,0 +1,28 @@
+"""A workflow's labelled steps, as a stepper shows them."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from phasegate.core.run import Run, Status
+from phasegate.engine.proof import gaps
+from phasegate.engine.workflow import Workflow
+
+
+class Step(BaseModel):
+    label: str
+    back_to: str | None
+    """The phase to give `back`, if the run can return to this step."""
+
+
+def labels(workflow: Workflow[Any, Any]) -> list[str]:
+    return list(dict.fromkeys(phase.label for phase in workflow._blueprint.phases.values() if phase.label))
+
+
+def steps(workflow: Workflow[Any, Any], run: Run) -> list[Step]:
+    blueprint, ways_back = workflow._blueprint, dict[str | None, str]()
+    if run.status is not Status.CANCELLED and all(operation.settled for operation in run.operations):
+        for place, name in enumerate(run.visited):
+            if name in blueprint.phases and not any(gaps(blueprint, name, completed=run.visited[:place])):
+                ways_back.setdefault(blueprint.phases[name].label, name)
+    return [Step(label=label, back_to=ways_back.get(label)) for label in labels(workflow)]
