@@ -50,7 +50,6 @@ class Search(BaseModel):
     failed: list[str] = Field(default=[], description="The stores that failed or were late.")
     candidates: list[Candidate] = []
     cards: list[Card] = []
-    unmatched: list[str] = Field(default=[], description="The interests that no card suits.")
 
 
 class State(BaseModel):
