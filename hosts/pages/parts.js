@@ -84,7 +84,7 @@ function card(gift, openLink) {
     picture,
     el("h3", { dir: "auto" }, gift.title),
     el("p", { dir: "auto" }, gift.shortDescription),
-    el("footer", {}, el("strong", {}, price(gift)), link),
+    el("div", { className: "offer" }, el("strong", {}, price(gift)), link),
   );
 }
 

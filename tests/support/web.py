@@ -11,6 +11,7 @@ from fastapi import FastAPI, Header
 from phasegate import Caller
 from phasegate.hosts import loopback
 from phasegate.http import router
+from tests.support.cli import finish, spawn
 from tests.support.workers import until
 
 
@@ -49,3 +50,15 @@ def stream_events(text):
     """The (id, name, data) of each server-sent event."""
     blocks = [dict(line.split(": ", 1) for line in block.splitlines()) for block in text.split("\n\n")]
     return [(int(each["id"]), each["event"], json.loads(each["data"])) for each in blocks if "event" in each]
+
+
+@asynccontextmanager
+async def serving_command(*arguments, **options):
+    """Run `serve` or `mcp` as a process, and give what it announces. It must stop cleanly."""
+    process = spawn(*arguments, "--json", **options)
+    try:
+        yield json.loads(await asyncio.to_thread(process.stdout.readline))
+    finally:
+        process.terminate()
+        outcome = await asyncio.to_thread(finish, process)
+    assert (outcome.code, outcome.out, "Traceback" in outcome.err) == (0, "", False), outcome

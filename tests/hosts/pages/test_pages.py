@@ -1,0 +1,154 @@
+import asyncio
+from typing import Literal
+
+import pytest
+from playwright.async_api import expect
+from pydantic import BaseModel
+
+from phasegate import Context, Status, Workflow
+from phasegate.hosts.http.demo import demo_app
+from phasegate.hosts.loopback import Tokens
+from tests.support.flows import ANA, BOSS, Bank, payouts
+from tests.support.web import serving, serving_command
+
+MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
+PHONE = {"viewport": {"width": 360, "height": 700}, "color_scheme": "dark"}
+
+
+async def say(tab, text):
+    await tab.get_by_label("Message").fill(text)
+    await tab.keyboard.press("Enter")
+
+
+async def press(tab, name):
+    await tab.get_by_role("button", name=name).first.press("Enter")
+
+
+async def fits(tab):
+    return await tab.evaluate(
+        "() => [...document.querySelectorAll('html, main')].every(e => e.scrollWidth <= innerWidth)"
+    )
+
+
+@pytest.fixture
+def links():
+    """`links(engine)` gives the demo's app, and the paths of Ana's chat and her supervisor's inbox."""
+
+    def made(engine):
+        tokens = Tokens()
+        return demo_app(engine, tokens), f"/chat#token={tokens.issue(ANA)}", f"/inbox#token={tokens.issue(BOSS)}"
+
+    return made
+
+
+async def test_a_gift_search_finishes_and_so_does_a_refund_across_a_restart(open_tab, tmp_path):
+    async with serving_command("serve", "--port", 0, cwd=tmp_path) as first:
+        chat = await open_tab(first["customer"])
+        await chat.get_by_role("radio", name="Gifts").check()
+        await say(chat, "My sister loves hiking and coffee, up to $50")
+        await expect(chat.locator(".card").first).to_contain_text("$")
+        await expect(chat.get_by_label("Progress")).to_contain_text("Step 4 of 4")
+        assert "token" not in chat.url
+
+        await press(chat, "Go back to reading the request")
+        await expect(chat.get_by_label("Progress")).to_contain_text("Step 1 of 4")
+        await expect(chat.locator(".card")).to_have_count(0)
+
+        await press(chat, "New chat")
+        await chat.get_by_role("radio", name="Refunds").check()
+        await say(chat, "Please refund order A-104, it arrived broken")
+        await press(chat, "Yes, go ahead")
+        await expect(chat.get_by_label("Progress")).to_contain_text("Waiting for approval")
+
+    async with serving_command("serve", "--port", 0, cwd=tmp_path) as second:
+        await chat.goto(f"{second['url']}/chat#{first['customer'].partition('#')[2]}")
+        await expect(chat.get_by_role("alert")).to_contain_text("Each start prints new links")
+        await chat.goto(second["customer"])
+        await expect(chat.get_by_role("log")).to_contain_text("it arrived broken")
+
+        inbox = await open_tab(second["supervisor"])
+        await press(inbox, "Refunds")
+        await expect(inbox.locator("#payload")).to_contain_text("35000")
+        await expect(inbox.locator("#log")).to_contain_text("it arrived broken")
+        await inbox.locator("#diagram img").evaluate("picture => picture.decode()")
+        await press(inbox, "Approve")
+        await expect(inbox.locator("#count")).to_have_text("Nothing is waiting for you.")
+        await expect(chat.get_by_label("Progress")).to_contain_text("Done")
+
+
+async def test_on_a_phone_a_supervisor_amends_and_rejects_with_a_reason(open_tab, quick_engine, links):
+    bank = Bank()
+    engine = await quick_engine(payouts(), deps=bank)
+    run = await engine.start("payouts", MARKUP + "x" * 200, caller=ANA)
+    for text in ("350", "yes"):
+        await engine.send(run.id, text, caller=ANA)
+    app, _, path = links(engine)
+
+    async with serving(app) as url:
+        inbox = await open_tab(url + path, **PHONE)
+        await press(inbox, "Payouts")
+        await expect(inbox.locator("#log")).to_contain_text(MARKUP)
+        assert await fits(inbox)
+        await press(inbox, "Amend")
+        await inbox.get_by_label("Amount").fill("300")
+        await inbox.get_by_label("Reason").fill("Less postage")
+        await press(inbox, "Approve as amended")
+        await expect(inbox.get_by_role("status")).to_contain_text("Pay 300?")
+
+        await engine.send(run.id, "400", caller=ANA)
+        await engine.send(run.id, "yes", caller=ANA)
+        await press(inbox, "Payouts")
+        await press(inbox, "Reject")
+        await expect(inbox.get_by_role("alert")).to_have_text("Give a reason first.")
+        await inbox.keyboard.type("Too much")
+        await press(inbox, "Reject")
+        await expect(inbox.get_by_role("status")).to_contain_text("It was rejected.")
+    assert bank.paid == []
+
+
+async def test_a_stale_yes_does_not_answer_a_newer_question(open_tab, quick_engine, links):
+    bank = Bank()
+    engine = await quick_engine(payouts(), deps=bank)
+    run = await engine.start("payouts", "50", caller=ANA)
+    app, path, _ = links(engine)
+    async with serving(app) as url:
+        chat = await open_tab(url + path)
+        await expect(chat.get_by_role("log")).to_contain_text("Pay 50?")
+        await engine.send(run.id, "190", caller=ANA)
+        await press(chat, "Yes, go ahead")
+        await expect(chat.get_by_role("log")).to_contain_text("Pay 190?")
+        await expect(chat.get_by_role("alert")).to_contain_text("moved on")
+    assert bank.paid == []
+
+
+async def test_the_stepper_moves_live_and_a_catalogues_text_stays_text(open_tab, quick_engine, links):
+    card = {"title": MARKUP, "shortDescription": "w" * 200, "price": "9.50", "currency": "EUR"}
+    card |= {"imageUrl": "http://shop.example/a.png", "purchaseUrl": "javascript:alert(1)"}
+    flow = Workflow("shop", Context[type("Empty", (BaseModel,), {}), None], output=lambda ctx: {"gifts": [card]})
+    gates = [asyncio.Event(), asyncio.Event()]
+
+    @flow.code(label="Looking")
+    async def look(ctx) -> Literal["wrap"]:
+        await gates[0].wait()
+        return "wrap"
+
+    @flow.code(label="Wrapping")
+    async def wrap(ctx) -> Literal["done"]:
+        await gates[1].wait()
+        return "done"
+
+    flow.end("done", Status.COMPLETED, reply=MARKUP)
+    app, path, _ = links(await quick_engine(flow))
+    async with serving(app) as url:
+        chat = await open_tab(url + path, **PHONE)
+        await chat.get_by_role("radio").wait_for()
+        await say(chat, MARKUP)
+        for number, gate in enumerate(gates, 1):
+            await expect(chat.get_by_label("Progress")).to_contain_text(f"Step {number} of 2")
+            gate.set()
+        await expect(chat.locator(".card h3")).to_have_text(MARKUP)
+        await chat.reload()
+        await expect(chat.locator(".bubble")).to_have_text([f"You: {MARKUP}", f"Assistant: {MARKUP}"])
+        assert await chat.locator("main b, main a").count() == 0
+        assert (await chat.locator("main img").get_attribute("src")).startswith("data:")
+        assert await fits(chat)
