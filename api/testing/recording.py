@@ -1,0 +1,133 @@
+"""A run's journal, read for replay: what the run did, and what it was given."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from phasegate.core.errors import InvalidInput
+from phasegate.core.jsontext import problems
+from phasegate.core.run import Event
+from phasegate.gating.calls import Call
+from phasegate.nodes.model.wire import Answer
+from phasegate.testing.comparing import lasting, shown
+
+MAX_BYTES = 20_000_000
+INPUTS = ("message", "signal", "decision", "cancel", "back", "resolve")
+_REMEDY = "Record it with Harness.save, or pass the whole list of a run's events."
+
+
+@dataclass(frozen=True)
+class Act:
+    """Something that a run did, which the same code would do again. Two are the same if their words are."""
+
+    gist: Any
+    words: str = field(compare=False)
+    event: Event = field(compare=False)
+
+
+def acts(events: Iterable[Event], earlier: Sequence[Act] = ()) -> list[Act]:
+    """`earlier`, and then the acts among the events. Retries and second looks leave no act."""
+    found = [*earlier]
+    for event in events:
+        if (told := _tell(event.kind, event.data)) is not None:
+            template, *values = told
+            act = Act([template, *lasting(values)], template.format(*map(shown, values)), event)
+            if not (event.kind in ("operation", "stopped") and found and found[-1] == act):
+                found.append(act)
+    return found
+
+
+def _tell(kind: str, data: dict[str, Any]) -> tuple[Any, ...] | None:
+    if kind in INPUTS:
+        return ("heard {}", data["text"]) if kind == "message" else (f"took a {kind}",)
+    match kind:
+        case "reply":
+            return "said {}", data["text"]
+        case "moved":
+            return "moved from {} to {}", data["from"], data["to"]
+        case "call":
+            came_of_it = "ran" if data["outcome"] != "refused" else "refused"
+            by = "fallback" if data["by"] == "fallback" else "model"
+            return f"{came_of_it} the {by}'s call of {{}} with {{}}", data["tool"], data["arguments"]
+        case "approval" if data["status"] == "open":
+            return "asked the role {} to approve {}", data["role"], data["payload"]
+        case "operation" if data["status"] == "claimed":
+            return "set out to write {}", data["payload"]
+        case "operation":
+            return "marked the write as {}", "sent" if data["status"] == "unknown" else data["status"]
+        case "stopped":
+            return "stopped in {} as {}", data["phase"], data["status"]
+    return None
+
+
+class _Saved(BaseModel):
+    events: list[Event]
+    id: str = "replay"
+    tenant: str | None = None
+    state: dict[str, Any] | None = None
+    output: Any = None
+
+
+class Recording:
+    """Answers are filed by place, the number of acts before them, so a replay that keeps in step finds its own."""
+
+    def __init__(self, source: Sequence[Event] | str | Path) -> None:
+        self.saved = _read(Path(source)) if isinstance(source, str | Path) else _Saved(events=[*source])
+        events = self.saved.events
+        if not events or events[0].kind != "started" or [e.seq for e in events] != [*range(1, len(events) + 1)]:
+            raise InvalidInput(f"The journal is not whole: it must run from event 1 with no gaps. {_REMEDY}")
+        self.answers: dict[tuple[int, str | None, str | None], list[Answer]] = defaultdict(list)
+        try:
+            self.started = {name: events[0].data[name] for name in ("by", "state")}
+            self.ends_in_mishap = _is_mishap(events[-1]) or events[-1].kind != "stopped"
+            self.acts = self._sort(events)
+        except (LookupError, TypeError, AttributeError, ValueError) as error:
+            raise InvalidInput(f"An event of the journal lacks part of its data ({error}). {_REMEDY}") from None
+        self.has_model = any(event.kind == "model" for event in events)
+
+    def _sort(self, events: list[Event]) -> list[Act]:
+        # A step that failed was undone, and taken again if the run went on.
+        undone = {event.step for event in events if _is_mishap(event)}
+        events = [e for e in events if not (e.step in undone and e.kind in ("model", "stopped"))]
+        found: list[Act] = []
+        for number, event in enumerate(events):
+            if event.kind == "model" and (answer := _answer(event, events[number + 1 : number + 200])) is not None:
+                self.answers[len(found), event.data.get("purpose"), event.data.get("label")].append(answer)
+            found += acts([event], found[-1:])[len(found[-1:]) :]
+        return found
+
+
+def _is_mishap(event: Event) -> bool:
+    return event.kind == "stopped" and (event.data["status"] == "error" or event.data.get("limit") == "seconds")
+
+
+def _answer(event: Event, later: list[Event]) -> Answer | None:
+    data, step = event.data, [each for each in later if each.step == event.step]
+    if "error" in data:  # if it was not the model's own fault, having no answer on file says the same
+        return Answer(fault=step[0].data["text"]) if step and step[0].kind == "nudge" else None
+    calls = [_call(each.data) for each in step if each.kind == "call" and each.data["by"] == "model"]
+    read, written = data["tokens"]
+    return Answer(data.get("text", ""), [] if "purpose" in data else calls, data.get("fault"), read, written)
+
+
+def _call(data: dict[str, Any]) -> Call:
+    unreadable = data["outcome"] == "refused" and data["result"].startswith("The arguments are not valid JSON")
+    return Call._from_model(data["tool"], "{" if unreadable else json.dumps(data["arguments"], ensure_ascii=False))
+
+
+def _read(file: Path) -> _Saved:
+    try:
+        with file.open("rb") as stream:
+            content = stream.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise ValueError(f"it is over {MAX_BYTES:,} bytes")
+        data = json.loads(content)
+        return _Saved.model_validate({"events": data} if isinstance(data, list) else data)
+    except (OSError, ValueError, RecursionError) as error:
+        cause = problems(error) if isinstance(error, ValidationError) else getattr(error, "strerror", None) or error
+        raise InvalidInput(f"{file} is not a recorded run ({cause}). {_REMEDY}") from None

@@ -1,0 +1,161 @@
+"""Playing a recorded run against today's code."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from phasegate.checkpoints.commit import Change
+from phasegate.checkpoints.runs import Row
+from phasegate.core.caller import Caller
+from phasegate.core.errors import InvalidInput, Refused
+from phasegate.core.run import Event, Run
+from phasegate.engine.workflow import Workflow
+from phasegate.nodes.model.client import Mode
+from phasegate.testing.comparing import first_difference, lasting
+from phasegate.testing.harness import Harness
+from phasegate.testing.process import change_phases
+from phasegate.testing.recording import INPUTS, Act, Recording, acts
+from phasegate.testing.standins import StandIns
+
+_SLACK = timedelta(minutes=1)  # a replay's timers are set a little later than the recording's were
+
+
+async def replay(
+    workflow: Workflow[Any, Any],
+    journal: Sequence[Event] | str | Path,
+    *,
+    deps: object = None,
+    caller: Caller | None = None,
+    mode: Mode = "tools",
+) -> Run:
+    """Give the workflow a run's recorded inputs, model answers, tool results and receipts, at their recorded times.
+
+    Raises AssertionError at the first thing that it does differently. No model, effect, `lookup` or `record` is
+    called. Other code runs, and reads `deps`. Pass the `caller` if that code reads their roles.
+    """
+    recording = Recording(journal)
+    caller = caller or Caller(recording.started["by"], tenant=recording.saved.tenant)
+    async with Harness(workflow, deps=deps, lease_seconds=3_600) as engine:
+        return await _Replay(engine, StandIns(recording, mode), caller).play(workflow)
+
+
+class _Replay:
+    def __init__(self, engine: Harness, stand_ins: StandIns, caller: Caller) -> None:
+        self.engine, self.stand_ins, self.caller = engine, stand_ins, caller
+        self.recording, self.id = stand_ins.recording, stand_ins.recording.saved.id
+        self.inputs = [place for place, act in enumerate(self.recording.acts) if act.event.kind in INPUTS]
+        change_phases(engine, stand_ins.phase)
+        vars(engine._driver).update(models=stand_ins)
+        self._commit = (writer := engine._driver.leases.writer).commit
+        vars(writer).update(commit=self._commit_in_turn)
+
+    async def play(self, workflow: Workflow[Any, Any]) -> Run:
+        wanted, run = self.recording.acts, await self._start(workflow)
+        while (place := self._keeps_in_step(run)) < len(wanted):
+            if place in self.inputs[:1]:
+                self._set_clock(_arrival(wanted[place].event))
+                run = await self._give(wanted[self.inputs.pop(0)].event)
+            else:
+                at = wanted[place].event.at
+                self._set_clock(run.due_at if run.due_at and at < run.due_at < at + _SLACK else at)
+                run = await self.engine.resume(self.id, caller=self.caller)
+            if len(self.stand_ins.done) == place:
+                raise self._differs(place, f"stayed in {run.phase!r} as {run.status.value!r}")
+        saved = self.recording.saved
+        if saved.state is not None and not self.recording.ends_in_mishap:
+            state = {name: run.state.get(name) for name in saved.state}  # a new field is no change of behaviour
+            for name, found, was in (("state", state, saved.state), ("output", run.output, saved.output)):
+                if difference := first_difference(name, lasting(found), lasting(was)):
+                    raise AssertionError(f"The run took the same steps, but at its end {difference} as recorded.")
+        return run
+
+    async def _start(self, workflow: Workflow[Any, Any]) -> Run:
+        first = [event for event in self.recording.saved.events if event.step == 0]
+        self.stand_ins.done = acts(first)
+        del self.inputs[: len(self.stand_ins.done)]
+        text = first[1].data["text"] if first[1:] else None
+        self.engine.graph(workflow)  # slow the first time, so before the clock is set
+        self._set_clock(first[0].at)
+        try:
+            state = self.recording.started["state"]
+            return await self.engine.start(workflow, text, caller=self.caller, state=state, id=self.id)
+        except InvalidInput as error:
+            raise AssertionError(f"The run can no longer start as it did. {error}") from None
+
+    async def _commit_in_turn(self, row: Row, change: Change) -> Any:
+        """An input that reached the recorded run while it was busy reaches this one at the same point."""
+        done = acts(change.events, self.stand_ins.done)
+        if done == self.recording.acts[: len(done)]:
+            while self.inputs and self._arrived_before(self.inputs[0], len(done)):
+                await self._give(self.recording.acts[self.inputs.pop(0)].event)
+        if (told := await self._commit(row, change)) is not None:
+            self.stand_ins.done = done
+        return told
+
+    def _arrived_before(self, place: int, count: int) -> bool:
+        """Whether the input at this place came before the first `count` acts were all committed."""
+        wanted = self.recording.acts
+        event = wanted[place].event
+        if "at" in event.data:
+            return count > 0 and _arrival(event) < wanted[count - 1].event.at
+        return place == count and wanted[place - 1].event.kind != "stopped"
+
+    async def _give(self, event: Event) -> Run:
+        try:
+            return await self._input(event.kind, event.data)
+        except (Refused, InvalidInput) as error:
+            raise AssertionError(f"The {event.kind} of event {event.seq} is now refused. {error}") from None
+
+    async def _input(self, kind: str, data: dict[str, Any]) -> Run:
+        engine, tenant = self.engine, self.caller.tenant
+        operator = Caller.operator(data.get("by", "replay"), tenant=tenant)
+        match kind:
+            case "message":
+                return await engine.send(self.id, data["text"], caller=self.caller)
+            case "signal":
+                return await engine.signal(self.id, data["name"], data.get("data"), caller=operator)
+            case "cancel":
+                return await engine.cancel(self.id, caller=operator, reason=data.get("reason"))
+            case "back":
+                return await engine.back(self.id, data["phase"], caller=operator, reason=data.get("reason"))
+            case "resolve":
+                return await engine.resolve(self.id, reference=data.get("reference"), caller=operator)
+        decided, asked = data["approval"], (await engine.get(self.id, caller=operator)).approval
+        return await engine.decide(
+            asked.id if asked else decided["id"],
+            approve=decided["status"] != "rejected",
+            caller=Caller(decided["decided_by"], {decided["role"]}, tenant),
+            amend=decided["amendment"],
+            reason=decided["reason"],
+        )
+
+    def _keeps_in_step(self, run: Run) -> int:
+        """How many acts have been repeated. Raises AssertionError if one differs."""
+        wanted, done = self.recording.acts, self.stand_ins.done
+        for place, act in enumerate(done):
+            if place == len(wanted) and self.recording.ends_in_mishap:  # getting further than a failure is no fault
+                break
+            if place == len(wanted) or act != wanted[place]:
+                raise self._differs(place, self._in_words(place, act))
+        return len(done)
+
+    def _in_words(self, place: int, act: Act) -> str:
+        if place in self.stand_ins.unanswered:
+            return "asked the model for a move"
+        return act.words + (f" ({act.event.data['error']})" if "error" in act.event.data else "")
+
+    def _differs(self, place: int, now: str) -> AssertionError:
+        wanted = self.recording.acts
+        where = f"at event {wanted[place].event.seq}" if place < len(wanted) else "after its last event"
+        after = f", after it {wanted[place - 1].words}" if place else ""
+        was = wanted[place].words if place < len(wanted) else "did nothing more"
+        return AssertionError(f"The run first differs {where}{after}.\n  recorded: it {was}\n  now:      it {now}")
+
+    def _set_clock(self, to: datetime) -> None:
+        self.engine._db.skew = to - datetime.now(UTC)
+
+
+def _arrival(event: Event) -> datetime:
+    at = event.data["approval"]["decided_at"] if event.kind == "decision" else event.data.get("at")
+    return event.at if at is None else datetime.fromisoformat(at)
