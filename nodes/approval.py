@@ -88,6 +88,7 @@ class Approve(Phase):
             phase=self.name,
             role=self.role,
             payload=turn.blueprint.dump_field(self.of, turn.payload(self.of)),
+            amendable=self.amended is not None,
             requested_by=row.caller_id,
             requested_at=now,
             expires_at=None if self.expires is None else now + self.expires,
