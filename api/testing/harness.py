@@ -109,7 +109,7 @@ class Harness(Engine):
     async def save(self, run: Run, file: str | Path) -> None:
         """Write the run and its journal as JSON, for `replay`."""
         latest = await self.get(run.id, caller=_operator(run.tenant))
-        _write(Path(file), latest.model_dump(mode="json") | {"events": jsonable(await self.journal(run))})
+        _write(Path(file), latest.model_dump(mode="json") | {"journal": jsonable(await self.journal(run))})
 
     # Each way of moving a run outlives a crash.
 

@@ -10,8 +10,10 @@ from typing import Any
 
 from phasegate.checkpoints.commit import Change
 from phasegate.checkpoints.runs import Row
-from phasegate.core.run import Event
+from phasegate.core.run import Event, Run
 from phasegate.engine.engine import Engine
+from phasegate.engine.intake import Intake
+from phasegate.nodes.blueprint import Blueprint
 from phasegate.nodes.calling import is_async
 from phasegate.nodes.effect import Effect
 from phasegate.nodes.model.wire import Answer, Request, Wire
@@ -34,7 +36,8 @@ class Errand:
 
 
 errand: ContextVar[Errand] = ContextVar("errand")
-_committing: ContextVar[str] = ContextVar("committing", default="the commit of an input")
+_INPUT = "the commit of an input"
+_committing: ContextVar[str] = ContextVar("committing", default=_INPUT)
 
 
 class Process:
@@ -72,7 +75,7 @@ class Process:
             self._committed()
 
         async def cut_write(*statement: Any) -> Sequence[Any]:
-            if _committing.get(None) is None:  # a lease being renewed or released, which the dead cannot do
+            if _committing.get() == _INPUT:  # no step's commit: a lease being renewed or released
                 return [] if self.dead else await write(*statement)
             self.reach(f"before {_committing.get()}")
             rows = await write(*statement)
@@ -136,7 +139,12 @@ def change_phases(engine: Engine, change: Callable[[Phase], Phase]) -> None:
         name: replace(blueprint, phases={key: change(phase) for key, phase in blueprint.phases.items()})
         for name, blueprint in engine._intake.blueprints.items()
     }
-    engine._intake = replace(engine._intake, blueprints=blueprints)
+    engine._intake = _AlteredIntake(**vars(replace(engine._intake, blueprints=blueprints)))
+
+
+class _AlteredIntake(Intake):
+    async def start(self, blueprint: Blueprint, *more: Any, **options: Any) -> Run:
+        return await super().start(self.blueprints[blueprint.name], *more, **options)
 
 
 async def _named(name: str, commit: Awaitable[Any]) -> Any:

@@ -18,7 +18,9 @@ from phasegate.testing.comparing import lasting, shown
 
 MAX_BYTES = 20_000_000
 INPUTS = ("message", "signal", "decision", "cancel", "back", "resolve")
-_REMEDY = "Record it with Harness.save, or pass the whole list of a run's events."
+_REMEDY = (
+    "Record it with Harness.save or `phasegate show RUN --journal --json`, or pass the whole list of a run's events."
+)
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ def _tell(kind: str, data: dict[str, Any]) -> tuple[Any, ...] | None:
 
 
 class _Saved(BaseModel):
-    events: list[Event]
+    journal: list[Event]
     id: str = "replay"
     tenant: str | None = None
     state: dict[str, Any] | None = None
@@ -77,8 +79,8 @@ class Recording:
     """Answers are filed by place, the number of acts before them, so a replay that keeps in step finds its own."""
 
     def __init__(self, source: Sequence[Event] | str | Path) -> None:
-        self.saved = _read(Path(source)) if isinstance(source, str | Path) else _Saved(events=[*source])
-        events = self.saved.events
+        self.saved = _read(Path(source)) if isinstance(source, str | Path) else _Saved(journal=[*source])
+        events = self.saved.journal
         if not events or events[0].kind != "started" or [e.seq for e in events] != [*range(1, len(events) + 1)]:
             raise InvalidInput(f"The journal is not whole: it must run from event 1 with no gaps. {_REMEDY}")
         self.answers: dict[tuple[int, str | None, str | None], list[Answer]] = defaultdict(list)
@@ -127,7 +129,7 @@ def _read(file: Path) -> _Saved:
         if len(content) > MAX_BYTES:
             raise ValueError(f"it is over {MAX_BYTES:,} bytes")
         data = json.loads(content)
-        return _Saved.model_validate({"events": data} if isinstance(data, list) else data)
+        return _Saved.model_validate({"journal": data} if isinstance(data, list) else data)
     except (OSError, ValueError, RecursionError) as error:
         cause = problems(error) if isinstance(error, ValidationError) else getattr(error, "strerror", None) or error
         raise InvalidInput(f"{file} is not a recorded run ({cause}). {_REMEDY}") from None

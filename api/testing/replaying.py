@@ -71,7 +71,7 @@ class _Replay:
         return run
 
     async def _start(self, workflow: Workflow[Any, Any]) -> Run:
-        first = [event for event in self.recording.saved.events if event.step == 0]
+        first = [event for event in self.recording.saved.journal if event.step == 0]
         self.stand_ins.done = acts(first)
         del self.inputs[: len(self.stand_ins.done)]
         text = first[1].data["text"] if first[1:] else None
@@ -86,20 +86,18 @@ class _Replay:
     async def _commit_in_turn(self, row: Row, change: Change) -> Any:
         """An input that reached the recorded run while it was busy reaches this one at the same point."""
         done = acts(change.events, self.stand_ins.done)
-        if done == self.recording.acts[: len(done)]:
-            while self.inputs and self._arrived_before(self.inputs[0], len(done)):
-                await self._give(self.recording.acts[self.inputs.pop(0)].event)
+        while self.inputs and self._has_arrived(self.inputs[0], done):
+            await self._give(self.recording.acts[self.inputs.pop(0)].event)
         if (told := await self._commit(row, change)) is not None:
             self.stand_ins.done = done
         return told
 
-    def _arrived_before(self, place: int, count: int) -> bool:
-        """Whether the input at this place came before the first `count` acts were all committed."""
-        wanted = self.recording.acts
-        event = wanted[place].event
-        if "at" in event.data:
-            return count > 0 and _arrival(event) < wanted[count - 1].event.at
-        return place == count and wanted[place - 1].event.kind != "stopped"
+    def _has_arrived(self, place: int, done: list[Act]) -> bool:
+        """Whether the input at this place came before the commit that would make these the acts done."""
+        wanted, so_far = self.recording.acts, self.stand_ins.done
+        if "at" in (event := wanted[place].event).data:
+            return so_far == wanted[:place][: len(so_far)] and _arrival(event) < wanted[len(so_far)].event.at
+        return done == wanted[:place] and wanted[place - 1].event.kind != "stopped"
 
     async def _give(self, event: Event) -> Run:
         try:

@@ -1,11 +1,10 @@
-import subprocess
-import sys
 import tempfile
+from pathlib import Path
 
 import psycopg
 import pytest
 
-from phasegate import Status
+from phasegate import Status, testing
 from phasegate.errors import InvalidInput
 from phasegate.testing import Harness
 from tests.support.flows import ANA, OPS, Bank, payouts
@@ -77,5 +76,6 @@ async def test_a_crash_that_never_happens_fails_the_test():
 
 
 def test_the_kit_needs_no_pytest():
-    code = "import sys, phasegate.testing; sys.exit('pytest' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+    sources = [file.read_text() for file in Path(testing.__file__).parent.glob("*.py")]
+    assert sources
+    assert not any("pytest" in source for source in sources)

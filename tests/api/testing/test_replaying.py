@@ -51,6 +51,14 @@ async def test_unchanged_code_repeats_the_run_and_writes_nothing(amount, then, f
     assert bank == Bank()
 
 
+async def test_a_write_in_the_first_turn_is_not_made_again():
+    flow = payouts(confirm={"needed": lambda ctx: False})
+    async with Harness(flow, deps=Bank()) as engine:
+        journal = await engine.journal(await engine.start(flow, "50", caller=ANA))
+    assert (await replay(flow, journal, deps=(bank := Bank()))).status is Status.COMPLETED
+    assert bank == Bank()
+
+
 async def test_an_operators_word_is_replayed():
     flow = payouts(lookup=None, idempotent_for=None)
     _, journal = await payout(50, lambda e, run: e.resolve(run.id, reference="r-9", caller=OPS), flow, faults=["lost"])
@@ -75,7 +83,7 @@ async def test_a_changed_route_is_reported_where_it_first_differs():
     with pytest.raises(AssertionError) as failure:
         await replay(payouts(approval={"needed": None}), journal, deps=Bank())
     assert str(failure.value) == (
-        "The run first differs at event 9, after it moved from 'confirm' to 'approve'.\n"
+        "The run first differs at event 12, after it moved from 'confirm' to 'approve'.\n"
         "  recorded: it moved from 'approve' to 'pay'\n"
         "  now:      it asked the role 'supervisor' to approve {'account': 'acc-1', 'amount': 150}"
     )

@@ -1,0 +1,1 @@
+"""Running cases against the shipped workflows, and grading what came of them."""

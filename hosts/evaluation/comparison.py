@@ -1,0 +1,127 @@
+"""Playing a suite under each spec, beside a model that does nothing."""
+
+import json
+import platform
+from collections.abc import Callable, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage
+from langchain_core.outputs import ChatGeneration, ChatResult
+
+from phasegate.core.errors import InvalidInput
+from phasegate.core.jsontext import digest
+from phasegate.core.limits import Price
+from phasegate.hosts.evaluation.cases import Suite
+from phasegate.hosts.evaluation.report import Json, summarise
+from phasegate.hosts.evaluation.runner import Attempt, Runner, open_runner
+from phasegate.hosts.settings import ModelSettings, PriceSettings, Settings
+
+BASELINE = "do-nothing"
+_PACKAGES = ("phasegate", "langgraph", "langchain-core", "langchain-openai")
+
+
+@dataclass(frozen=True)
+class Spec:
+    name: str
+    settings: Settings
+    model: BaseChatModel | None
+
+
+class IdleModel(BaseChatModel):
+    """It chats, and calls nothing."""
+
+    model_name: str = BASELINE
+
+    def bind_tools(self, tools: Sequence[Any], **_: Any) -> "IdleModel":
+        return self
+
+    @property
+    def _llm_type(self) -> str:
+        return BASELINE
+
+    def _generate(self, *_: Any, **__: Any) -> ChatResult:
+        return ChatResult(generations=[ChatGeneration(message=AIMessage("Thank you for writing. How can I help?"))])
+
+
+async def compare(
+    suite: Suite,
+    specs: Sequence[Spec],
+    *,
+    repeats: int = 1,
+    fallbacks: bool = True,
+    folder: Path | None = None,
+    progress: Callable[[Spec, Attempt], object] = lambda spec, attempt: None,
+) -> Json:
+    """The report. In `folder` it is kept as report.json, beside a trace of each attempt."""
+    async with AsyncExitStack() as stack:
+        runners = [await stack.enter_async_context(open_runner(suite, spec.settings)) for spec in specs]
+        if folder is not None:
+            _prepare(folder)
+        attempts: list[list[Attempt]] = [[] for _ in specs]
+        for repeat in range(1, repeats + 1):
+            for case in suite.cases:  # the specs take turns, so that a slow minute at a provider falls on each
+                for number, (spec, runner) in enumerate(zip(specs, runners, strict=True)):
+                    trace = folder and folder / f"spec-{number + 1}" / f"{case.id}.{repeat}.json"
+                    attempts[number].append(await runner.play(case, spec.model, fallbacks=fallbacks, trace=trace))
+                    progress(spec, attempts[number][-1])
+        baseline = await _do_nothing(suite, runners[0])
+    results = [_describe(spec, suite) | summarise(made) for spec, made in zip(specs, attempts, strict=True)]
+    report = {
+        "passed": sum(each["passed"] for each in results),
+        "total": sum(each["total"] for each in results),
+        "workflow": suite.workflow,
+        "repeats": repeats,
+        "fallbacks": fallbacks,
+        "specs": results,
+        "baseline": {"name": BASELINE} | summarise(baseline),
+        "versions": _versions(suite, runners[0]),
+        "finished_at": datetime.now(UTC).isoformat(timespec="seconds"),
+    }
+    if folder is not None:
+        _keep(report, suite, folder)
+    return report
+
+
+async def _do_nothing(suite: Suite, runner: Runner) -> list[Attempt]:
+    free = ModelSettings(name=BASELINE, price=PriceSettings(input=0, output=0))
+    idle = replace(runner, settings=runner.settings.model_copy(update={"model": free}))
+    return [await idle.play(case, IdleModel(), fallbacks=False) for case in suite.cases]
+
+
+def _describe(spec: Spec, suite: Suite) -> Json:
+    used = spec.settings.model_dump(mode="json", include={"model", suite.workflow})
+    used[suite.workflow].pop("payments", None)
+    if suite.sample:
+        used[suite.workflow].pop("shop" if suite.workflow == "refunds" else "stores")
+    return {"name": spec.name, "settings": used}
+
+
+def _versions(suite: Suite, runner: Runner) -> Json:
+    return {name: version(name) for name in _PACKAGES} | {
+        "python": platform.python_version(),
+        "workflow": runner.flow.version,
+        "workflow_shape": runner.flow._blueprint.shape,
+        "cases": digest(suite.model_dump(mode="json"))[:12],
+    }
+
+
+def _prepare(folder: Path) -> None:
+    """Before any model is paid, and never over an earlier report."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if any(folder.iterdir()):
+            raise InvalidInput(f"{folder} is not empty. Name a new folder for the output.")
+        (folder / "spec-1").mkdir()
+    except OSError as error:
+        raise InvalidInput(f"{folder} cannot be written: {error.strerror}. Name another folder.") from None
+
+
+def _keep(report: Json, suite: Suite, folder: Path) -> None:
+    (folder / "report.json").write_text(json.dumps(report, indent=1) + "\n")
+    (folder / "cases.json").write_text(json.dumps(suite.model_dump(mode="json", exclude_unset=True), indent=1) + "\n")
