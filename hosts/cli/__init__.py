@@ -22,6 +22,7 @@ _MODULES = [
     "decisions",
     "runs",
     "catalog",
+    "evaluate",
     "review",
     "tables",
 ]

@@ -24,12 +24,16 @@ Json = dict[str, Any]
 @command("eval")
 async def evaluate(
     cli: Invocation,
-    cases: Annotated[str, Argument(metavar="CASES", help="A YAML file, or `refunds` or `gifts` for the shipped cases.")],
+    cases: Annotated[
+        str, Argument(metavar="CASES", help="A YAML file, or `refunds` or `gifts` for the shipped cases.")
+    ],
     spec: Annotated[list[Path] | None, Option(metavar="FILE", help="Settings to try. Repeat it to compare.")] = None,
     repeats: Annotated[int, Option(metavar="N", min=1, max=MAX_REPEATS, help="Play each case this often.")] = 1,
     case: Annotated[list[str] | None, Option(metavar="ID", help="Only this case; `*` matches anything.")] = None,
     fallbacks: Annotated[bool, Option(help="Whether rules may stand in for a model that fails.")] = True,
-    output: Annotated[Path | None, Option("--output", "-o", metavar="FOLDER", help="Keep the report and traces.")] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FOLDER", help="Keep the report and traces.")
+    ] = None,
 ) -> int:
     """Play cases on a throwaway shop, and grade them."""
     from phasegate.hosts.evaluation.case_file import locate, read_suite, select

@@ -12,10 +12,17 @@ from pydantic import ValidationError
 from phasegate.core.errors import InvalidInput
 from phasegate.core.text import did_you_mean, encodable, listed
 from phasegate.hosts.app import SHIPPED
-from phasegate.hosts.evaluation.cases import Address, Case, Expect, Gifts, Refund, Suite, Turn
+from phasegate.hosts.evaluation.cases import Address, Case, Expect, Gifts, Part, Refund, Suite, Turn
 from phasegate.hosts.settings_file import read_yaml
 
-_KEYS = {"cases": Case, "turns": Turn, "expect": Expect, "refunds": Refund, "addresses": Address, "gifts": Gifts}
+_KEYS: dict[str, type[Part]] = {
+    "cases": Case,
+    "turns": Turn,
+    "expect": Expect,
+    "refunds": Refund,
+    "addresses": Address,
+    "gifts": Gifts,
+}
 _ONLY_IN = {
     "refunds": {"orders", "faults", "supervisor", "refunds", "addresses", "preferences"},
     "gifts": {"gifts", "profile"},

@@ -16,7 +16,6 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 
 from phasegate.core.errors import InvalidInput
 from phasegate.core.jsontext import digest
-from phasegate.core.limits import Price
 from phasegate.hosts.evaluation.cases import Suite
 from phasegate.hosts.evaluation.report import Json, summarise
 from phasegate.hosts.evaluation.runner import Attempt, Runner, open_runner

@@ -91,7 +91,7 @@ def _gifts(wanted: Gifts, seen: Observed) -> Iterator[str]:
         if product is None:
             yield f"No store lists {title!r} with the card's price and link."
             continue
-        listing = " ".join([product.title, product.description, product.category, *product.tags])
+        listing = " ".join([product.title, product.description, *product.categories])
         if not (wanted.min_price or 0) <= product.price <= (wanted.max_price or product.price):
             yield f"{title!r} costs {product.price}, which is outside the budget."
         if wanted.about and not any(_has(listing, word) for word in wanted.about):

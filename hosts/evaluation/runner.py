@@ -11,9 +11,8 @@ from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 
-from phasegate.core.caller import Caller
-from phasegate.core.errors import InvalidInput, Refused
-from phasegate.core.run import Event, Run, Status, Usage
+from phasegate.core.errors import InvalidInput
+from phasegate.core.run import Event, Run, Usage
 from phasegate.core.text import did_you_mean, is_name, listed
 from phasegate.engine import setup
 from phasegate.gating.tools import Tool
@@ -22,7 +21,7 @@ from phasegate.graphs.gifts.store import Product
 from phasegate.graphs.gifts.stores import Stores, open_deps
 from phasegate.graphs.refunds.shop.file import SAMPLE, ShopFile, read_shop_file
 from phasegate.hosts.app import Flow, workflows
-from phasegate.hosts.evaluation.cases import Case, Suite, Turn
+from phasegate.hosts.evaluation.cases import Case, Suite
 from phasegate.hosts.evaluation.conversation import Conversation
 from phasegate.hosts.evaluation.grading import Observed, grade
 from phasegate.hosts.evaluation.shop import Audit, fresh_shop, stocked
@@ -32,7 +31,6 @@ from phasegate.nodes.model.phase import Model
 from phasegate.nodes.phase import Phase
 from phasegate.testing import Harness
 from phasegate.testing.process import change_phases
-
 
 
 @dataclass(frozen=True)
@@ -75,7 +73,7 @@ class Runner:
             shop = None
             if isinstance(self.data, ShopFile):
                 shop = await stack.enter_async_context(fresh_shop(self.data, case))
-            options = {"mode": self.settings.model.mode, "prices": prices(self.settings.model)}
+            options: dict[str, Any] = {"mode": self.settings.model.mode, "prices": prices(self.settings.model)}
             engine = Harness(self.flow, model=model, deps=shop.deps if shop else self.data, **options)
             talk = Conversation(await stack.enter_async_context(engine), case, fallbacks=fallbacks)
             stack.callback(change_phases, engine, _without_tools)  # their servers stay up for the next case
@@ -128,7 +126,7 @@ async def open_runner(suite: Suite, settings: Settings) -> AsyncIterator[Runner]
 
 async def listing(stores: Stores, card: dict[str, Any]) -> Product | None:
     """The store's own entry for a card, if it has the card's price and link."""
-    answers = await stores.search(stores.names, [card["title"]], budget=None, limit=300)
+    answers = await stores.search(stores.names, [card["title"]], budget={}, limit=300)
     offered = (Decimal(card["price"]), card["currency"], card["purchaseUrl"])
     products = (product for found in answers.values() for product in found or ())
     return next(

@@ -84,7 +84,9 @@ class FreshShop:
             _apply(row, expected)
         found = self._records()
         wrong = sorted(key for key in expected.keys() | found.keys() if expected.get(key) != found.get(key))
-        return Audit(writes, [f"The shop's {kind} {name} does not agree with the writes made." for kind, _, name in wrong])
+        return Audit(
+            writes, [f"The shop's {kind} {name} does not agree with the writes made." for kind, _, name in wrong]
+        )
 
     def _records(self) -> Records:
         accounts = {("account", row["tenant"], row["customer"]): row for row in self._rows(ACCOUNTS.select())}
@@ -128,7 +130,9 @@ def stocked(stock: ShopFile, case: Case) -> ShopFile:
     expected = [each.order_id for each in case.expect.refunds] + [each.order_id for each in case.expect.addresses]
     for name in filter(None, (*case.orders, *expected)):
         if name not in orders:
-            raise InvalidInput(f"the shop has no order {name!r}.{did_you_mean(name, orders) or ' Name one that it has.'}")
+            raise InvalidInput(
+                f"the shop has no order {name!r}.{did_you_mean(name, orders) or ' Name one that it has.'}"
+            )
         orders[name] |= case.orders.get(name, {})
     try:
         return ShopFile.model_validate(data)
