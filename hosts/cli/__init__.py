@@ -22,8 +22,10 @@ _MODULES = [
     "decisions",
     "runs",
     "catalog",
+    "evaluate",
     "review",
     "tables",
+    "serve",
 ]
 
 
