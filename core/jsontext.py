@@ -4,7 +4,7 @@ import hashlib
 import json
 import math
 from collections.abc import Mapping, Set
-from decimal import Decimal
+from decimal import MAX_PREC, Context, Decimal
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
@@ -13,6 +13,7 @@ from pydantic_core import to_jsonable_python
 from phasegate.core.text import encodable
 
 MAX_DEPTH = 64
+_EXACT = Context(prec=MAX_PREC)
 
 dumps = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
@@ -60,7 +61,7 @@ def _canonical(value: object) -> str:
         case list() | tuple():
             return "[" + ",".join(map(_canonical, value)) + "]"
         case Decimal():
-            return str(value.normalize())
+            return str(value.normalize(_EXACT))
         case _:
             return dumps(jsonable(value))
 

@@ -42,6 +42,6 @@ def _narrow(schema: Schema) -> Schema:
     if "default" in schema and schema["default"] is None:
         del schema["default"]
         options = [option for option in options if option != {"type": "null"}]
-    if [option.get("type") for option in options] == ["number", "string"] and "pattern" in options[1]:
-        options = options[:1]  # a Decimal, whose pattern breaks the grammars of local servers
-    return options[0] | schema if len(options) == 1 else {"anyOf": options} | schema if options else schema
+    if len(options) == 1:
+        return {**options[0], **schema}
+    return {"anyOf": options, **schema} if options else schema

@@ -11,7 +11,9 @@ ROOT = Path(__file__).parents[1]
 
 def paste(words, folder):
     """Run the block that has these words, less its installation, which CI tries apart."""
-    blocks = re.findall(r"^```sh\n(.*?)^```", (ROOT / "README.md").read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+    blocks = re.findall(
+        r"^```sh\n(.*?)^```", (ROOT / "README.md").read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE
+    )
     [block] = [block for block in blocks if words in block]
     script = re.sub(r"python3 -m venv .*? pip install [^&\n]*(&&)?", "", block)
     (folder / "examples").symlink_to(ROOT / "examples")

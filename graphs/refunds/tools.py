@@ -91,6 +91,6 @@ async def hand_off(reason: str) -> str:
 
 def toolbox() -> list[Tool[Ctx, object]]:
     """Each workflow gets a policy server of its own, since an engine that closes stops its servers."""
-    policy = McpServer(command=[sys.executable, "-m", "phasegate.graphs.refunds.policy_server"])
+    policy = McpServer(command=[sys.executable, "-P", "-m", "phasegate.graphs.refunds.policy_server"])
     reads: list[Tool[Ctx, object]] = [look_up_account, list_orders, policy.tool(SEARCH_POLICY)]
     return [*reads, issue_refund, update_address, set_preference, refuse, hand_off]

@@ -31,7 +31,9 @@ def describe(name, thing):
     elif issubclass(thing, BaseModel) and "__init__" not in vars(thing):
         yield from (f"{name}.{field}" for field in thing.model_fields)
     elif thing.__name__ not in MADE_BY_THE_ENGINE and inspect.isfunction(thing.__init__):
-        yield f"{name}{signature(thing.__init__)}" if not dataclasses.is_dataclass(thing) else f"{name}{signature(thing)}"
+        yield (
+            f"{name}{signature(thing.__init__)}" if not dataclasses.is_dataclass(thing) else f"{name}{signature(thing)}"
+        )
     for member, value in vars(thing).items():
         if not member.startswith(("_", "model_")) and thing.__name__ != "Tool":
             if isinstance(value, property):
@@ -58,7 +60,9 @@ def test_importing_phasegate_imports_no_library():
 def test_type_checkers_and_python_see_the_same_names():
     import phasegate
 
-    declared = [line.split()[-1] for line in inspect.getsource(phasegate).splitlines() if " as " in line and "from" in line]
+    declared = [
+        line.split()[-1] for line in inspect.getsource(phasegate).splitlines() if " as " in line and "from" in line
+    ]
     assert sorted(declared) == phasegate.__all__
 
 
