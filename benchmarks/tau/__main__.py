@@ -44,7 +44,7 @@ def run(options: argparse.Namespace, others: list[str]) -> None:
             *("tau2", "run", "--domain", "retail", "--agent", "phasegate", "--user-llm", options.user_llm),
             *("--agent-llm", options.agent_llm, "--agent-llm-args", json.dumps(options.agent_llm_args), *others),
         ]
-        cli.main()
+        cli.main()  # type: ignore[no-untyped-call]
 
 
 if __name__ == "__main__":

@@ -51,7 +51,7 @@ class Agent(HalfDuplexAgent[Conversation]):
 
 
 def _request(call: Call) -> AssistantMessage:
-    wanted = ToolCall(id=f"call_{secrets.token_hex(8)}", name=call.tool, arguments=call.arguments)
+    wanted = ToolCall(id=secrets.token_hex(8), name=call.tool, arguments=call.arguments, requestor="assistant")
     return AssistantMessage(role="assistant", tool_calls=[wanted], cost=0)
 
 

@@ -12,7 +12,7 @@ from tau2.data_model.tasks import Task
 from tau2.domains.retail.data_model import RetailDB
 from tau2.domains.retail.environment import get_environment
 from tau2.orchestrator.orchestrator import Orchestrator
-from tau2.user.user_simulator_base import STOP, HalfDuplexUser
+from tau2.user.user_simulator_base import STOP, HalfDuplexUser, UserState
 
 from benchmarks.tau.agent import Agent
 from benchmarks.tau.bridge import Desk, open_desk
@@ -24,24 +24,25 @@ from phasegate import Call, Context, Results, Status, Workflow
 from phasegate.testing import ScriptedModel
 
 
-class ScriptedCustomer(HalfDuplexUser[int]):
-    """Opens, answers each request for a confirmation, and leaves at any other reply. Its state counts its turns."""
+class ScriptedCustomer(HalfDuplexUser[UserState]):
+    """Opens, answers each request for a confirmation, and leaves at any other reply."""
 
     def __init__(self, script: Script) -> None:
         super().__init__()
         self._script = script
 
-    def get_init_state(self, message_history: list[Message] | None = None) -> int:
-        return 0
+    def get_init_state(self, message_history: list[Message] | None = None) -> UserState:
+        return UserState(system_messages=[], messages=[])
 
-    def generate_next_message(self, message: Any, state: int) -> tuple[UserMessage, int]:
-        if state == 0:
+    def generate_next_message(self, message: Any, state: UserState) -> tuple[UserMessage, UserState]:
+        if not state.messages:
             text = self._script.opening
         elif message.content.endswith(QUESTION):
             text = "yes" if self._script.agrees_to(message.content) else "no"
         else:
             text = STOP
-        return UserMessage(role="user", content=text, cost=0), state + 1
+        state.messages.append(answer := UserMessage(role="user", content=text, cost=0))
+        return answer, state
 
 
 @dataclass(frozen=True)
