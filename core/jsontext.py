@@ -4,13 +4,16 @@ import hashlib
 import json
 import math
 from collections.abc import Mapping, Set
-from decimal import Decimal
+from decimal import MAX_PREC, Context, Decimal
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import to_jsonable_python
 
+from phasegate.core.text import encodable
+
 MAX_DEPTH = 64
+_EXACT = Context(prec=MAX_PREC)
 
 dumps = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
@@ -34,6 +37,8 @@ def _require_storable(value: object, depth: int) -> None:
         raise ValueError("it is nested too deeply")
     if isinstance(value, float) and not math.isfinite(value):
         raise ValueError("a number is not finite")
+    if isinstance(value, dict) and any(key != encodable(key) for key in value):
+        raise ValueError("a key holds a lone surrogate")
     for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
         _require_storable(item, depth - 1)
 
@@ -56,7 +61,7 @@ def _canonical(value: object) -> str:
         case list() | tuple():
             return "[" + ",".join(map(_canonical, value)) + "]"
         case Decimal():
-            return str(value.normalize())
+            return str(value.normalize(_EXACT))
         case _:
             return dumps(jsonable(value))
 
