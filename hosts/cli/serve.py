@@ -3,7 +3,7 @@
 import sys
 from contextlib import AsyncExitStack, redirect_stdout
 from importlib.util import find_spec
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -11,6 +11,9 @@ from phasegate.core.caller import Caller
 from phasegate.core.errors import InvalidInput
 from phasegate.hosts.cli.commands import command
 from phasegate.hosts.cli.invocation import Invocation
+
+if TYPE_CHECKING:
+    from phasegate.engine.engine import Engine
 
 Customer = Annotated[str, Option(metavar="ID", help="Whose runs these are.")]
 
@@ -26,13 +29,14 @@ async def serve(
     if find_spec("fastapi") is None:
         raise InvalidInput("`serve` needs FastAPI. Install 'phasegate[http]'.")
     from phasegate.hosts import loopback
-    from phasegate.hosts.app import open_engine
     from phasegate.hosts.http.demo import demo_app
     from phasegate.hosts.worker import Worker
     from phasegate.nodes.approval import Approve
 
-    with loopback.listen(port) as listener:
-        async with open_engine(cli.settings) as engine, Worker(engine):
+    async with AsyncExitStack() as stack:
+        listener = stack.enter_context(loopback.listen(port))
+        engine = await _open(cli, stack)
+        async with Worker(engine):
             phases = [phase for flow in engine.workflows.values() for phase in flow._blueprint.phases.values()]
             roles = {phase.role for phase in phases if isinstance(phase, Approve)}
             tokens, url = loopback.Tokens(), loopback.address(listener)
@@ -61,15 +65,13 @@ async def mcp(
     if cli.json and port is None:
         raise InvalidInput("On stdio, standard output carries the protocol. Leave out `--json`, or give `--port`.")
     from phasegate.hosts import loopback
-    from phasegate.hosts.app import open_engine
     from phasegate.hosts.mcp.demo import Verifier, described
     from phasegate.hosts.mcp.server import server
 
     customer = Caller(caller, tenant=cli.tenant)
     options: dict[str, Any] = described(workflow) | {"image_origins": image_origin or ()}
     async with AsyncExitStack() as stack:
-        with redirect_stdout(sys.stderr):  # a host's module may print
-            engine = await stack.enter_async_context(open_engine(cli.settings, [workflow]))
+        engine = await _open(cli, stack, [workflow])
         if port is None:
             return await server(engine, workflow, caller=customer, **options).run_stdio_async()
         listener = stack.enter_context(loopback.listen(port))
@@ -81,6 +83,14 @@ async def mcp(
             cli.out.line("\nIn production, give phasegate.mcp.server your own token verifier.")
             _announce(cli, {"url": f"{url}/mcp", "token": token})
             return await http.serve([listener])
+
+
+async def _open(cli: Invocation, stack: AsyncExitStack, only: list[str] | None = None) -> "Engine":
+    from phasegate.hosts.app import open_engine
+    from phasegate.hosts.cli.progress import Indexing
+
+    with redirect_stdout(sys.stderr), Indexing(cli.err) as progress:  # a host's module may print
+        return await stack.enter_async_context(open_engine(cli.settings, only, progress=progress))
 
 
 def _announce(cli: Invocation, result: object) -> None:

@@ -100,7 +100,7 @@ def add_routes(routes: APIRouter, mover: Mover, identify: Callable[..., Awaitabl
             body.text,
             caller=terms["caller"],
             state=mover.first_state(flow.name, body.input),
-            id=terms["request_id"] and digest(terms["request_id"], flow.name),
+            id=terms["request_id"] and digest(terms["request_id"], flow.name)[:16],
             background=terms["background"],
         )
         return mover.answer(run, terms, response)

@@ -10,6 +10,8 @@ let unheard = []; // messages that the server has accepted and the run has yet t
 let sending = false;
 let watching = new AbortController();
 
+const anchor = (id) => `#${new URLSearchParams({ run: id })}`;
+
 /** Show a run and keep up with it, or with no id offer a new one. */
 async function open(id) {
   watching.abort();
@@ -51,13 +53,12 @@ async function keepUp(id, signal) {
 function clear(id) {
   run = null;
   unheard = [];
-  history.replaceState(null, "", id ? `#${new URLSearchParams({ run: id })}` : location.pathname + location.search);
+  history.replaceState(null, "", id ? anchor(id) : location.pathname + location.search);
   for (const part of ["stepper", "log", "unheard", "notes", "cards"]) byId(part).replaceChildren();
   for (const part of ["confirm", "retry", "cancel"]) byId(part).hidden = true;
   byId("welcome").hidden = Boolean(id);
   byId("new").hidden = !id;
   byId("title").textContent = "Chat";
-  byId("earlier").value = id ?? "";
 }
 
 function draw({ workflow, status, confirming, output }, messages, steps) {
@@ -104,24 +105,22 @@ const goBack = (step) => act(() => give(runPath(run.id, "/back"), { phase: step.
 async function say(text) {
   const id = fragment("run");
   if (!id) return give("runs", { workflow: document.querySelector("[name=workflow]:checked")?.value, text });
+  // Another tab may have moved the run on, and a yes must answer the question that this one shows.
+  const latest = await get(runPath(id));
+  if (latest.updated_at !== run?.updated_at && (latest.confirming || run?.confirming)) {
+    throw new Problem(409, "This conversation has moved on. Read the latest message first.");
+  }
   const moved = await give(runPath(id, "/messages"), { text });
   unheard.push(text);
   return moved;
 }
 
-/** Another tab may have moved the run on, and a yes must answer the question that this one shows. */
-async function answer(text) {
-  if ((await get(runPath(run.id))).updated_at !== run.updated_at) {
-    throw new Problem(409, "This conversation has moved on. Read the latest message first.");
-  }
-  return say(text);
-}
-
 async function listRuns() {
   const runs = await get("runs?limit=20");
-  const options = runs.map((each) => new Option(`${titled(each.workflow)}, ${when(each.created_at)}`, each.id));
-  byId("earlier").replaceChildren(new Option("Earlier chats", ""), ...options);
-  byId("earlier").hidden = !runs.length;
+  const link = ({ id, workflow, created_at }) =>
+    el("a", { href: anchor(id) }, titled(workflow), el("small", { className: "quiet" }, when(created_at)));
+  byId("earlier").replaceChildren(...runs.map((each) => el("li", {}, link(each))));
+  byId("history").hidden = !runs.length;
   return runs;
 }
 
@@ -145,11 +144,11 @@ byId("text").onkeydown = (event) => {
   event.preventDefault();
   byId("composer").requestSubmit();
 };
-byId("yes").onclick = () => act(() => answer("Yes"));
-byId("no").onclick = () => act(() => answer("No"));
+byId("yes").onclick = () => act(() => say("Yes"));
+byId("no").onclick = () => act(() => say("No"));
 byId("resume").onclick = () => act(() => give(runPath(run.id, "/resume")));
 byId("cancel").onclick = () => confirm("Cancel this request for good?") && act(() => give(runPath(run.id, "/cancel")));
-byId("earlier").onchange = ({ target }) => (complain(), open(target.value || null));
+byId("earlier").onclick = () => byId("earlier").hidePopover();
 byId("new").onclick = () => (complain(), open(null), byId("text").focus());
 
 try {

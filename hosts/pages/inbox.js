@@ -67,8 +67,8 @@ function drawPayload(editable) {
     return [el("dt", {}, field.name), el("dd", { dir: "auto" }, value)];
   });
   byId("payload").replaceChildren(...rows);
-  byId("approve").textContent = amendment ? "Approve as amended" : "Approve";
-  byId("amend").textContent = amendment ? "Undo changes" : "Amend";
+  byId("approve").textContent = amendment ? "Approve changes" : "Approve";
+  byId("amend").textContent = amendment ? "Undo" : "Amend";
   byId("payload").querySelector("input")?.focus();
 }
 

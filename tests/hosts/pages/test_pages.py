@@ -75,6 +75,10 @@ async def test_a_gift_search_finishes_and_so_does_a_refund_across_a_restart(open
         await expect(inbox.locator("#count")).to_have_text("Nothing is waiting for you.")
         await expect(chat.get_by_label("Progress")).to_contain_text("Done")
 
+        await press(chat, "Chats")
+        await chat.get_by_role("link", name="Gifts").press("Enter")
+        await expect(chat.get_by_role("log")).to_contain_text("My sister")
+
 
 async def test_on_a_phone_a_supervisor_amends_and_rejects_with_a_reason(open_tab, quick_engine, links):
     bank = Bank()
@@ -92,7 +96,7 @@ async def test_on_a_phone_a_supervisor_amends_and_rejects_with_a_reason(open_tab
         await press(inbox, "Amend")
         await inbox.get_by_label("Amount").fill("300")
         await inbox.get_by_label("Reason").fill("Less postage")
-        await press(inbox, "Approve as amended")
+        await press(inbox, "Approve changes")
         await expect(inbox.get_by_role("status")).to_contain_text("Pay 300?")
 
         await engine.send(run.id, "400", caller=ANA)
