@@ -37,7 +37,7 @@ def problem(response):
         (b"9" * 5_000, 400, "not usable JSON"),
         (b"", 422, "body.workflow"),
         (b'{"workflow": "payouts", "caller": "boss"}', 422, "body.caller"),
-        (b'{"workflow": "payouts", "\\ud800": 1}', 422, "not valid"),
+        (b'{"workflow": "payouts", "\\ud800": 1}', 400, "not usable JSON"),
         (b'{"workflow": "payout"}', 422, "payouts"),
         (b'{"workflow": "\\ud800\\u0000"}', 422, "no workflow"),
         (b'{"workflow": "payouts", "text": " "}', 422, "empty"),
