@@ -28,7 +28,7 @@ _graphviz = threading.Lock()  # it keeps its state in globals
 def to_dot(picture: Picture) -> str:
     title = "<br/>".join(map(_text, textwrap.wrap(picture.title, 70)))
     if any(node.returns for node in picture.nodes):
-        title += f'<br/> <br/><font point-size="11" color="{LINE}">↩ stands for an arrow back to an earlier phase</font>'
+        title += f'<br/> <br/><font point-size="11" color="{LINE}">↩ is an arrow back to an earlier phase</font>'
     lines = [
         "digraph workflow {",
         f'graph [label=<{title}<br/> >, labelloc=t, fontsize=14, {_FONT}, fontcolor="{INK}"]',
