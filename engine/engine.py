@@ -199,7 +199,14 @@ class Engine:
         return await self._give(found.run_id, caller, allow, admit, request_id, background)
 
     async def resolve(
-        self, run_id: str, *, reference: str | None, caller: Caller, reason: str | None = None, request_id: str | None = None, background: bool = False
+        self,
+        run_id: str,
+        *,
+        reference: str | None,
+        caller: Caller,
+        reason: str | None = None,
+        request_id: str | None = None,
+        background: bool = False,
     ) -> Run:
         """Settle an unknown outcome on an operator's word: the provider's `reference` if it was done, None if not."""
         require_reason(reason)
@@ -211,7 +218,15 @@ class Engine:
 
         return await self._give(run_id, caller, admission.require_reader, admit, request_id, background)
 
-    async def cancel(self, run_id: str, *, caller: Caller, reason: str | None = None, request_id: str | None = None, background: bool = False) -> Run:
+    async def cancel(
+        self,
+        run_id: str,
+        *,
+        caller: Caller,
+        reason: str | None = None,
+        request_id: str | None = None,
+        background: bool = False,
+    ) -> Run:
         """Stop a run for good, once any write in flight has settled."""
         require_reason(reason)
 
@@ -221,7 +236,14 @@ class Engine:
         return await self._give(run_id, caller, admission.require_mover, admit, request_id, background)
 
     async def back(
-        self, run_id: str, phase: str, *, caller: Caller, reason: str | None = None, request_id: str | None = None, background: bool = False
+        self,
+        run_id: str,
+        phase: str,
+        *,
+        caller: Caller,
+        reason: str | None = None,
+        request_id: str | None = None,
+        background: bool = False,
     ) -> Run:
         """Return a run to an earlier phase, with the state that it had on last entering it."""
         require_reason(reason)

@@ -16,7 +16,7 @@ from phasegate.checkpoints.runs import Row
 from phasegate.checkpoints.snapshot import Snapshot, Visit
 from phasegate.checkpoints.tables import thread_of
 from phasegate.core.caller import Caller
-from phasegate.core.errors import Incompatible, InvalidInput, Conflict
+from phasegate.core.errors import Conflict, Incompatible, InvalidInput
 from phasegate.core.run import Event, Run, Status
 from phasegate.core.text import is_name, listed
 from phasegate.engine import admission
