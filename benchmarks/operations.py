@@ -87,7 +87,7 @@ async def latency_ms(server: Postgres) -> list[float]:
     url, engine = empty_engine(server)
     async with engine, workers(1, url):
         waits = []
-        for _ in range(100):
+        for _ in range(60):
             sent_at, run = time.time(), await post(engine)
             await all_done(engine)
             waits.append(1_000 * ((await engine.get(run.id, caller=USER)).state["began_at"] - sent_at))
@@ -113,7 +113,7 @@ async def takeover_seconds(server: Postgres) -> float:
 async def runs_per_second(server: Postgres, count: int, step_seconds: float) -> float:
     """Working off a backlog, which is committed all at once."""
     url, engine = empty_engine(server)
-    total = 100 * count if step_seconds else 400
+    total = 60 * count if step_seconds else 200
     async with engine, workers(count, url):
         async with engine._db.transaction() as connection:
             for _ in range(total):
@@ -152,7 +152,7 @@ async def costs_ms(server: Postgres) -> dict[str, list[float]]:
         for url, engine, size in zip((small_url, large_url), (small, large), SIZES, strict=True):
             await engine.start(flow, caller=USER)
             await asyncio.to_thread(fill, url, size)
-        for engine in (small, large) * 60:
+        for engine in (small, large) * 40:
             await measure("tick, nothing due", engine, engine.tick)
             await post(engine)
             await measure("tick, one run due", engine, engine.tick)

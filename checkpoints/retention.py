@@ -20,7 +20,6 @@ from phasegate.core.run import FINISHED, Frozen, Operation, Status
 BATCH = 500
 MAX_AGE = timedelta(days=36_500)
 
-_ERASED = "erased"  # in place of the workflow's shape, so that no code fits the run
 _CONTENT = [table for table in tables.metadata.tables.values() if table not in (runs, tables.operations)]
 _ORDER = (runs.c.created_at, runs.c.thread)
 
@@ -84,7 +83,7 @@ async def erase(db: Database, caller_id: str, caller: Caller, reason: str | None
                 for row in map(Row.of, locked.mappings().all()):
                     if (obstacle := _obstacle(row)) is not None:
                         left[row.id] = obstacle
-                    elif not is_erased(row):
+                    elif not row.snapshot.erased:
                         erased.append(row.id)
                         if not dry_run:
                             await _erase(connection, row, {"by": caller.id} | ({"reason": reason} if reason else {}))
@@ -92,10 +91,6 @@ async def erase(db: Database, caller_id: str, caller: Caller, reason: str | None
         await db.write(text("VACUUM"))
         await db.write(text("PRAGMA wal_checkpoint(TRUNCATE)"))
     return Erased(runs=erased, left=left, dry_run=dry_run)
-
-
-def is_erased(row: Row) -> bool:
-    return row.snapshot.shape == _ERASED
 
 
 def _obstacle(row: Row) -> str | None:
@@ -115,7 +110,8 @@ async def _erase(connection: AsyncConnection, row: Row, account: dict[str, str])
     old = row.snapshot
     bare = Snapshot(
         format=old.format,
-        shape=_ERASED,
+        erased=True,
+        shape=old.shape,
         seed="",
         step=old.step,
         status=row.status if row.status in FINISHED else Status.CANCELLED,
@@ -138,7 +134,7 @@ async def _erase(connection: AsyncConnection, row: Row, account: dict[str, str])
 
 def _bare(operation: Operation) -> Operation:
     unsent = {} if operation.settled else {"status": "never_sent", "settled": True}
-    return operation.model_copy(update={"payload": None, "description": _ERASED, "reason": None, **unsent})
+    return operation.model_copy(update={"payload": None, "description": "erased", "reason": None, **unsent})
 
 
 async def _batches(db: Database, wanted: ColumnElement[bool]) -> AsyncIterator[list[str]]:

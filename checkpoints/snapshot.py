@@ -112,6 +112,7 @@ class Snapshot(Stored):
     passes: list[Pass] = []
     requests: list[Request] = []
     operations: list[Operation] = []
+    erased: bool = False
 
     @property
     def unsettled(self) -> Operation | None:

@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from phasegate.checkpoints import inputs, retention
+from phasegate.checkpoints import inputs
 from phasegate.checkpoints.inputs import Input
 from phasegate.checkpoints.lease import Lease
 from phasegate.checkpoints.runs import Row
@@ -102,7 +102,7 @@ class Intake:
             if row is None:
                 raise admission.no_such_run(run_id)
             allow(row, caller)
-            if retention.is_erased(row):
+            if row.snapshot.erased:
                 raise Conflict(f"Run {row.id} was erased, so it cannot be continued. Start a new run.")
             if request_id is not None and await inputs.is_repeat(self.driver.leases.db, connection, row, request_id):
                 return row.view()

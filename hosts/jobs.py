@@ -3,10 +3,11 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 import psycopg
-from procrastinate import App
+from procrastinate import App, JobContext
 from procrastinate.connector import BaseAsyncConnector, Notify
 from psycopg import sql
 
@@ -23,11 +24,15 @@ class Jobs:
         self,
         queue: Queue,
         workflows: Iterable[Workflow[Any, Any]],
-        wake: Callable[[str | None, str], Awaitable[None]],
+        wake: Callable[[str | None, str, datetime | None], Awaitable[None]],
     ) -> None:
         self._connector = _Connector(queue)
         self._app = App(connector=self._connector)
-        self._app.task(name="phasegate.wake")(wake)
+
+        @self._app.task(name="phasegate.wake", pass_context=True)
+        async def hand_over(context: JobContext, tenant: str | None, run_id: str) -> None:
+            await wake(tenant, run_id, context.job.scheduled_at)
+
         self._queues = [
             queue_name(flow.name, version)
             for flow in workflows

@@ -5,6 +5,8 @@ import logging
 import signal
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, aclosing
+from datetime import datetime
+from time import monotonic
 from typing import Self
 
 from phasegate.checkpoints import queue_tables
@@ -39,6 +41,7 @@ class Worker:
         self._engine, self._concurrency = engine, concurrency
         self._loops: list[asyncio.Task[None]] = []
         self._in_hand: dict[tuple[str | None, str], asyncio.Task[None]] = {}
+        self._last_job: tuple[datetime | None, float] = (None, 0)
         self._stack = AsyncExitStack()
         self.without_queue: str | None = None
         """Why this worker only polls, if it does."""
@@ -117,9 +120,18 @@ class Worker:
     async def _sweep(self) -> None:
         async with aclosing(self._engine._sweep.due()) as due:
             async for row in due:
+                await self._room()
+                if self._is_still_queued(row.due_at):
+                    return
                 await self._begin(row.tenant, row.id)
 
-    async def _wake(self, tenant: str | None, run_id: str) -> None:
+    def _is_still_queued(self, due_at: datetime | None) -> bool:
+        """While jobs flow, the sweep stays behind them. Otherwise every worker would race for each run of a backlog."""
+        queued_at, taken_at = self._last_job
+        return monotonic() - taken_at < 1 and due_at is not None and queued_at is not None and due_at >= queued_at
+
+    async def _wake(self, tenant: str | None, run_id: str, queued_at: datetime | None) -> None:
+        self._last_job = (queued_at, monotonic())
         await self._begin(tenant, run_id)
         await self._room()  # a full worker leaves the next job to another
 

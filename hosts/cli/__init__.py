@@ -24,6 +24,7 @@ _MODULES = [
     "catalog",
     "review",
     "tables",
+    "ops",
 ]
 
 

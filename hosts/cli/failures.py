@@ -47,10 +47,10 @@ def _describe(error: BaseException) -> tuple[int, str]:
 class PlainLog(logging.Handler):
     """Shows the warnings that no other handler takes, each as one safe line."""
 
-    def __init__(self, terminal: Terminal) -> None:
-        super().__init__(logging.WARNING)
+    def __init__(self, terminal: Terminal, level: int = logging.WARNING) -> None:
+        super().__init__(level)
         self._terminal = terminal
 
     def emit(self, record: logging.LogRecord) -> None:
         text = self.format(record) if os.environ.get("PHASEGATE_DEBUG") else record.getMessage().partition("\n")[0]
-        self._terminal.line((redact(text), "yellow"))
+        self._terminal.line((redact(text), "yellow" if record.levelno >= logging.WARNING else ""))

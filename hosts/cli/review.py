@@ -11,6 +11,7 @@ from phasegate.core.errors import InvalidInput, WorkflowError
 from phasegate.hosts.cli.commands import command
 from phasegate.hosts.cli.failures import FAILED, report
 from phasegate.hosts.cli.invocation import Invocation
+from phasegate.hosts.cli.ops import describe_stranded, find_stranded
 from phasegate.hosts.cli.terminal import safe
 
 if TYPE_CHECKING:
@@ -62,16 +63,18 @@ async def graph(
 
 
 @command()
-def check(
+async def check(
     cli: Invocation,
     workflow: Name = None,
     against: Annotated[Path | None, Option(metavar="OLD.json", help="Compare with this snapshot.")] = None,
+    runs: Annotated[bool, Option("--runs", help="List the unfinished runs that this code would strand.")] = False,
     format: Annotated[Report | None, Option(help="Default: text.")] = None,
     output: Output = None,
 ) -> int:
     """Prove that effects are guarded, and warn of risks. With no name, check every workflow.
 
-    Exits 1 if a proof fails or if, against a snapshot from `graph --format json`, the model gains reach.
+    Exits 1 if a proof fails, if `--runs` finds any, or if the model gains reach against a snapshot from
+    `graph --format json`.
     """
     from phasegate.engine.review.findings import BLIND_SPOT
 
@@ -81,12 +84,18 @@ def check(
         report(cli, error)
         return FAILED
     passed = all(review.passed for review in reviews)
-    cli.result = {"passed": passed, "workflows": [review.as_data() for review in reviews], "note": BLIND_SPOT}
+    # Code that fails its proof cannot run at all, so there is nothing to compare.
+    stranded = await find_stranded(cli, workflow) if runs and not any(r.design.gaps for r in reviews) else None
+    passed = passed and not stranded
+    found = {} if stranded is None else {"stranded": [run.model_dump(mode="json") for run in stranded]}
+    cli.result = {"passed": passed, "workflows": [review.as_data() for review in reviews], "note": BLIND_SPOT, **found}
     chosen = format or (_REPORTS.get(output.suffix.lower(), "text") if output else "text")
     _deliver(cli, json.dumps(cli.result, indent=2) + "\n" if chosen == "json" else _report(reviews, chosen), output)
     if output is not None or chosen not in ("text", "markdown", "json"):
         for review in reviews:
             cli.err.line(review.headline if review.passed else review.as_text().rstrip())
+    if stranded is not None:
+        (cli.out if output is None and chosen in ("text", "markdown") else cli.err).line(describe_stranded(stranded))
     return 0 if passed else FAILED
 
 

@@ -94,6 +94,16 @@ async def test_every_job_dropped_or_doubled_changes_no_result(engine_on, postgre
     assert sorted(desk.read("pack")) == sorted(desk.read("ship")) == sorted(ids)
 
 
+async def test_workers_do_not_race_each_other_through_a_backlog(engine_on, postgres_url, desk, monkeypatch):
+    engines, tries = [await engine_on(postgres_url, parcels(), deps=desk) for _ in range(3)], []
+    take = Worker._take
+    monkeypatch.setattr(Worker, "_take", lambda *given: tries.append(given) or take(*given))
+    ids = await post(engines[0], 40)
+    async with Worker(engines[0], concurrency=2), Worker(engines[1], concurrency=2), Worker(engines[2], concurrency=2):
+        await until(lambda: len(desk.read("ship")) == len(ids))
+    assert len(tries) < 2 * len(ids)
+
+
 async def test_a_job_that_a_dead_worker_held_is_retried(engine_on, postgres_url, desk, jobs_only):
     engine = await engine_on(postgres_url, parcels(), deps=desk)
     ids = await post(engine, 1)

@@ -3,10 +3,9 @@
 import asyncio
 import inspect
 import logging
-import multiprocessing
 import os
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -17,6 +16,7 @@ from pydantic import BaseModel
 from phasegate import Context, Engine, Receipt, Status, Workflow
 from phasegate.hosts.worker import Worker
 from tests.support.flows import OPS
+from tests.support.forks import process
 
 
 @dataclass
@@ -104,15 +104,5 @@ def _work(url, desk, concurrency, lease_seconds):
 
 @contextmanager
 def worker_processes(count, url, desk, *, concurrency=10, lease_seconds=15):
-    """Forked from a process that has done the slow imports."""
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["phasegate.engine.graph", "phasegate.hosts.worker", "phasegate.hosts.jobs"])
-    processes = [context.Process(target=_work, args=(url, desk, concurrency, lease_seconds)) for _ in range(count)]
-    for process in processes:
-        process.start()
-    try:
-        yield processes
-    finally:
-        for process in processes:
-            process.kill()
-            process.join()
+    with ExitStack() as stack:
+        yield [stack.enter_context(process(_work, url, desk, concurrency, lease_seconds)) for _ in range(count)]
