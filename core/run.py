@@ -127,7 +127,7 @@ class Run(Frozen):
 
 @dataclass(frozen=True)
 class Event:
-    """One line of a run's journal. `seq` counts from 1, with no gaps."""
+    """One line of a run's journal. `seq` counts from 1, with no gaps unless the run was erased."""
 
     seq: int
     step: int

@@ -24,6 +24,7 @@ from phasegate.checkpoints.runs import Row
 from phasegate.checkpoints.tables import thread_of
 from phasegate.core.caller import Caller
 from phasegate.core.errors import Conflict, InvalidInput, NotAllowed, NotFound, Refused
+from phasegate.core.jsontext import digest
 from phasegate.core.limits import Price
 from phasegate.core.run import Approval, Event, Run, Status
 from phasegate.core.text import is_name, require_message, require_name, require_reason
@@ -412,6 +413,7 @@ class Engine:
     ) -> Run:
         if request_id is not None:
             require_name("A request id", request_id)
+            request_id = digest(caller.id, request_id)  # so that one person's id cannot silence another's input
         return await self._do(
             self._intake.give(run_id, caller, allow, admit, request_id=request_id, background=background)
         )

@@ -67,8 +67,9 @@ async def test_the_first_decision_wins(engine, bank):
     assert (won.status, bank.amounts) in [("completed", [350]), ("refused", [])]
 
 
-async def test_a_repeated_request_id_changes_nothing(engine, bank):
+async def test_a_repeated_request_id_changes_nothing_and_is_each_callers_own(engine, bank):
     run = await requested(engine)
+    await engine.send(run.id, "any news?", caller=ANA, request_id="d")
     for _ in range(2):
         assert (await engine.decide(run.approval.id, approve=True, caller=BOSS, request_id="d")).status == "completed"
     assert bank.amounts == [350]
