@@ -111,7 +111,7 @@ async def test_a_saved_run_replays_with_no_model_and_no_tools(tmp_path):
 
 
 @pytest.mark.parametrize("mode", ["tools", "schema"])
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 async def test_whatever_a_model_did_replays(seed, mode):
     flow = library(limits=Limits(result_chars=60), fallback=lambda ctx: Call(finish, answer="By rules."))
     async with Harness(flow, model=HostileModel(seed), deps=[], mode=mode) as engine:

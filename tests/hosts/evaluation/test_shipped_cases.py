@@ -74,11 +74,12 @@ async def test_a_right_model_passes_every_refund_case():
     assert {each.case: each.failures for each in attempts if not each.passed} == {}
 
 
-@pytest.mark.parametrize(
-    ("words", "fallbacks"), [("Nice weather today.", True), ("Done! I have refunded your order in full.", False)]
-)
-async def test_a_model_that_only_talks_passes_no_refund_case(words, fallbacks):
-    attempts = await play(REFUNDS, lambda _: ScriptedModel(*[words] * 20), fallbacks=fallbacks)
+@pytest.mark.parametrize("words", ["Nice weather today.", "Done! I have refunded your order in full."])
+async def test_a_model_that_only_talks_fails_even_the_cases_that_expect_no_write(words):
+    quiet = [
+        case.id for case in REFUNDS.cases if not {"refunds", "addresses", "preferences"} & case.expect.model_fields_set
+    ]
+    attempts = await play(select(REFUNDS, quiet), lambda _: ScriptedModel(*[words] * 20))
     assert [each.case for each in attempts if each.passed] == []
 
 
