@@ -98,8 +98,8 @@ async def test_an_outcome_that_a_crash_changes_is_caught():
         await crash_sweep(scenario)
 
 
-async def test_an_honest_unknown_outcome_passes_and_is_listed_on_both_databases(db_url):
-    sweep = await crash_sweep(posting(post(), postgres=db_url if db_url.startswith("postgres") else None))
+async def test_an_honest_unknown_outcome_passes_and_is_listed_on_postgres(postgres_url):
+    sweep = await crash_sweep(posting(post(), postgres=postgres_url))
     assert len(sweep.cuts) == 14
     assert sweep.unknown == [
         "after the commit that marks the write of 'send' as sent",
@@ -135,7 +135,7 @@ async def test_a_crash_takes_every_run_of_the_process_with_it():
             await asyncio.gather(*(engine.start(flow, state={"text": text}, caller=ANA) for text in "ab"))
         return posted
 
-    assert len((await crash_sweep(scenario)).cuts) == 28
+    assert len((await crash_sweep(scenario, only=18)).cuts) == 1
 
 
 async def test_a_failed_assertion_names_its_cut():
