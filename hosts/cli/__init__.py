@@ -25,6 +25,7 @@ _MODULES = [
     "evaluate",
     "review",
     "tables",
+    "ops",
     "serve",
 ]
 
