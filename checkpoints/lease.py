@@ -7,7 +7,6 @@ import socket
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
-from time import monotonic
 from typing import Any
 
 from sqlalchemy import RowMapping, select, tuple_, update
@@ -19,6 +18,7 @@ from phasegate.checkpoints.commit import Change, Writer
 from phasegate.checkpoints.database import Database, Disconnected
 from phasegate.checkpoints.runs import Row
 from phasegate.checkpoints.tables import runs
+from phasegate.core.moment import Moment
 from phasegate.core.run import Event, Status
 
 log = logging.getLogger("phasegate")
@@ -45,11 +45,11 @@ class Lease:
     @property
     def now(self) -> datetime:
         """The database's clock, as last read and carried forward."""
-        return self.row.now + timedelta(seconds=monotonic() - self.row.read_at)
+        return self.row.now + timedelta(seconds=self.row.read_at.seconds_ago)
 
     async def commit(self, change: Change) -> bool:
         """False if an unseen input kept out a change that was `only_if_quiet`."""
-        row, asked_at = self.row, monotonic()
+        row, asked_at = self.row, Moment()
         try:
             told = await self._leases.writer.commit(row, change)
         except IntegrityError:
@@ -98,7 +98,7 @@ class Leases:
         """Store a new run. None if its id is taken."""
         if claim:
             row.holder, row.epoch, row.claims = _this_process(), 1, 1
-        asked_at = monotonic()
+        asked_at = Moment()
         if (told := await self.writer.create(row, events, within)) is None:
             return None
         _update(row, told, asked_at)
@@ -157,7 +157,7 @@ class Leases:
         await self.db.write(update(runs).where(runs.c.thread.in_(mine)).values(due_at=self.db.now(self.seconds)))
 
 
-def _update(row: Row, told: RowMapping, asked_at: float) -> None:
+def _update(row: Row, told: RowMapping, asked_at: Moment) -> None:
     row.status, row.holder, row.inputs = Status(told["status"]), told["holder"], told["inputs"]
     row.due_at, row.updated_at, row.now, row.read_at = told["due_at"], told["updated_at"], told["updated_at"], asked_at
 

@@ -4,7 +4,6 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
-from time import monotonic
 from typing import Any, Self
 
 from sqlalchemy import ColumnElement, RowMapping, Select, and_, or_, select, tuple_
@@ -14,6 +13,7 @@ from phasegate.checkpoints.snapshot import Snapshot, Visit
 from phasegate.checkpoints.tables import runs
 from phasegate.core.caller import Caller
 from phasegate.core.errors import Incompatible
+from phasegate.core.moment import Moment
 from phasegate.core.run import Run, Status
 
 
@@ -39,7 +39,7 @@ class Row:
     updated_at: datetime
     text: str
     now: datetime
-    read_at: float = field(default_factory=monotonic)
+    read_at: Moment = field(default_factory=Moment)
 
     @classmethod
     def of(cls, found: RowMapping) -> Self:

@@ -77,7 +77,8 @@ class Engine:
     ) -> None:
         """`deps` is a value, a function of the caller that gives a context manager, or either for each workflow.
 
-        `notify` is told, at least once, of each run that needs approval, is handed off or has an unknown outcome.
+        `notify` is told, at least once, of each run that needs approval, is handed off, has an unknown outcome,
+        or has failed with a write unrecorded or with no retry left.
         The tables are migrated on SQLite, and on Postgres only with `migrate=True`.
         """
         setup.check_options(mode, lease_seconds, pool_size)
@@ -144,7 +145,9 @@ class Engine:
         def admit(at: Locked) -> Input:
             return admission.message(at.row, at.blueprint, at.phase, text)
 
-        return await self._give(run_id, caller, admission.require_sender, admit, request_id, background)
+        return await self._give(
+            run_id, caller, admission.require_sender, admit, _scoped("send", caller, request_id), background
+        )
 
     async def signal(
         self,
@@ -161,7 +164,9 @@ class Engine:
         def admit(at: Locked) -> Input:
             return admission.signal(at.row, at.blueprint, at.phase, caller, name, data)
 
-        return await self._give(run_id, caller, admission.require_mover, admit, request_id, background)
+        return await self._give(
+            run_id, caller, admission.require_mover, admit, _scoped("signal", caller, request_id), background
+        )
 
     async def decide(
         self,
@@ -197,7 +202,7 @@ class Engine:
                 raise Conflict(f"Approval {approval_id} has expired, so it can no longer be decided.")
             return Input("decision", {"approval": decided.model_dump(mode="json")})
 
-        return await self._give(found.run_id, caller, allow, admit, request_id, background)
+        return await self._give(found.run_id, caller, allow, admit, _scoped("decide", caller, request_id), background)
 
     async def resolve(
         self,
@@ -217,7 +222,9 @@ class Engine:
         def admit(at: Locked) -> Input:
             return admission.resolution(at.row, caller, reference, reason)
 
-        return await self._give(run_id, caller, admission.require_reader, admit, request_id, background)
+        return await self._give(
+            run_id, caller, admission.require_reader, admit, _scoped("resolve", caller, request_id), background
+        )
 
     async def cancel(
         self,
@@ -234,7 +241,9 @@ class Engine:
         def admit(at: Locked) -> Input:
             return admission.cancel(at.row, caller, reason)
 
-        return await self._give(run_id, caller, admission.require_mover, admit, request_id, background)
+        return await self._give(
+            run_id, caller, admission.require_mover, admit, _scoped("cancel", caller, request_id), background
+        )
 
     async def back(
         self,
@@ -256,7 +265,9 @@ class Engine:
             admission.require_state_fits(at.row, at.blueprint, phase, state)
             return Input("back", {"phase": phase, "step": step, "state": state, "by": caller.id, "reason": reason})
 
-        return await self._give(run_id, caller, admission.require_mover, admit, request_id, background)
+        return await self._give(
+            run_id, caller, admission.require_mover, admit, _scoped("back", caller, request_id), background
+        )
 
     async def resume(self, run_id: str, *, caller: Caller, reason: str | None = None, background: bool = False) -> Run:
         """Continue a run that died, failed, reached a limit or is due. One that is at rest is returned as it is."""
@@ -411,9 +422,6 @@ class Engine:
         request_id: str | None,
         background: bool,
     ) -> Run:
-        if request_id is not None:
-            require_name("A request id", request_id)
-            request_id = digest(caller.id, request_id)  # so that one person's id cannot silence another's input
         return await self._do(
             self._intake.give(run_id, caller, allow, admit, request_id=request_id, background=background)
         )
@@ -451,3 +459,11 @@ def _page(limit: int) -> int:
     if not 0 < limit <= MAX_PAGE:
         raise InvalidInput(f"`limit` must be from 1 to {MAX_PAGE:,}.")
     return limit
+
+
+def _scoped(action: str, caller: Caller, request_id: str | None) -> str | None:
+    """An id that someone else used, or that was used for something else, must not silence this input."""
+    if request_id is None:
+        return None
+    require_name("A request id", request_id)
+    return digest(action, caller.id, request_id)

@@ -57,10 +57,7 @@ class Effect(Phase):
         write = Write(self, turn)
         if not turn.snapshot.in_flight and (detour := await self._begin(turn, write)) is not None:
             return detour
-        if write.operation.status in ("unknown", "pending"):
-            window = self.idempotent_for
-            write.window = await call(turn, window, copy=True) if callable(window) else window
-            await self._find_out(turn, write)
+        await self._find_out(turn, write)
         if write.operation.status in ("unknown", "pending"):
             return self._unfinished(turn, write)
         await write.settle()
@@ -119,6 +116,8 @@ class Effect(Phase):
                 return
             if await self._look_up_sent(turn, write) or self._resolve(turn, write):
                 return
+            window = self.idempotent_for
+            write.window = await call(turn, window, copy=True) if callable(window) else window
             if pause is None or write.operation.status == "pending" or turn.seconds_left < pause:
                 return
             if write.resend_seconds > pause:
@@ -153,6 +152,8 @@ class Effect(Phase):
 
     def _unfinished(self, turn: Turn, write: Write) -> Park:
         operation = write.operation
+        for word in turn.waiting("resolve"):
+            turn.discard(word)
         if operation.status == "pending" and self.lookup is not None:
             stop = Stop(reply=f"This has been accepted, and is not finished yet: {operation.description}.")
             return Park(Status.WAITING, next_look(turn, first=2, longest=3_600), stop=stop)

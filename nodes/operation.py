@@ -3,8 +3,8 @@
 import asyncio
 import random
 from dataclasses import dataclass
-from datetime import timedelta
-from time import monotonic, time
+from datetime import datetime, timedelta
+from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 from phasegate.checkpoints import operations
@@ -100,32 +100,40 @@ class Write:
     async def send(self) -> bool:
         """Mark the operation sent, then make the call. False if an unread input kept a first attempt from going."""
         turn, first = self.turn, self.operation.attempts == 0
-        now, allowed = turn.lease.now, self.effect.timeout if first else self.resend_seconds
-        on_time = _Deadline(allowed)
+        now = turn.lease.now
+        deadline = now + timedelta(seconds=self.effect.timeout if first else self.resend_seconds)
         turn.snapshot.last_sent = turn.snapshot.step + 1
         amend(
             turn,
             status="unknown",
             attempts=self.operation.attempts + 1,
             first_sent_at=self.operation.first_sent_at or now,
-            deadline=now + timedelta(seconds=allowed),
+            deadline=deadline,
         )
         if not await turn.commit(only_if_quiet=first):
             return False
-        operation = self.operation
-        about = {"phasegate.operation.id": operation.id, "phasegate.operation.attempt": operation.attempts}
         try:
-            with telemetry.span(f"effect {self.effect.name}", about, remote=True):
-                async with asyncio.timeout(on_time.left):
-                    write = self.effect.function
-                    self._accept(await call(turn, write, self.payload, operation.id, copy=True, just_before=on_time))
+            self._accept(await self._attempt(deadline))
         except Exception as error:
             # After a first attempt, a refusal may only mean that the first attempt worked.
             if first and isinstance(error, Declined):
                 self.conclude(status="declined", reason=explain(error))
             else:
-                amend(turn, reason="The provider did not answer in time." if on_time.left <= 0 else explain(error))
+                amend(turn, reason="The attempt ran out of time." if turn.lease.now >= deadline else explain(error))
         return True
+
+    async def _attempt(self, deadline: datetime) -> object:
+        def require_time() -> None:
+            if turn.lease.now >= deadline:  # the process was frozen, and others may have given the attempt up
+                raise TimeoutError
+
+        turn, effect, operation = self.turn, self.effect, self.operation
+        about = {"phasegate.operation.id": operation.id, "phasegate.operation.attempt": operation.attempts}
+        with telemetry.span(f"effect {effect.name}", about, remote=True):
+            async with asyncio.timeout((deadline - turn.lease.now).total_seconds()):
+                return await call(
+                    turn, effect.function, self.payload, operation.id, copy=True, just_before=require_time
+                )
 
     @property
     def resend_seconds(self) -> float:
@@ -164,18 +172,3 @@ class Write:
         status, reference = "pending" if receipt.pending else "done", clip(str(receipt.reference), 500)
         if (status, reference) != (self.operation.status, self.operation.reference):
             self.conclude(status=status, reference=reference, reason=None)
-
-
-class _Deadline:
-    """Read on two clocks: one can be set back, and the other stops while the machine sleeps."""
-
-    def __init__(self, seconds: float) -> None:
-        self._ends = (monotonic() + seconds, time() + seconds)
-
-    @property
-    def left(self) -> float:
-        return min(self._ends[0] - monotonic(), self._ends[1] - time())
-
-    def __call__(self) -> None:
-        if self.left <= 0:
-            raise TimeoutError

@@ -200,7 +200,8 @@ def _stop(turn: Turn, park: Park) -> None:
         stop = park.stop.model_dump() if park.stop else {}
         turn.record("stopped", status=park.status.value, phase=snapshot.visit.phase, **stop)
     snapshot.status, snapshot.stop = park.status, park.stop
-    if is_news and park.status in notices.STATUSES and turn.services.notifies:
+    stuck = park.status is Status.ERROR and (park.due_at is None or (is_news and snapshot.in_flight))
+    if turn.services.notifies and (stuck or (is_news and park.status in notices.STATUSES)):
         parked = replace(row, status=park.status, phase=snapshot.visit.phase, holder=None, due_at=park.due_at)
         parked.snapshot = snapshot
         turn.notice = ((row.thread, turn.seq), parked.view())
@@ -208,10 +209,8 @@ def _stop(turn: Turn, park: Park) -> None:
 
 
 def _drop_dead_inputs(turn: Turn, park: Park) -> None:
-    """Journal the inputs that nothing will ever take, and say so."""
     closed = park.status in FINISHED and not park.listens
     for waiting in turn.queue[:]:
-        overtaken = waiting.kind == "resolve" and park.status is not Status.ERROR
+        overtaken = waiting.kind == "resolve" and not turn.snapshot.in_flight
         if closed or overtaken or (waiting.kind == "cancel" and park.status in FINISHED):
-            turn.take(waiting)
-            turn.add_note(f"A {waiting.kind} came too late to change anything.")
+            turn.discard(waiting)

@@ -109,10 +109,9 @@ class Turn:
 
     def note(self, text: str) -> None:
         self.drop_old_reply()
-        self.add_note(text)
+        self._add_note(text)
 
-    def add_note(self, text: str) -> None:
-        """Add to the notes of the reply that stands, old or new."""
+    def _add_note(self, text: str) -> None:
         text = clip(text, MAX_REASON)
         if text not in self.snapshot.notes and len(self.snapshot.notes) < MAX_NOTES:
             self.snapshot.notes.append(text)
@@ -140,6 +139,11 @@ class Turn:
         self.queue.remove(waiting)
         self._taken.append(waiting.number)
         self.record(waiting.kind, **waiting.data)
+
+    def discard(self, waiting: Input) -> None:
+        """Journal an input that nothing will ever act on, and say so beside the reply that stands."""
+        self.take(waiting)
+        self._add_note(f"A {waiting.kind} came too late to change anything.")
 
     def hear(self) -> Input | None:
         """Take the oldest message, which starts a new turn."""

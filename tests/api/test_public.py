@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-MODULES = ["", ".errors", ".testing", ".http", ".mcp", ".graphs.gifts", ".graphs.refunds"]
+MODULES = ["", ".errors", ".testing", ".http", ".mcp", ".hosts.worker", ".graphs.gifts", ".graphs.refunds"]
 MADE_BY_THE_ENGINE = {"Context", "Results", "Tool"}
 
 

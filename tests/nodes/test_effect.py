@@ -291,3 +291,30 @@ async def test_idempotency_can_depend_on_the_provider_in_the_deps(quick_engine, 
     flow = payouts(idempotent_for=lambda ctx: timedelta(hours=1) if ctx.deps.idempotent else None)
     engine = await quick_engine(flow, deps=(bank := Bank(faults=["lost"], visible=False, idempotent=idempotent)))
     assert ((await confirmed(engine)).status, bank.amounts) == (status, [50])
+
+
+async def test_a_machine_that_slept_through_the_providers_memory_does_not_send_again(open_engine):
+    async def fall_asleep():
+        advance(engine, hours=25)  # the database's clock moves on, and this process's does not
+        return "lost"
+
+    engine = await open_engine(payouts(), deps=(bank := Bank(faults=[fall_asleep], visible=False)))
+    assert ((await confirmed(engine)).status, bank.calls) == ("outcome_unknown", 1)
+
+
+async def test_the_host_is_told_of_a_failure_that_keeps_a_key(quick_engine):
+    async def broken(*_):
+        raise OSError
+
+    engine = await quick_engine(payouts(record=broken), deps=Bank(), notify=(told := []).append)
+    await confirmed(engine)
+    assert [(run.status, outcomes(run)) for run in told] == [("error", ["done"])]
+
+
+async def test_an_operators_word_is_taken_although_the_providers_deps_are_down(quick_engine):
+    def window(ctx):
+        raise ConnectionError
+
+    engine = await quick_engine(payouts(idempotent_for=window), deps=Bank(faults=["down"]))
+    run = await confirmed(engine)
+    assert (await engine.resolve(run.id, reference="ref", caller=OPS)).status == "completed"
