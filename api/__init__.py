@@ -1,6 +1,6 @@
 """A workflow engine for LLM agents: fixed phases, gated tools, and writes that happen once.
 
-The public names are those below, and those of `phasegate.errors`, `phasegate.testing` and `phasegate.graphs`.
+The public names are those below, and those of the modules errors, testing, http, mcp, worker and graphs.
 """
 
 import importlib

@@ -19,8 +19,8 @@ from fastapi import Depends, FastAPI, HTTPException
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from phasegate import Caller, Engine
-from phasegate.hosts.worker import Worker
 from phasegate.http import pages, router
+from phasegate.worker import Worker
 
 holders = json.loads(Path(os.environ["API_KEYS"]).read_text())
 banks: defaultdict[str | None, Bank] = defaultdict(Bank)

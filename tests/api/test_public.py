@@ -10,7 +10,10 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-MODULES = ["", ".errors", ".testing", ".http", ".mcp", ".hosts.worker", ".graphs.gifts", ".graphs.refunds"]
+MODULES = [
+    *("", ".errors", ".testing", ".http", ".mcp", ".worker"),
+    *(".graphs.gifts", ".graphs.gifts.catalog", ".graphs.refunds", ".graphs.refunds.shop", ".graphs.refunds.payments"),
+]
 MADE_BY_THE_ENGINE = {"Context", "Results", "Tool"}
 
 
@@ -23,14 +26,18 @@ def signature(function):
 
 def describe(name, thing):
     if not inspect.isclass(thing):
-        yield f"{name}{signature(thing)}"
+        yield f"{name}{signature(thing)}" if callable(thing) else name
         return
     yield f"{name}: {', '.join(base.__name__ for base in thing.__bases__)}" if issubclass(thing, Exception) else name
     if issubclass(thing, Enum):
         yield from (f"{name}.{member.name} = {member.value}" for member in thing)
     elif issubclass(thing, BaseModel) and "__init__" not in vars(thing):
         yield from (f"{name}.{field}" for field in thing.model_fields)
-    elif thing.__name__ not in MADE_BY_THE_ENGINE and inspect.isfunction(thing.__init__):
+    elif (
+        thing.__name__ not in MADE_BY_THE_ENGINE
+        and not getattr(thing, "_is_protocol", False)
+        and inspect.isfunction(thing.__init__)
+    ):
         yield (
             f"{name}{signature(thing.__init__)}" if not dataclasses.is_dataclass(thing) else f"{name}{signature(thing)}"
         )
