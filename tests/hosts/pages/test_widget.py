@@ -25,7 +25,7 @@ async def test_the_widget_polls_for_progress_and_then_shows_the_cards(open_tab, 
         return (await client.call_tool(name, arguments)).model_dump(mode="json", by_alias=True)
 
     async with gifts.open_deps() as stores:
-        engine = await quick_engine(gifts.workflow(), deps=once_polled)
+        engine = await quick_engine(gifts.workflow(gifts.GiftSettings(limits={"seconds": 100})), deps=once_polled)
         async with Client(server(engine, "gifts", caller=ANA, **described("gifts"))) as client:
             tool = (await client.list_tools()).tools[0]
             (widget,) = (await client.read_resource(tool.meta["ui"]["resourceUri"])).contents
