@@ -12,10 +12,13 @@ from phasegate.core.caller import Caller
 from phasegate.core.jsontext import dumps
 from phasegate.core.run import Approval
 
+_ROOM_FOR_BARRED = 1_000  # approvals that an inbox reads past, because its owner decided an earlier one of the run
 
-def open_one(row: Row, approval: Approval) -> Executable:
+
+def open_one(row: Row, approval: Approval, barred: list[str]) -> Executable:
+    data = dumps(approval.model_dump(mode="json") | {"barred": barred})
     columns = approval.model_dump(include={"id", "role", "requested_by", "status", "requested_at", "expires_at"})
-    return insert(approvals).values(thread=row.thread, tenant=row.tenant, data=_text(approval), **columns)
+    return insert(approvals).values(thread=row.thread, tenant=row.tenant, data=data, **columns)
 
 
 def close(approval: Approval) -> Executable:
@@ -32,7 +35,7 @@ async def decide(db: Database, connection: AsyncConnection, approval: Approval) 
 async def find(db: Database, connection: AsyncConnection, approval_id: str, tenant: str | None) -> Approval | None:
     query = select(approvals.c.data).where(approvals.c.id == approval_id, approvals.c.tenant == tenant)
     text = await connection.scalar(query, execution_options=db.options)
-    return None if text is None else _approval(text)
+    return None if text is None else Approval.model_validate(json.loads(text))
 
 
 async def inbox(db: Database, caller: Caller, *, limit: int) -> list[Approval]:
@@ -43,21 +46,15 @@ async def inbox(db: Database, caller: Caller, *, limit: int) -> list[Approval]:
         approvals.c.requested_by != caller.id,
         _in_time(db),
     )
-    return [_approval(found["data"]) for found in await db.read(query.order_by(approvals.c.requested_at).limit(limit))]
+    found = await db.read(query.order_by(approvals.c.requested_at).limit(limit + _ROOM_FOR_BARRED))
+    stored = (json.loads(each["data"]) for each in found)
+    return [Approval.model_validate(each) for each in stored if caller.id not in each["barred"]][:limit]
 
 
 def _update(approval: Approval, *conditions: ColumnElement[bool]) -> Executable:
     still_open = update(approvals).where(approvals.c.id == approval.id, approvals.c.status == "open", *conditions)
-    return still_open.values(status=approval.status, data=_text(approval))
+    return still_open.values(status=approval.status, data=dumps(approval.model_dump(mode="json")))
 
 
 def _in_time(db: Database) -> ColumnElement[bool]:
     return or_(approvals.c.expires_at.is_(None), approvals.c.expires_at > db.now())
-
-
-def _text(approval: Approval) -> str:
-    return dumps(approval.model_dump(mode="json"))
-
-
-def _approval(text: str) -> Approval:
-    return Approval.model_validate(json.loads(text))

@@ -21,7 +21,7 @@ def out_of_time(limits: Limits) -> LimitReached:
 
 def require_step(limits: Limits, spent: Spent, seconds_left: float) -> None:
     if spent.steps >= limits.steps:
-        raise LimitReached("steps", f"I reached the limit of {limits.steps} steps for a turn before finishing.")
+        raise LimitReached("steps", f"I reached a turn's limit of steps, {limits.steps}, before finishing.")
     if seconds_left <= 0:
         raise out_of_time(limits)
 

@@ -95,7 +95,7 @@ class Approve(Phase):
         )
         request = Request(approval=approval, field=self.of, digest=stamp, barred=self._barred(turn))
         turn.snapshot.requests.append(request)
-        turn.writes.append(approvals.open_one(row, approval))
+        turn.writes.append(approvals.open_one(row, approval, request.barred))
         turn.record("approval", id=approval.id, status="open", role=self.role, payload=approval.payload)
         return request
 

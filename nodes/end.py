@@ -28,6 +28,6 @@ class End(Phase):
         if visit.asked is None:
             turn.say(await words(turn, self.reply))
             visit.asked = turn.seq
-        elif self.reopen is not None and turn.hear():
+        elif self.reopen is not None and turn.hear(news_at=visit.asked):  # an outcome must not be lost unread
             return self.go("reopen")
         return Park(self.status, listens=self.reopen is not None)

@@ -145,11 +145,11 @@ class Turn:
         self.take(waiting)
         self._add_note(f"A {waiting.kind} came too late to change anything.")
 
-    def hear(self) -> Input | None:
-        """Take the oldest message, which starts a new turn."""
+    def hear(self, *, news_at: int = 0) -> Input | None:
+        """Take the oldest message, which starts a new turn. One sent before event `news_at` keeps the reply."""
         message = next(iter(self.waiting("message")), None)
         if message is not None:
-            self._reply_is_old = True
+            self._reply_is_old = message.after_seq >= news_at
             self.drop_old_reply()
             self._renew_limits()
             self.snapshot.heard += 1

@@ -18,7 +18,7 @@ def examples(page):
     return ["\n" * text.count("\n", 0, block.start(1)) + block[1] for block in blocks]
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(examples, PAGES)], ids=lambda page: page.name)
 async def test_a_pages_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setitem(sys.modules, "page", module := types.ModuleType("page"))

@@ -187,6 +187,7 @@ async def test_two_approvals_can_require_two_people(open_engine):
     engine = await open_engine(flow)
     run = await engine.start(flow, state=Claim(payout=Payout(amount=1)), caller=ANA)
     run = await engine.decide(run.approval.id, approve=True, caller=BOSS)
+    assert await engine.approvals(caller=BOSS) == []
     with pytest.raises(NotAllowed, match="decided an earlier approval"):
         await engine.decide(run.approval.id, approve=True, caller=BOSS)
     run = await engine.decide(run.approval.id, approve=True, caller=Caller("cfo", roles={"supervisor"}))

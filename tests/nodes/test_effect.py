@@ -318,3 +318,12 @@ async def test_an_operators_word_is_taken_although_the_providers_deps_are_down(q
     engine = await quick_engine(payouts(idempotent_for=window), deps=Bank(faults=["down"]))
     run = await confirmed(engine)
     assert (await engine.resolve(run.id, reference="ref", caller=OPS)).status == "completed"
+
+
+async def test_a_message_queued_behind_a_write_does_not_hide_its_outcome(quick_engine):
+    engine = await quick_engine(payouts(), deps=(bank := Bank(faults=["pending"])))
+    run = await confirmed(engine)
+    await engine.send(run.id, "hello?", caller=ANA)
+    bank.pending.clear()
+    assert (await engine.resume(run.id, caller=OPS)).reply == "Paid.\n\nHow much?"
+    assert (await engine.send(run.id, "hello?", caller=ANA)).reply == "How much?"
