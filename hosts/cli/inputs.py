@@ -16,7 +16,7 @@ from phasegate.hosts.cli.values import json_value
 async def start(
     cli: Invocation,
     workflow: Annotated[str, Argument(metavar="WORKFLOW", help="gifts, refunds, or one of the app's.")],
-    text: Annotated[str | None, Argument(metavar="[TEXT]", help="The first message.")] = None,
+    text: Annotated[str | None, Argument(metavar="TEXT", help="The first message.")] = None,
     caller: Annotated[str, Option(metavar="ID", help="Whose run it is.")] = "cust-1",
     roles: Annotated[list[str] | None, Option("--role", metavar="ROLE", help="A role of the caller's.")] = None,
     run_id: Annotated[str | None, Option("--id", metavar="RUN", help="Repeating an id starts nothing.")] = None,
@@ -68,7 +68,7 @@ async def signal(
     cli: Invocation,
     run_id: RunId,
     name: Annotated[str, Argument(metavar="NAME", help="The wait phase that takes the signal.")],
-    data: Annotated[str | None, Argument(metavar="[JSON]", help="The signal's data.")] = None,
+    data: Annotated[str | None, Argument(metavar="JSON", help="The signal's data.")] = None,
     actor: Actor = None,
     request_id: RequestId = None,
     background: Background = False,

@@ -21,7 +21,7 @@ async def worker(
     cli: Invocation,
     concurrency: Annotated[int, Option(metavar="N", min=1, max=1_000, help="How many runs at a time.")] = 10,
 ) -> None:
-    """Advance background, due and abandoned runs, until SIGTERM or Ctrl-C."""
+    """Advance background, due and abandoned runs. SIGTERM or Ctrl-C stops it."""
     from phasegate.core.errors import InvalidInput
     from phasegate.hosts.app import open_engine
     from phasegate.hosts.worker import Worker
@@ -43,7 +43,7 @@ async def prune(
     older_than: Annotated[str, Option(metavar="AGE", help="Last changed over 12h, 90d, 52w... ago.")],
     dry_run: DryRun = False,
 ) -> None:
-    """Delete old finished runs: those of --tenant, or else of every tenant."""
+    """Delete old finished runs. With no --tenant, it covers every tenant."""
     from phasegate.checkpoints.retention import Pruned
     from phasegate.hosts.app import open_existing
 

@@ -13,7 +13,7 @@ from phasegate.hosts.cli.invocation import Invocation
 @command()
 async def resume(
     cli: Invocation,
-    run_id: Annotated[str | None, Argument(metavar="[RUN]", help="The run's id.")] = None,
+    run_id: Annotated[str | None, Argument(metavar="RUN", help="The run's id.")] = None,
     every: Annotated[bool, Option("--all", help="Every run that is abandoned, due or failed.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="With --all: list them, and change nothing.")] = False,
     wait: Annotated[bool, Option("--wait", help="If a run is held, wait until it is free.")] = False,

@@ -10,6 +10,7 @@ from typer import Argument, Option
 from phasegate.core.errors import InvalidInput, WorkflowError
 from phasegate.hosts.cli.commands import command
 from phasegate.hosts.cli.failures import FAILED, report
+from phasegate.hosts.cli.fonts import quiet_fontconfig
 from phasegate.hosts.cli.invocation import Invocation
 from phasegate.hosts.cli.ops import describe_stranded, find_stranded
 from phasegate.hosts.cli.terminal import safe
@@ -51,7 +52,8 @@ async def graph(
         raise InvalidInput(f"Run {run!r} belongs to {own!r}, not {design.workflow!r}. Leave the workflow's name out.")
     review = Review(design, trail=trail)
     chosen = format or (_DRAWINGS.get(output.suffix.lower(), "mermaid") if output else "mermaid")
-    drawing = render(review, chosen)
+    with quiet_fontconfig():
+        drawing = render(review, chosen)
     cli.result = json.loads(review.design_json())
     if output is not None or chosen == "png" or not cli.json:
         _deliver(cli, drawing, output)
@@ -120,7 +122,8 @@ def _report(reviews: "list[Review]", format: str) -> str | bytes:
         parts = [review.as_text() if format == "text" else review.as_markdown() for review in reviews]
         return "\n".join([*parts, BLIND_SPOT]) + "\n"
     _only([review.design for review in reviews])
-    return render(reviews[0], format)
+    with quiet_fontconfig():
+        return render(reviews[0], format)
 
 
 def _designs(cli: Invocation, name: str | None, *, may_import: bool = True) -> "list[Design]":

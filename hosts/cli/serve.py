@@ -25,7 +25,7 @@ async def serve(
     caller: Customer = "cust-1",
     approver: Annotated[str, Option("--as", metavar="ID", help="Who decides approvals.")] = "staff-1",
 ) -> None:
-    """Try the workflows in a browser, as a customer and as a supervisor."""
+    """Try the workflows in a browser. It has pages for a customer and a supervisor."""
     if find_spec("fastapi") is None:
         raise InvalidInput("`serve` needs FastAPI. Install 'phasegate[http]'.")
     from phasegate.hosts import loopback
@@ -56,7 +56,7 @@ async def serve(
 @command()
 async def mcp(
     cli: Invocation,
-    workflow: Annotated[str, Argument(metavar="[WORKFLOW]", help="The workflow to offer as a tool.")] = "gifts",
+    workflow: Annotated[str, Argument(metavar="WORKFLOW", help="The workflow to offer as a tool.")] = "gifts",
     port: Annotated[int | None, Option(min=0, max=65_535, metavar="N", help="Use streamable HTTP, not stdio.")] = None,
     caller: Customer = "cust-1",
     image_origin: Annotated[list[str] | None, Option(metavar="URL", help="The widget may show its pictures.")] = None,

@@ -69,6 +69,19 @@ def test_help_imports_nothing_heavy():
     assert not re.search(r"\| +(sqlalchemy|rich|yaml|asyncio|langgraph|pydantic)\b", helped.err)
 
 
+@pytest.mark.parametrize(("group", "listed"), [([], "worker"), (["db"], "prune")])
+def test_help_cuts_no_summary_short(group, listed, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    commands = phasegate(*group, "--help").out.partition("Commands:")[2]
+    assert listed in commands
+    assert "..." not in commands
+
+
+def test_usage_brackets_an_optional_argument_once():
+    for name in ("run", "signal", "resume", "mcp"):
+        assert re.search(r" \[[A-Z]+\]$", phasegate(name, "--help").out.splitlines()[0])
+
+
 def test_a_closed_pipe_is_no_error():
     reader, writer = os.pipe()
     os.close(reader)
