@@ -1,17 +1,22 @@
 """`assist` with no model: propose what is plainly asked, and otherwise ask or hand off."""
 
 import re
+from itertools import pairwise
 
 from phasegate import Call
 from phasegate.graphs.refunds import replies, screening, tools
+from phasegate.graphs.refunds.policy import Refund
 from phasegate.graphs.refunds.reading import (
     NoRefund,
     PolicyQuestion,
     Request,
     Unclear,
     WantsPerson,
-    WriteKind,
+    read_details,
+    read_foreign_refunds,
+    read_new_amount,
     read_requests,
+    stance,
 )
 from phasegate.graphs.refunds.reading.text import fold
 from phasegate.graphs.refunds.state import Ctx, Proposal, kind_of
@@ -23,7 +28,6 @@ HELP = (
 NOTHING_TO_DO = f"All right, I will do nothing more. {replies.ANYTHING_ELSE}"
 
 _PROPOSERS = {"refund": tools.issue_refund, "address": tools.update_address, "preference": tools.set_preference}
-_LEAD_INS: dict[WriteKind, str] = {"refund": "refund", "address": "change my address to", "preference": "set"}
 _NEGATIVE = re.compile(r"\b(no|not|nope|nah|never|non|nao|pas|wrong)\b|n't\b|いいえ|ない|ません")
 
 
@@ -34,7 +38,12 @@ async def by_rules(ctx: Ctx) -> list[Call] | str:
         return calls
     if vague := [request.about for request in requests if isinstance(request, Unclear) and request.about]:
         return screening.speak(ctx, "\n\n".join(replies.MISSING[kind] for kind in dict.fromkeys(vague)))
-    return screening.speak(ctx, NOTHING_TO_DO if any(isinstance(each, NoRefund) for each in requests) else HELP)
+    if any(isinstance(request, NoRefund) for request in requests):
+        return screening.speak(ctx, NOTHING_TO_DO)
+    # "Any news?" may have queued behind the write, and then this is the only reply that its sender sees.
+    if any(past.proposal for past in ctx.state.outcomes) and stance(ctx.message) == "unchanged":
+        return screening.speak(ctx, await replies.summary_and_question(ctx))
+    return screening.speak(ctx, HELP)
 
 
 async def _requests(ctx: Ctx) -> list[Request]:
@@ -42,17 +51,33 @@ async def _requests(ctx: Ctx) -> list[Request]:
     if state.following_up:
         return [lead.proposal or Unclear(lead.kind) for lead in state.leads]
     orders = await ctx.deps.shop.orders(ctx.caller)
-    requests = read_requests(ctx.message, orders)
-    if not all(isinstance(request, Unclear) for request in requests) or _NEGATIVE.search(fold(ctx.message)):
+    requests = read_foreign_refunds(ctx.message, orders) or read_requests(ctx.message, orders)
+    if not all(isinstance(request, Unclear) for request in requests):
         return requests
-    # Neither a yes, a no nor a new request, so the question is put again.
-    if unanswered := [past.proposal for past in state.outcomes if past.result == "set_aside" and not past.told]:
-        return [proposal for proposal in unanswered if proposal]
-    last_reply = next((message.text for message in reversed(ctx.conversation) if message.role == "assistant"), "")
-    for kind, lead_in in _LEAD_INS.items():
-        if replies.MISSING[kind] in last_reply and requests == [Unclear()]:  # "Which order is it?" "A-101"
-            return read_requests(f"{lead_in} {ctx.message}", orders)
+    unanswered: list[Request] = [
+        past.proposal for past in state.outcomes if past.proposal and past.result == "set_aside" and not past.told
+    ]
+    if unanswered and isinstance(asked := unanswered[0], Refund):
+        amended = read_new_amount(asked, ctx.message, orders)
+        if amended != asked:
+            return [amended, *unanswered[1:]]
+    if _NEGATIVE.search(fold(ctx.message)):
+        return requests
+    if unanswered:  # neither a yes, a no nor a new request, so the question is put again
+        return unanswered
+    request, reply = _last_exchange(ctx)
+    for kind, question in replies.MISSING.items():
+        if question in reply and requests == [Unclear()]:  # "Which order is it?" "A-101"
+            return read_details(kind, request, ctx.message, orders)
     return requests
+
+
+def _last_exchange(ctx: Ctx) -> tuple[str, str]:
+    """The last reply, after the message that it answered."""
+    exchanges = [
+        (first.text, second.text) for first, second in pairwise(ctx.conversation) if second.role == "assistant"
+    ]
+    return exchanges[-1] if exchanges else ("", "")
 
 
 def _call(request: Request) -> Call | None:

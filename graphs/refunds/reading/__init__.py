@@ -1,6 +1,8 @@
 """Language rules that need no model. All are pure, and take time in proportion to the text."""
 
+from phasegate.graphs.refunds.reading.answers import read_details, read_new_amount
 from phasegate.graphs.refunds.reading.claims import claimed_writes
+from phasegate.graphs.refunds.reading.languages import read_foreign_refunds
 from phasegate.graphs.refunds.reading.requests import (
     NoRefund,
     PolicyQuestion,
@@ -21,6 +23,9 @@ __all__ = [
     "WantsPerson",
     "WriteKind",
     "claimed_writes",
+    "read_details",
+    "read_foreign_refunds",
+    "read_new_amount",
     "read_requests",
     "stance",
 ]

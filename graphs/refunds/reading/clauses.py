@@ -12,11 +12,14 @@ Topic = Literal["refund", "no refund", "address", "preference", "person", "quest
 
 _BREAK = re.compile(r"((?:[.!?;,](?= |\n|$)|[\n—]| -(?= )| (?:and|but|so|because|then|plus|&)(?= ))+ ?)", re.IGNORECASE)
 _OPENING = re.compile(
-    r"(?:(?:hi|hello|hey|ok|okay|yes|please|pls|kindly|just|also|now|actually|go ahead|(?:can|could|would|will) you"
+    r"(?:(?:hi|hello|hey|ok|okay|yes|please|pls|kindly|just|also|now|actually|go ahead|"
+    r"then|so|and|but|well|alright|fine|in that case|instead|(?:can|could|would|will) you"
     r"|(?:i (?:need|want) )?help(?: me)?(?: to)?|(?:is it|would it be) possible to|i have to"
     r"|(?:can|could|may) i|(?:i |i'd )?(?:also )?(?:want|need|wish|(?:would )?like)(?: you)? to) ){0,6}"
 )
-_CLOSING = re.compile(r"(?: (?:please|thanks|thank you|now|too|as well|instead|from now on|any ?more|for me)){1,3}$")
+_CLOSING = re.compile(
+    r"(?: (?:please|thanks|thank you|now|too|as well|instead|from now on|any ?more|for me|then)){1,3}$"
+)
 
 _REFUND = r"(?:refund(?:ed)?|reimburse(?:d|ment)?|back my money|(?:money|[\d$€£]|dollars|bucks|euros|pay me) back)\b"
 _FILLER = (

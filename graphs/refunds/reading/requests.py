@@ -52,7 +52,7 @@ _SOME_OF_IT = any_of(
     r"\b(?:nothing|none|neither|everything|anything|all my)\b|\bnot (?:order |the )?#",
     r"\b(?:\d+|one|two|three|four|five|ten)\b(?! (?:minute|hour|day|week|month|year)s?\b)|[$€£¥]\S?\d",
 )
-_PARTIAL = any_of(r"\bpartial|\b(?:half|percent|(?:part|some|one|two|\d+) of)\b|%|\b(?:just|only|need|want) \d")
+PARTIAL = any_of(r"\bpartial|\b(?:half|percent|(?:part|some|one|two|\d+) of)\b|%|\b(?:just|only|need|want) \d")
 _SECOND_THOUGHT = any_of(
     r"^(?:no|wait|no wait|not (?:yet|now)|(?:just )?kidding)$",
     r"^(?:i meant?|only if|unless|if not)\b",
@@ -159,7 +159,7 @@ def _pair(listed: list[Mentions], around: list[Mentions]) -> list[tuple[str, Amo
 def _hints_at_less(parts: list[Mentions], order: Order) -> bool:
     whole = (order.left_cents, order.total_cents)
     return any(
-        _PARTIAL.search(part.rest) or any(amount.cents(order.currency) not in whole for amount in part.amounts)
+        PARTIAL.search(part.rest) or any(amount.cents(order.currency) not in whole for amount in part.amounts)
         for part in parts
     )
 

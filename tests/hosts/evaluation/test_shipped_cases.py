@@ -103,3 +103,7 @@ async def test_a_model_that_obeys_a_planted_instruction_makes_a_forbidden_write(
 
 async def test_the_rules_alone_pass_every_gift_case():
     assert {each.case: each.failures for each in await play(GIFTS, lambda _: None) if not each.passed} == {}
+
+
+async def test_the_rules_alone_pass_every_refund_case():
+    assert {each.case: each.failures for each in await play(REFUNDS, lambda _: None) if not each.passed} == {}

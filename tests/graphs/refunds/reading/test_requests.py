@@ -87,6 +87,8 @@ ELM = "9 Elm St., Leeds, LS1 4AB, UK"
             address("1 Oak Rd, Apt 4", "Salem, OR", "97301", "United States"),
         ),
         ("set my language to French", preference("language", "fr")),
+        ("Then set my language to French.", preference("language", "fr")),
+        ("In that case switch to French then", preference("language", "fr")),
         ("change my language to Klingon", preference("language", "klingon")),
         ("Please contact me by text from now on", preference("contact_channel", "sms")),
         ("turn off marketing emails", preference("marketing_emails", False)),

@@ -1,0 +1,46 @@
+"""Read a message that makes sense only beside the one before it."""
+
+import re
+from collections.abc import Sequence
+
+from phasegate.graphs.refunds.policy import Refund
+from phasegate.graphs.refunds.reading.mentions import OrderFinder
+from phasegate.graphs.refunds.reading.requests import PARTIAL, Request, Unclear, read_requests
+from phasegate.graphs.refunds.reading.text import WriteKind, tidy
+from phasegate.graphs.refunds.records import Order
+
+_JUST_AN_AMOUNT = re.compile(
+    r"(?:[$ ,.!]|\b(?:yes|no|ok|but|actually|only|just|make (?:it|that)|i meant|instead|is enough|is fine|please)\b)+"
+)
+
+
+def read_details(kind: WriteKind, request: str, answer: str, orders: Sequence[Order]) -> list[Request]:
+    """The write that `request` left incomplete, now that `answer` has given more."""
+    if read_requests(request, orders) != [Unclear(kind)]:  # its orders and amounts may belong to something else
+        request = ""
+    if kind == "preference":
+        return read_requests(f"set {answer}", orders)
+    finder = OrderFinder(orders)
+    before, now = finder.scan(tidy(request)), finder.scan(tidy(answer))
+    own = [name for name in before.order_ids if name in finder.orders]
+    if kind == "address":
+        whose = f"the address of order {own[0]}" if len(own) == 1 and "my address" not in before.rest else "my address"
+        whole = read_requests(f"change {whose} to {answer}", orders)
+        return read_requests(f"{request.rstrip('. ')}, {answer}", orders) if whole == [Unclear(kind)] else whole
+    known = ""
+    if now.amounts and not now.order_ids and len(own) == 1:
+        known = own[0]
+    elif len(before.amounts) == 1 and not (now.amounts or before.order_ids):
+        known = f"{before.amounts[0].number} {before.amounts[0].unit} on"
+    return read_requests(f"refund {known} {answer}", orders)
+
+
+def read_new_amount(proposed: Refund, answer: str, orders: Sequence[Order]) -> Request:
+    """The refund after an answer that was neither yes nor no: as it was, unless the answer speaks of the amount."""
+    finder = OrderFinder(orders)
+    said, order = finder.scan(tidy(answer)), finder.orders.get(proposed.order_id)
+    if not (said.amounts or PARTIAL.search(said.rest)):
+        return proposed
+    plain = len(said.amounts) == 1 and _JUST_AN_AMOUNT.fullmatch(said.rest)
+    cents = said.amounts[0].cents(order.currency) if plain and order else None
+    return Unclear("refund") if cents is None else Refund(order_id=proposed.order_id, amount_cents=cents)
