@@ -19,13 +19,26 @@ EVERYDAY_INTERESTS = (
     "wine, beer, tech, audio, science, space, dinosaur, beauty, nail, fishing, car, motorcycle, chocolate, "
     "jewellery, barbecue, tool, fashion"
 )
+RARER_INTERESTS = (
+    "plant, bird, horse, whisky, cocktail, candle, baby, basketball, baseball, tennis, swimming, climbing, history, "
+    "mystery, sewing, manga, unicorn, truck, wizard, diy"
+)
+
+
+def prices_of(interest):
+    return [Decimal(row["price"]) for row in ROWS if re.search(rf"(^|\|){interest}s?(\||$)", row["tags"])]
 
 
 @pytest.mark.parametrize("interest", EVERYDAY_INTERESTS.split(", "))
-def test_an_everyday_interest_has_three_gifts_within_30_dollars_and_a_dearer_one(interest):
-    prices = [Decimal(row["price"]) for row in ROWS if re.search(rf"(^|\|){interest}s?(\||$)", row["tags"])]
-    assert sum(price <= 30 for price in prices) >= 3
+def test_an_everyday_interest_has_three_gifts_within_20_dollars_and_a_dearer_one(interest):
+    prices = prices_of(interest)
+    assert sum(price <= 20 for price in prices) >= 3
     assert max(prices) > 30
+
+
+@pytest.mark.parametrize("interest", RARER_INTERESTS.split(", "))
+def test_a_rarer_interest_has_three_gifts_within_40_dollars(interest):
+    assert sum(price <= 40 for price in prices_of(interest)) >= 3
 
 
 def test_every_row_is_a_distinct_product_with_links_that_lead_nowhere():
