@@ -1,4 +1,4 @@
-"""Reads the day by which the gift is needed. What names no one day, such as "next week" or "3/4", is left alone."""
+"""Reads the day by which the gift is needed. What is vague or ambiguous, such as "soon" or "3/4", is left alone."""
 
 import re
 from datetime import date, timedelta
@@ -17,7 +17,7 @@ _FURTHEST_DAYS = 730
 
 
 def read_date(folded: str, today: date) -> date | None:
-    for read in (_in_digits, _with_month_name, _counted, _named_day):
+    for read in (_in_digits, _with_month_name, _counted, _named_day, _next_week):
         day = read(folded, today)
         if day and 0 <= (day - today).days <= _FURTHEST_DAYS:
             return day
@@ -64,11 +64,18 @@ def _counted(folded: str, today: date) -> date | None:
     return None
 
 
+def _next_week(folded: str, today: date) -> date | None:
+    """Its Sunday, so that only what is sure to be late is left out."""
+    return today + timedelta(days=13 - today.weekday()) if cues("dates.next_week").search(folded) else None
+
+
 def _named_day(folded: str, today: date) -> date | None:
     if days_away := names("dates.near").first(folded):
         return today + timedelta(days=int(days_away))
     weekdays = names("dates.weekdays")
     for found in weekdays.phrases.all(folded):
         if cues("dates.coming").before(folded, found.start()) or cues("dates.coming_after").after(folded, found.end()):
-            return today + timedelta(days=(int(weekdays.of(found)) - today.weekday()) % 7 or 7)
+            days = int(weekdays.of(found)) - today.weekday()
+            next_week = cues("dates.next_week").after(folded, found.end())
+            return today + timedelta(days=days + 7 if next_week else days % 7 or 7)
     return None

@@ -10,6 +10,7 @@ from phasegate.graphs.gifts.reading.amounts import find_amounts
 from phasegate.graphs.gifts.reading.budget import read_budget
 from phasegate.graphs.gifts.reading.dates import read_date
 from phasegate.graphs.gifts.reading.lexicon import find_terms
+from phasegate.graphs.gifts.reading.tastes import starts_over
 from phasegate.graphs.gifts.reading.terms import distinct, not_ruled_out, topics, without
 from phasegate.graphs.gifts.reading.text import clean, fold
 from phasegate.graphs.gifts.reading.vocabulary import cues, names
@@ -37,7 +38,9 @@ def merge_proposal(
         "occasion": _quoted(proposed.get("occasion"), said),
     }
     gaps = {name: value for name, value in facts.items() if getattr(profile, name) is None}
-    return profile.updated(**gaps, **_tastes(proposed, profile, said))
+    # What was liked before "coffee instead" supports no proposal.
+    fresh = max((index for index, text in enumerate(folded) if starts_over(text, profile.interests)), default=0)
+    return profile.updated(**gaps, **_tastes(proposed, profile, "\n".join(folded[fresh:])))
 
 
 def _number(value: object) -> Decimal | None:

@@ -11,7 +11,7 @@ from phasegate.graphs.gifts.reading.amounts import UNKNOWN_CURRENCY
 from phasegate.graphs.gifts.reading.budget import Budget, Doubt, read_budget, settle_currency
 from phasegate.graphs.gifts.reading.dates import read_date
 from phasegate.graphs.gifts.reading.language import detect_language
-from phasegate.graphs.gifts.reading.tastes import implied_exclusions, read_tastes
+from phasegate.graphs.gifts.reading.tastes import implied_exclusions, read_tastes, starts_over
 from phasegate.graphs.gifts.reading.tastes_japanese import read_japanese_tastes
 from phasegate.graphs.gifts.reading.terms import distinct, not_ruled_out, without
 from phasegate.graphs.gifts.reading.text import clean, fold
@@ -86,7 +86,7 @@ def _currency_alone(folded: str, profile: Profile) -> dict[str, object]:
 
 
 def _about_recipient(folded: str, profile: Profile, today: date) -> dict[str, object]:
-    relationship = profile.relationship or recipient.read_relationship(folded)
+    relationship = profile.relationship or recipient.read_relationship(folded, profile.language)
     found = {
         "relationship": relationship,
         "gender": profile.gender or recipient.read_gender(folded, relationship, profile.language),
@@ -105,5 +105,6 @@ def _tastes(text: str, profile: Profile, language: Language, *, asked: bool) -> 
     liked = without(distinct(tastes.liked), avoided)
     avoid = distinct([*avoided, *without(profile.avoid, liked)])
     mentioned = [word for word in distinct(tastes.mentioned) if not any(word in phrase for phrase in liked)]
-    others = [*not_ruled_out(mentioned, avoid), *not_ruled_out(profile.interests, avoided)]
+    earlier = () if starts_over(fold(text), [*liked, *mentioned]) else profile.interests
+    others = [*not_ruled_out(mentioned, avoid), *not_ruled_out(earlier, avoided)]
     return {"interests": distinct([*liked, *others]), "avoid": avoid}

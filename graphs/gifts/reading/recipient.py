@@ -7,10 +7,11 @@ from phasegate.graphs.gifts.reading.vocabulary import cues, names, table
 _GENDERS: tuple[Gender, ...] = ("female", "male")
 
 
-def read_relationship(folded: str) -> str | None:
+def read_relationship(folded: str, language: Language) -> str | None:
     """The person after "for", as in "my wife and I want something for our son"; failing that, the first named."""
     people = names("recipient.relationships")
-    found = list(people.phrases.all(folded))[:20]
+    # Outside English, "son" is no person.
+    found = [person for person in people.phrases.all(folded) if person[0] != "son" or language == "en"][:20]
     addressed = (
         person
         for person in found
@@ -58,8 +59,12 @@ def _is_age(folded: str, amount: Amount) -> bool:
         return False
     if amount.number.in_words and (amount.value or 0) < 2:
         return False
+    people = names("recipient.relationships").phrases
     link = cues("recipient.age_link").before(before)  # "my nephew, 8, who", "Grandpa is 91"
-    if link and names("recipient.relationships").phrases.before(before, link.start()):
+    if link and people.before(before, link.start()):
+        return True
+    person = people.before(folded, amount.start)  # "son 10 loves lego", but not "get my son 2 games"
+    if person and cues("recipient.introduces").before(folded, person.start()):
         return True
     return bool(cues("recipient.age_before").before(before))
 

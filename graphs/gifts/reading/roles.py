@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from phasegate.graphs.gifts.reading.amounts import Amount
-from phasegate.graphs.gifts.reading.lexicon import terms_in
 from phasegate.graphs.gifts.reading.text import SENTENCE_END
-from phasegate.graphs.gifts.reading.vocabulary import cues
+from phasegate.graphs.gifts.reading.vocabulary import cues, names
 
 _REACH = 120
 _LETTER = re.compile(r"[^\W\d_]")
@@ -91,11 +90,13 @@ def _if_not_money(mention: Mention, expected: bool) -> Role | None:
         return Role.NOT_MONEY
     if number.in_words and number.value is not None and number.value < 5:
         return Role.NOT_MONEY  # mostly articles and pronouns
-    if _LETTER.search(after) and not cues("money.may_follow").after(after):
+    if _runs_on(mention):
         return Role.NUMBER
     if cues("money.budget_next").before(lead) or cues("money.ceiling_after").after(after):
         return None
     if cues("money.ceiling").before(lead) or cues("money.floor").before(lead):
+        return None
+    if number.scale == 10_000:  # "2万" leaves out its yen
         return None
     if expected and (not _LETTER.search(lead) or cues("money.offer").before(lead)):
         return None
@@ -114,10 +115,10 @@ def _is_age(mention: Mention, lead: str) -> bool:
 def _is_other_money(mention: Mention) -> bool:
     """Whether it is a price, a past gift or someone's wage. The cue nearest before the amount decides."""
     before, lead = mention.before, _lead(mention)
-    other = max((found.end() for found in cues("money.other").all(before)), default=-1)
-    ours = max((found.end() for found in cues("money.budget").all(before)), default=-1)
-    now = max((found.end() for found in cues("money.now").all(mention.sentence_before)), default=-1)
-    past = max((found.end() for found in cues("money.past").all(mention.sentence_before)), default=-1)
+    other, ours = _last_end("money.other", before), _last_end("money.budget", before)
+    if not _is_tacked_on(mention, lead):
+        other = max(other, _last_end("money.other_if_joined", before))
+    now, past = _last_end("money.now", mention.sentence_before), _last_end("money.past", mention.sentence_before)
     limited = _is_limit(mention, lead)
     turned = cues("money.contrast").search(mention.sentence_before[max(past, 0) :])
     if past > now and not turned and (cues("money.past").search(before) or (ours < 0 and not limited)):
@@ -128,6 +129,22 @@ def _is_other_money(mention: Mention) -> bool:
         return not limited or bool(cues("money.spent").search(before))
     is_price = cues("money.is").before(lead) and not cues("money.limit").search(before)
     return ours < 0 and not limited and bool(is_price or cues("money.too_much").search(mention.sentence_after))
+
+
+def _last_end(cue: str, text: str) -> int:
+    return max((found.end() for found in cues(cue).all(text)), default=-1)
+
+
+def _is_tacked_on(mention: Mention, lead: str) -> bool:
+    """Whether the sum is no part of the sentence around it, as in "dad was a pilot and loves planes $40"."""
+    if not mention.amount.currency or cues("money.article").before(mention.before) or _runs_on(mention):
+        return False
+    return not any(cues(f"money.{cue}").before(lead) for cue in ("joins", "is", "other_if_joined"))
+
+
+def _runs_on(mention: Mention) -> bool:
+    """Whether the next word is one that would not follow a budget, as in "$8 lattes"."""
+    return bool(_LETTER.search(mention.after)) and not cues("money.may_follow").after(mention.after)
 
 
 def _is_limit(mention: Mention, lead: str) -> bool:
@@ -162,7 +179,9 @@ def is_price_tag(mention: Mention) -> bool:
         return not cues("money.gift").search(thing[0])
     if cues("money.wish").search(mention.sentence_before) and not cues("money.own").search(mention.before):
         return True
-    if mention.amount.low or not _LETTER.search(mention.after) or cues("money.may_follow").after(mention.after):
+    if thing := cues("money.thing_bracketed").before(mention.sentence_before):
+        return not (cues("money.gift").search(thing[0]) or names("recipient.relationships").first(thing[0]))
+    if mention.amount.low or not _runs_on(mention):
         return False
     return bool(cues("money.article").before(mention.before) or mention.after.startswith("の"))
 
@@ -174,9 +193,9 @@ def _is_plain(mention: Mention, lead: str) -> bool:
         return True
     if not _LETTER.search(lead) or cues("money.offer").before(lead) or cues("money.hedge_after").after(mention.after):
         return True
+    if names("recipient.relationships").phrases.spells(lead):  # "mom $30 gardening"
+        return True
     last_words = lead.rpartition(" and ")[2].split()[-4:] or [lead]
     if cues("money.own").search(" ".join(last_words)) or cues("money.own_after").search(mention.after):
         return True
-    if _LETTER.search(mention.after) and not cues("money.may_follow").after(mention.after):
-        return False
-    return bool(cues("money.about").before(mention.before) or terms_in(last_words[-1]))  # "she likes tea $30"
+    return _is_tacked_on(mention, lead) or (not _runs_on(mention) and bool(cues("money.about").before(mention.before)))

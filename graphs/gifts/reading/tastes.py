@@ -1,6 +1,7 @@
 """Reads likes and dislikes in the languages where the verb comes first: "loves X and Y", "pas de Z"."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from phasegate.graphs.gifts.profile import Language
@@ -121,7 +122,7 @@ def _thing_in(part: str, language: Language, protected: set[int]) -> tuple[int, 
         for mark in cues(path, language).all(part)
         if mark.start() >= first and mark.start() not in protected and mark.end() not in protected
     )
-    symbol = re.search(r"[^\w'&+\" -]|(?<!\w)[0-9]| - ", part[first:])
+    symbol = re.search(r"[^\w'&+\" -]|(?<!\w)[0-9]| - |(?: de)? r\$", part[first:])
     return first, min([*ends, first + symbol.start() if symbol else len(part)])
 
 
@@ -150,6 +151,12 @@ def _fan_of(clause: str, language: Language) -> list[str]:
     openers = list(cues("tastes.fan_opener", language).all(folded[: fan.start()]))
     item = clause[openers[-1].end() if openers else 0 : fan.start()].strip(" -")
     return [item] if _NAME.fullmatch(item) and len(item.split()) < _LONGEST_ITEM else []
+
+
+def starts_over(folded: str, interests: Sequence[str]) -> bool:
+    """Whether one of these takes the place of the earlier interests: "coffee instead", but not "$40 instead"."""
+    clauses = (clause for clause in re.split(r"[,.!?;、。]", folded) if cues("tastes.instead").search(clause))
+    return any(fold(interest) in clause for clause in clauses for interest in interests)
 
 
 def implied_exclusions(folded: str) -> list[str]:

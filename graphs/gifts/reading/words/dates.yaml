@@ -34,9 +34,10 @@ coming: >-
   (?:is|[0-9]{2}|birthday|party|it's) on, by, this, is, before, c'est, pour, avant, ce, entro, è, per, questo, até,
   neste, nesta, é n[oa], 今週の
 coming_after: まで, に(?:渡|必要|届)
+next_week: >-
+  next week(?:end)?, semaine prochaine, prossima settimana, settimana prossima, semana que vem, próxima semana, (?<!再)来週
 # Phrases that name no one day, by the most days away that they can mean.
 within:
   7: this week(?:end)?, cette semaine, ce week-end, questa settimana, es[st]a semana, 今週
-  14: next week(?:end)?, semaine prochaine, prossima settimana, settimana prossima, semana que vem, próxima semana, 来週
   31: this month, in (?:under )?a month, ce mois-ci, dans un mois, tra un mese, 今月
   62: next month, mois prochain, mese prossimo, prossimo mese, mês que vem, 来月

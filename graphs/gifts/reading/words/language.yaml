@@ -5,7 +5,8 @@ common:
     likes?, under, up to, please, something, about, around, i'm, into, what, need, want, than, not, have, has, cheaper
   fr: >-
     les, des, du, une, et, pour, mon, mes, ma (?:m[eè]re|soeur|sœur|femme|fille|copine), est, elle, qui, avec, pas, je,
-    j'\w+, cadeaux?, aime, adore, ans, moins, jusqu'\w+, cherche, cher, chère, svp, merci, environ, très, au, aux, son,
+    j'\w+, cadeaux?, aime, adore, ans, moins, jusqu'\w+, cherche, cher, chère, svp, merci, environ, très, au, aux,
+    son(?! ?[0-9,(]),
     sa, c'est, plutôt, balles, anniv\w*re, noël, bonjour, dans, peux, ça, à la, d'euros, fan de, cinquante, quarante,
     trente
   it: >-

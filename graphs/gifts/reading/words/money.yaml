@@ -23,7 +23,7 @@ currencies:
     chf, (?:swiss )?francs?(?: suisses?)?, franchi(?: svizzeri)?, francos suíços
   INR: ₹, inr, rs\.?, rupees?, roupies
   CNY: cny, rmb, yuan, 元
-  KRW: ₩, krw, ウォン
+  KRW: ₩, krw, korean won, ウォン
   MXN: mxn, mx\$, mexican pesos, pesos mexicanos
   SEK: sek, swedish kron(?:a|or)
   NOK: nok, norwegian kroner?
@@ -59,17 +59,18 @@ range_and: and, &, et, e, e i, ed, e os
 between: between, btwn?, entre, entre os, tra, fra, tra i, fra i, tra gli
 
 clause_end: >-
-  [,、()], \s-\s, but, so(?! far), because, though, although, while, whereas, mais(?! de| do| que| ou| barat), donc,
-  car(?= [cijle]\w?\b), ma(?= (?:non|io|ora|posso|ho|il|al)\b), però, quindi, mas, porém, então,
-  and(?= (?:i|we|my|he|she|it)\b), et(?= (?:je|j|mon|il|elle|on)\b), e(?= (?:io|ho|eu|tenho|posso|quero)\b),
-  (?<=[たすだい])が, けど, ので
+  [,、()], \s-\s, but, so(?! far| tenho| posso), because, though, although, while, whereas,
+  mais(?! de| do| que| ou| barat), donc, car(?= [cijle]\w?\b), ma(?= (?:non|io|ora|posso|ho|il|al)\b), però, quindi,
+  mas, porém, então, and(?= (?:i|we|my|he|she|it|loves|likes|enjoys)\b), et(?= (?:je|j|mon|il|elle|on)\b),
+  e(?= (?:io|ho|eu|tenho|posso|quero)\b), (?<=[たすだい])が, けど, ので
 
 # Straight before the amount.
 ceiling:
   en: >-
-    south(?: of)?, up ?to, under, below, less than, within, max(?:imum)?(?: of| is)?, at (?:the )?most, tops,
-    cap(?:ped)?(?: it)?(?: of| at| is)?, limit(?: of| is)?, (?:no|not|nothing) (?:more than|over|above|higher than),
-    cheaper than, stretch(?: it)? to, as (?:high|much) as, <=?, ≤
+    south(?: of)?, up ?to, under, below, less than, within, max(?:imum)?(?: of| is|'s)?, at (?:the )?most, tops,
+    cap(?:ped)?(?: it)?(?: of| at| is|'s)?, limit(?: of| is|'s)?,
+    (?:no|not|nothing) (?:more than|over|above|higher than), cheaper than, stretch(?: it)? to, as (?:high|much) as, <=?,
+    ≤
   fr: >-
     jusqu'?à, jusque, moins de, maxi?(?:mum)?(?: de)?, au plus, pas plus de, en dessous de, sous(?: les)?,
     plafond(?: de)?, inférieur à
@@ -86,7 +87,7 @@ ceiling_after:
   fr: maxi, grand max\w*, au (?:grand )?max\w*, tout au plus, ou moins, pas plus
   it: (?:al )?massimo, al max, non di più
   pt: no máximo, ou menos, estourando
-  ja: (?:くらい|ぐらい|程度)?(?:まで|以内|以下|未満|が上限|が限界|を上限)
+  ja: (?:くらい|ぐらい|程度)?(?:まで|以内|以下|未満|が上限|が限界|を上限|しか(?!しな|しま))
 firm_ceiling: >-
   max\w*, up to, tops, at most, more than, over, above, limit, jusqu'?à, plus de, massimo, fino a, oltre, até, máximo,
   まで, 上限
@@ -122,15 +123,17 @@ offer: >-
 # Anywhere in the amount's clause.
 budget:
   en: >-
-    to use up, budget\w*, spend(?:ing)?, afford, stretch, price (?:range|point|limit), range,
-    (?:can|could|will|to|'ll|'d) (?:only )?(?:pay|do|go|manage|spare), set aside, saved(?: up)?, to work with,
-    chip\w* in, pitch\w* in, put\w* in, collected, raised, pooled, keep it
+    (?:card|voucher) to use, ^ ?price(?= ?:), to use up, budget\w*, spend(?:ing)?, afford, stretch,
+    price (?:range|point|limit), range, (?:can|could|will|to|'ll|'d) (?:only )?(?:pay|do|go|manage|spare), set aside,
+    saved(?: up)?, to work with, chip\w* in, pitch\w* in, put\w* in, (?<!he )(?:collected|raised), pooled,
+    keep (?:it|things), my price, should(?: only)? cost, (?:something|anything) (?:that costs|costing),
+    ^(?:a )?(?:gift|present) worth
   fr: dépenser, mettre, met(?:s|tons)?, monter, aller jusqu, consacrer, fourchette, cagnotte, réuni, récolté, enveloppe
   it: spendere, spesa, disposizione, arrivare, mettiamo, raccolto, stare
   pt: orçamento, gastar, pagar, investir, verba, faixa, juntamos, vaquinha, disponível
   ja: 予算, 出せ, 使え, 出し合
 budget_next: >-
-  arrivo a, arrivare a, monter à, chegar a,
+  (?:only|just) (?:have|got), (?:je n'|j')ai que, ho solo, só tenho, arrivo a, arrivare a, monter à, chegar a,
   budget(?:'s| is| would be| will be| to| at| est| est de| de| è| è di| di| max\w*)?, spend, afford,
   (?:can|could) (?:only )?(?:pay|do|go to|manage), price range(?: is)?, dépenser, mettre, spendere,
   orçamento(?: é| de| é de)?, gastar, 予算[はが]?
@@ -144,12 +147,21 @@ about: >-
 preference: ideally, preferably, prefer, better, idéalement, de préférence, meglio, idealmente, de preferência, できれば, 理想
 # The customer speaks of their own money.
 own: >-
-  i, we, i'm, im, thinking, aiming, looking, happy to, willing to, je, j', on, nous, io, pensavo, vorrei, posso, eu,
-  queria, quero, consigo
+  i, we, i'm, im, thinking, aiming, looking, happy to, willing to, je, j',
+  on (?:a|peut|pens\w+|veut|voudrait|cherche|vise), nous, io, pensavo, vorrei, posso, eu, queria, quero, consigo
 own_after: 思って, 考えて, 十分, 目安, 精一杯, お願い, 探して, 予定
 thing_priced: >-
   (?:an?|the|this|that|some|une?|des|le|la|uno|una|il|uma?|o) (?!(?:budget|max|lim|total|valor|tet|orc|fourch)\w*)(?:\w+ ){1,3}(?:for|at|à|pour|de|da|por)
-wish: (?:wants|wanted|eyeing|asked for|veut|vuole|quer) (?:an?|the|this|that|une?|le|la|il|una|uma?|o)
+thing_bracketed: >-
+  (?<!for )(?:an?|the|this|that|these|those|his|her|une?|le|la|son|sa|il|una|uma?|o) (?:[a-z0-9'-]+ ){1,4}\((?:about|around|like|~)?
+# The recipient wants some thing, so a sum in the same sentence may be its price.
+wish: >-
+  (?:wants|wanted|eyeing|eyes? on|ask(?:ed|s|ing) for|hint(?:s|ed|ing) (?:at|about)|dream(?:s|ing) (?:of|about)|saving(?: up)? for|showed me|begging for|(?:talk\w+|on) about) (?:an?|the|this|that|these|those),
+  (?:veut|voudrait|vuole|vorrebbe|sogna|quer|pediu|sonha com) (?:une?|le|la|il|una|uma?|o), rêve d'une?,
+  (?:s?he|they) (?:really )?(?:wants?|wanted|asked for)(?= ?[,(:-]), wants (?:\w+ ){1,3}but,
+  (?:the|that|those) (?:\w+ ){1,3}(?:s?he|they) (?:really )?(?:wants?|wanted|likes?|loves?),
+  qu'(?:il|elle) (?:veut|voudrait), che (?:vuole|vorrebbe), que el[ea] quer,
+  (?:欲しい|欲しがって|気になって|狙って)(?:(?!予算)[^、]){1,12}は
 seeking: >-
   looking for, (?:i|we) (?:want|need), find, suggest, recommend, cherche, voudrais, cerco, vorrei, procuro, quero,
   queria, 探して, ありますか
@@ -157,10 +169,10 @@ article: an?, his, her, their, that, those, these, my
 may_follow: >-
   ballpark, mark, give or take, region, pro, max\w*, tops, or, and, at, for, on, to, in, is, would, should, will, if,
   then, please, pls, thanks, total, all, each, per, a head, apiece, -?ish, now, instead, this, maybe, works, sounds,
-  budget, range, limit, incl\w*, plus, with, i, he, she, left, between, pour, environ, alors, svp, ou, et, au, en,
-  chacun\w*, par, si, ça, c'est, tout, livraison, cette, circa, al, a testa, ciascun\w+, allora, va, o, e, di budget,
-  grazie, no, pra, para, por, cada, mais ou menos, então, tá, mesmo, com, くらい, ぐらい, 位, 前後, 程度, ほど, 台, まで, 以[内下上], 未満, で,
-  かな, に, ずつ, を, が, なら, しか
+  budget, range, limit, incl\w*, plus, with, i, he, she, likes, loves, into, left, between, pour, environ, alors, svp,
+  ou, et, au, en, chacun\w*, par, si, ça, c'est, tout, livraison, cette, circa, al, a testa, ciascun\w+, allora, va, o,
+  e, di budget, grazie, no, pra, para, por, cada, mais ou menos, então, tá, mesmo, com, くらい, ぐらい, 位, 前後, 程度, ほど, 台, まで,
+  以[内下上], 未満, で, かな, に, ずつ, を, が, なら, しか
 unit:
   en: >-
     -?(?:years?|yrs?|y/?o|months?|weeks?|days?|hours?|hrs?|minutes?|mins?|pieces?|pcs|inch(?:es)?|players?), st, nd, rd,
@@ -175,21 +187,31 @@ unit:
 # Money that is not the budget.
 other:
   en: >-
-    looked at, spotted, dropped, won, lent, charged?, make(?= [$€£]|$), weighs?, lost, costs?, costing, priced?(?: at)?,
-    retails?, sells?, sold, go(?:es|ing) for, worth, spent, spends, paid, pays, bought, gave, got (?:me|him|her|them),
-    blew, saw, seen, found, earns?, makes, salary, rent, owes?, was, were,
-    (?:he|she|they) (?:already )?(?:has|have|owns?), already, shipping, postage, delivery
+    looked at, spotted, dropped, lent, charge[ds]?, make(?= [$€£]|$), costs?, costing, priced?(?: at)?, retails?, rrp,
+    sells?, sold, go(?:es|ing) for, worth, spent, spends, paid, pays, bought, gave, sent me, got (?:me|him|her|them),
+    blew, saw, seen, found, earns?, salary, rent, owes?, shipping, postage, delivery, on sale, listed, quoted,
+    sets? \w+ back, runs? (?:about|around|close to|you|me), (?:it|one|that|which|tickets) runs?, comes? (?:to|in at),
+    starts? at, allowance, pocket money
   fr: >-
-    repéré, coûte\w*, coûtai\w+, coûté, vaut, valai\w+, dépensé, payé, acheté, offert, vu, gagne, était, (?:est|sont) à,
-    déjà, frais de port
+    repéré, coûte\w*, coûtai\w+, coûté, vaut, valai\w+, dépensé, payé, acheté, offert, vu, gagne, (?:est|sont) à,
+    frais de port
   it: >-
-    vengono, costa\w*, vale, speso, pagat[oa], comprat[oa], regalat[oa], vist[oa], guadagn\w+, era, viene, già,
+    vengono, costa\w*, vale, speso, pagat[oa], comprat[oa], regalat[oa], vist[oa], guadagn\w+, viene,
     spedizione
   pt: >-
-    custa\w*, custou, gastei, gastou, gastamos, paguei, pagou, comprei, comprou, dei, deu, vi, ganh\w+, foi, tá, está,
+    custa\w*, custou, gastei, gastou, gastamos, paguei, pagou, comprei, comprou, dei, deu, vi, ganh\w+,
     sai por, frete
   ja: 定価, 送料, 給料, 家賃
-is: is, are, est, sont, è, é, são
+# These also just describe a person: "she has a cat $20".
+other_if_joined: >-
+  was, were, (?:he|she|they) (?:already )?(?:has|have|owns?), already, won, lost, makes, weighs?, était, déjà, era, già,
+  foi, tá, está
+# Words that tie a sum into the sentence.
+joins: >-
+  at, for, to, on, with, from, by, than, be, been, [a-z]+'s, nearly, almost, originally, easily, still, now, over, gets,
+  hits?, reache[sd], takes, needs, saves, saved, raised, collects, bets?, tips?, donate[ds], à, pour, de, fait, presque,
+  a, da, di, per, quasi, por, em, quase
+is: is, are, they'?re, est, sont, è, é, são, ficam?
 limit: >-
   rule, max\w*, limit\w*, cap, ceiling, total, tetto, teto, plafond, (?:can|could) do, (?:i|we) have, (?:i|we)'ve got,
   that, it, answer
@@ -197,18 +219,19 @@ spent: >-
   spent, spends, paid, bought, gave, earns?, was(?! thinking| hoping| looking), shipping is, dépensé, payé, speso,
   gastei, paguei, frete, 送料は
 other_after: >-
-  (?:an|per) (?:hour|month|week|night), par mois, al mese, por mês, (?:last|a) (?:year|time|christmas|month),
-  (?:for|in|on|of) (?:shipping|postage|delivery), shipping, off, discount, l'an dernier, l'année dernière,
-  de (?:livraison|frais|réduction), l'anno scorso, di spedizione, (?:no )?ano passado, de frete,
-  (?:くらい|ぐらい|以上)?も?(?:する|します|した|しました|して|だった|でした|かかっ|使っ|使いました), の.{1,14}(?:あげた|あげました|贈った|贈りました|もらっ|もらい|持って|買った|買いました)
+  (?:an?|per) (?:hour|day|month|week|night|bottle|pair|pop|ticket|lesson|session), new(?=$| and), par mois, al mese,
+  por mês, (?:last|a) (?:year|time|christmas|month), (?:for|in|on|of) (?:shipping|postage|delivery), shipping, off,
+  discount, l'an dernier, l'année dernière, de (?:livraison|frais|réduction), l'anno scorso, di spedizione,
+  (?:no )?ano passado, de frete, (?:くらい|ぐらい|以上)?も?(?:する|します|した|しました|して|だった|でした|かかっ|使っ|使いました),
+  の.{1,14}(?:あげた|あげました|贈った|贈りました|もらっ|もらい|持って|買った|買いました)
 too_much: >-
   that'?s out, insane, crazy, ridiculous, não dá, too (?:much|expensive|pricey|steep|high|dear),
   out of (?:reach|my|our|the question), can'?t afford, trop cher, hors budget, c'est trop, troppo, fuori budget,
   muito caro, caro demais, 高すぎ, 無理, 手が出
 past: >-
-  last (?:year|time|christmas|birthday|month), previously, used to, usually, normally, l'an (?:dernier|passé),
-  l'année (?:dernière|passée), la dernière fois, d'habitude, l'anno scorso, lo scorso \w+, l'ultima volta, di solito,
-  ano passado, última vez, 去年, 昨年, 前回, いつもは
+  last (?:year|time|christmas|birthday|month|gift|present), previously, used to, usually, normally,
+  l'an (?:dernier|passé), l'année (?:dernière|passée), la dernière fois, d'habitude, l'anno scorso, lo scorso \w+,
+  l'ultima volta, di solito, ano passado, última vez, 去年, 昨年, 前回, いつもは
 now: >-
   this (?:year|time), now, today, (?:was|were) (?:thinking|hoping|looking|planning), cette (?:année|fois), maintenant,
   quest'anno, stavolta, questa volta, ora, adesso, es[st]e ano, des[st]a vez, agora, 今年, 今回

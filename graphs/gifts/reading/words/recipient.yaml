@@ -9,7 +9,7 @@ relationships:
   boyfriend: boyfriends?, bf, fiance, copain, petit ami, compagnon, fidanzato, mio ragazzo, namorado, noivo, 彼氏
   partner: partner, spouse, conjointe?, parceir[oa], 恋人, パートナー
   daughter: daughters?, ma fille, figlia, filha, 娘
-  son: (?:my|our|old|little|teenage) son, fils, figlio, filho, 息子
+  son: (?:my|our) son, son, fils, figlio, filho, 息子
   grandmother: >-
     grandmother, grandma, granny, gran, nan, nana, grand-mère, mamie, nonna, minha avó, minha vó, 祖母, おばあ(?:ちゃん|さん)
   grandfather: grandfather, grandpa, grand?dad, grand-père, pap[iy], nonno, meu avô, meu vô, 祖父, おじい(?:ちゃん|さん)
@@ -20,8 +20,8 @@ relationships:
   nephew: nephews?, neveu, nipotino, mio nipote, sobrinho, 甥
   aunt: aunt, auntie, tante, zia, tia, 叔母, 伯母
   uncle: uncle, oncle, tonton, zio, tio, 叔父, 伯父
-  mother-in-law: mother.in.law, belle-mère, suocera, sogra, 義母
-  father-in-law: father.in.law, beau-père, suocero, sogro, 義父
+  mother-in-law: mother.in.law, my mil, belle-mère, suocera, sogra, 義母
+  father-in-law: father.in.law, my fil, beau-père, suocero, sogro, 義父
   sister-in-law: sister.in.law, belle-s(?:oe|œ)ur, cognata, cunhada
   brother-in-law: brother.in.law, beau-frère, cognato, cunhado
   cousin: cousine?, cugin[oa], (?:meu|minha) prim[oa], いとこ
@@ -62,10 +62,13 @@ occasions:
 age_before: >-
   (?:s?he|who|they)(?:'s|s| is|'re| are|'ll be| will be)(?: only| just| about| around| nearly| almost)?,
   turn(?:s|ing|ed)?, aged?:?, ages, in (?:his|her|their)(?: early| mid| late)?, compie, completa, vai fazer
+introduces: >-
+  ^(?:my|our)?, for(?: my| our)?, gift, present, cadeau, regalo, presente
 age_link: is, 's, faz, [,(]
 age_group: kids?, child(?:ren)?, boys?, girls?, teens?, toddlers?, enfants?, bambini, crianças?
 age_after: >-
-  -?(?:years?|yrs?)[- ]old, y/?o, y\.o, (?:st|nd|rd|th) (?:birthday|b-?day), ans, anni, enne, anos, aninhos, 歳, 才, 代
+  -?(?:years?|yrs?)[- ]old, y/?o, y\.o, (?:st|nd|rd|th) (?:birthday|b-?day), yrs?(?= (?:boy|girl)), ans, anni, enne,
+  anos, aninhos, 歳, 才, 代
 months_old: -?months?[- ]old, [かヶ]月の(?:赤|娘|息子|甥|姪|孫)
 not_age: depuis, il y a, nos, dans, ça fait, da, dopo, tra, há, faz uns, nossos, i'?m, i am, j'ai, ho, tenho, 私は
 not_age_after: >-

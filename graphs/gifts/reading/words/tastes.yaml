@@ -3,7 +3,7 @@ likes:
   en: >-
     plays, practi[sc]es, lives on, (?:only|always) talks about, restores, breeds, studies, loves?, loving, likes,
     (?:they|both|kids|who|all|also|really|does) like, adores?, enjoys?, prefers?,
-    (?:is|'s|s?hes|are|'re|really|very|super|also|got|getting|big|been) into, (?:^|(?<=,\s))into, obsessed with,
+    (?:is|'s|s?hes|are|'re|really|very|super|also|got|getting|big|been) into, (?:^|(?<=,\s))into, obsessed w(?:ith|/)?,
     (?:crazy|mad|nuts|passionate) (?:about|for), keen on, fond of, fan of, lover of, interested in,
     interests?(?: are| is| include|:), hobb(?:y|ies)(?: are| is| include|:), collects?, collecting, addicted to,
     hooked on, big on, passion (?:for|is), (?:a )?thing for, can'?t get enough of, lives for, (?:taken|took) up,
@@ -60,7 +60,7 @@ idiom:
   en: >-
     no (?:idea|clue|rush|wait|problem|worries|limit|budget|way|thanks|matter|one|preference|object|good|luck|time|money|less|higher|kids)s?,
     not sure, (?:i|we)(?:'d| would)? (?:really )?love, in love, no more than, (?:do(?:es)?n'?t|do not) know,
-    running (?:out|late|low), book (?:a|an|the)
+    running (?:out|late|low), book (?:a|an|the), (?:do(?:es)?n'?t|do(?:es)? not) want to (?:go|spend|pay|break|blow)
   fr: >-
     pas d'idées?, aucune idée, sans idées?, pas de (?:budget|limite|souci|problème), j'(?:aime|adore), sais pas,
     au moins
@@ -73,6 +73,9 @@ ruled_out:
   fr: c'est non, l'an dernier, l'année dernière, pas son truc
   it: l'anno scorso, non fa per
   pt: ano passado, nem pensar
+instead: >-
+  instead(?! of), plutôt(?! que), à la place(?! d), invece(?! d), piuttosto(?! che), na verdade prefere, em vez disso,
+  代わりに, やっぱり
 negation: {en: "\\w+n't, never, neither", fr: "jamais", it: "mai", pt: "nunca"}
 rules_out_alcohol: >-
   (?:barely|hardly|rarely|never|doesn'?t|does not|don'?t|stopped|quit|gave up) drink(?:s|ing)?(?= ?(?:[,.;!]|$|and|so|at all|much|any ?more|or)),
@@ -85,7 +88,7 @@ rules_out_clothes: >-
 # The parts of a list.
 and:
   en: >-
-    [,], /, (?<= )&, and, or, nor, plus, as well as, especially
+    [,], /, (?<= )&, (?<= )n(?= ), and, or, nor, plus, as well as, especially
   fr: >-
     [,], /, et, ou, surtout
   it: >-
@@ -99,7 +102,7 @@ filler:
     drinking, collecting, really, very, good, great, nice, fancy, also, just, mostly, mainly, maybe, probably, both,
     lots of, loads of, old, new, useless, cheap, um+, hm+, well, oh
   fr: >-
-    les?, la, l', une?, des?, du, d', ses, son, sa, bon(?:ne)?s?, beaux?, beaucoup, bien, aussi, trop, plein, vraiment,
+    les?, la, l', une?, des?, du, d', ses, son, sa, bon(?:ne)?s?, beaux?, beaucoup, bien, plutôt, aussi, trop, plein, vraiment,
     tout ce qui (?:est|touche)(?: à| aux?)?, faire, jouer (?:à|aux?), regarder, écouter
   it: >-
     il, lo, la, l', i, gli, le, un[oa]?, di, del(?:la|le)?, dei, buona?, molt[oie], tant[oie], tantissimo, anche, solo,
@@ -122,15 +125,15 @@ stop:
     presents?, something, nothing, much, last, next, ideas?, cheaper, expensive, pricey, sure, yes, yeah, ok(?:ay)?, hi,
     hello, hey, dunno, idk, help, whatever, birthday, christmas, turn(?:s|ing), aged?, ideally, roughly, actually,
     sorry, wait, my, our, lives?, spend\w*, price, dollars?, bucks, euros?, pounds, quid, twenty, thirty, forty, fifty,
-    sixty, hundred
+    sixty, hundred, like
   fr: >-
     svp, stp, s'il, merci, pour, mais, donc, car, parce, qui, que, qu', quand, si, ça, ce, cette, budget, entre, moins,
     plus, max\w*, jusqu\w*, environ, autour, livr(?:aison|er|é), cadeaux?, idées?, ch[eè]re?s?, rien, oui, non, bonjour,
-    encore, depuis, mon, ma, euros?, pitié, alors
+    encore, depuis, mon, ma, euros?, pitié, alors, (?:diz|vingt|trent|quarant|cinquant|cent)aine
   it: >-
     per, grazie, ma, però, quindi, perché, che, quando, se, budget, tra, fra, dai, sui, meno, più, massimo, max, fino,
     entro, sotto, circa, spedizione, consegna, regal[oi], idee?, car[oa], sì, ciao, qualcosa, nulla, mio, mia, euro,
-    spes[ao], allora
+    spes[ao], allora, (?:dec|vent|trent|quarant|cinquant)ina
   pt: >-
     por, pra, para, obrigad[oa], mas, porque, pois, que, quando, se, orçamento, entre, até, máximo, uns, cerca, entrega,
     frete, presentes?, ideias?, car[oa], barat[oa], sim, oi, olá, algo, nada, meu, minha, reais, isso, então, gastar

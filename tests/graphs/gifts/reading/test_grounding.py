@@ -46,15 +46,19 @@ def test_an_earlier_budget_does_not_come_back():
 
 @pytest.mark.parametrize("amount", [45, 45.0, "45", "45.00", "€45"])
 def test_the_model_does_not_settle_a_budget_that_the_rules_could_not(amount):
-    profile = merged("My wallet whispers forty-five euros", "He likes tea", budget_max=amount, currency="USD")
+    profile = merged("He talks about a forty-five euro kettle", "He likes tea", budget_max=amount, currency="USD")
     assert (profile.budget_max, profile.currency) == (None, None)
 
 
 def test_supported_facts_fill_the_gaps():
-    text = "My mentor just hit 70. Canada is home, and the party is next week."
+    text = "My mentor just hit 70. Canada is home, and the party is this month."
     profile = merged(text, age="70", country="Canada", event_date="2026-03-11", relationship="Mentor")
     assert (profile.age, profile.country, profile.relationship) == (70, "CA", "mentor")
     assert profile.event_date == date(2026, 3, 11)
+
+
+def test_the_model_does_not_bring_back_a_replaced_interest():
+    assert merged("She likes tea", "She prefers coffee instead", interests=["tea", "coffee"]).interests == ("coffee",)
 
 
 def test_a_budget_is_no_age_and_a_holiday_no_address():

@@ -137,6 +137,19 @@ def test_the_newest_word_on_a_taste_wins():
     assert read("She likes tea, no candles", "actually she loves candles").profile.avoid == ()
 
 
+@pytest.mark.parametrize(
+    ("reply", "interests"),
+    [
+        ("She prefers coffee instead", ("coffee",)),
+        ("Elle aime plutôt le café", ("café",)),
+        ("coffee instead of wine", ("coffee", "tea")),
+        ("Make it $40 instead, and she loves cats", ("cats", "tea", "wine")),
+    ],
+)
+def test_instead_replaces_only_what_it_speaks_of(reply, interests):
+    assert read("She likes tea and wine", reply).profile.interests == interests
+
+
 def test_a_short_reply_keeps_the_language():
     assert read("Un cadeau pour ma mère qui aime le thé", "ok, max 50").profile.language == "fr"
 
@@ -146,6 +159,12 @@ def test_a_short_reply_keeps_the_language():
     [
         ("For my nephew, 8, who loves puzzles", {"age": 8, "relationship": "nephew", "gender": "male"}),
         ("My wife and I need a gift for our son", {"relationship": "son"}),
+        ("son 10 loves lego", {"age": 10, "relationship": "son"}),
+        ("What do I get my son 2 days late?", {"age": None}),
+        ("I want to buy my sister 3 small things", {"age": None}),
+        ("Son parfum est fini, je cherche un cadeau", {"relationship": None}),
+        ("Her birthday is next week", {"event_date": date(2026, 3, 15)}),
+        ("I need it by Friday next week", {"event_date": date(2026, 3, 13)}),
         ("a six-year-old girl", {"age": 6, "gender": "female"}),
         ("Mum turns 60 on 12 April", {"age": 60, "occasion": "birthday", "event_date": date(2026, 4, 12)}),
         ("We've been married 10 years", {"age": None}),
