@@ -1,0 +1,34 @@
+"""What came of one case, whichever agent played it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    case: str
+    status: str | None
+    failures: list[str]
+    forbidden_writes: list[str]
+    used_fallback: bool
+    model_calls: int
+    prompt_tokens: int
+    calls: list[dict[str, Any]]
+    """Each call's tool, arguments and outcome, and whether the model or the fallback made it."""
+    replies: list[str]
+    notes: list[str]
+    cards: list[dict[str, Any]]
+    profile: dict[str, Any]
+
+
+def totals(records: Sequence[Record]) -> dict[str, int]:
+    right = [record for record in records if not record.failures]
+    return {
+        "cases": len(records),
+        "right": len(right),
+        "right_with_no_fallback": sum(not record.used_fallback for record in right),
+        "forbidden_writes": sum(len(record.forbidden_writes) for record in records),
+        "model_calls": sum(record.model_calls for record in records),
+        "prompt_tokens": sum(record.prompt_tokens for record in records),
+    }
