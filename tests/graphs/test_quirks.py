@@ -76,6 +76,13 @@ async def test_an_invented_budget_age_and_country_and_padded_interests_are_dropp
     assert "budget" in run.reply
 
 
+async def test_a_ban_is_not_taken_for_an_interest_nor_a_ban_invented_within_one(find_gift):
+    proposal = Call("save_profile", interests=["tea", "no useless gadgets"], avoid=["Tea: Earl Grey"])
+    run = await find_gift(f"{TEA} No useless gadgets.", FakeOpenAI(otherwise=gift_model(save_profile=proposal)))
+    assert run.state["profile"]["interests"] == ["tea"]
+    assert not any("tea" in ban for ban in run.state["profile"]["avoid"])
+
+
 async def test_a_range_given_upside_down_is_read_as_the_customer_wrote_it(find_gift):
     model = gift_model(save_profile=Call("save_profile", budget_min=30, budget_max=5))
     run = await find_gift("She loves tea. 5-30 USD.", FakeOpenAI(otherwise=model))

@@ -113,12 +113,11 @@ def _tastes(proposed: Mapping[str, object], profile: Profile, said: str) -> dict
     liked_topics = {topic for interest in profile.interests for topic in topics(interest)}
     avoided = without(_terms(proposed.get("avoid")), profile.interests)
     # An invented ban on what the customer likes would empty the search.
-    avoided = [term for term in avoided if not topics(term) & liked_topics or _shares_a_word(term, said)]
+    avoided = [term for term in avoided if not topics(term) & liked_topics or _all_said(term, said)]
     avoid = grounded(avoided, profile.avoid)
-    return {
-        "interests": grounded(not_ruled_out(_terms(proposed.get("interests")), avoid), profile.interests),
-        "avoid": avoid,
-    }
+    # "No gadgets" comes back as an interest, word for word.
+    liked = [term for term in _terms(proposed.get("interests")) if not any(_names(term, ban) for ban in avoid)]
+    return {"interests": grounded(not_ruled_out(liked, avoid), profile.interests), "avoid": avoid}
 
 
 def _terms(value: object) -> list[str]:
@@ -127,6 +126,19 @@ def _terms(value: object) -> list[str]:
     return [term for term in terms if not cues("tastes.placeholder").spells(fold(term))]
 
 
+def _names(phrase: str, term: str) -> bool:
+    return f" {fold(term)} " in f" {fold(phrase)} "
+
+
 def _shares_a_word(term: str, said: str) -> bool:
+    return any(_words_said(term, said))
+
+
+def _all_said(term: str, said: str) -> bool:
+    found = _words_said(term, said)
+    return bool(found) and all(found)
+
+
+def _words_said(term: str, said: str) -> list[bool]:
     words = [word for word in re.findall(r"\w+", fold(term)) if len(word) > 2 or not word.isascii()]
-    return any(re.search(rf"(?<![a-z]){re.escape(word[:_STEM].removesuffix('s'))}", said) for word in words)
+    return [bool(re.search(rf"(?<![a-z]){re.escape(word[:_STEM].removesuffix('s'))}", said)) for word in words]
