@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
-from phasegate.graphs.gifts.catalog.text import plain
+from phasegate.graphs.gifts.catalog.text import key, plain
 from phasegate.graphs.gifts.listening import unread
 from phasegate.graphs.gifts.state import MAX_DESCRIPTION, Candidate, Card, Ctx
 
@@ -41,7 +41,8 @@ def described(cards: Sequence[Card], descriptions: Mapping[str, str]) -> list[Ca
 
     def describe(card: Card) -> Card:
         text = plain(_MARKDOWN.sub("", descriptions.get(card.id, "")[:2_000]), MAX_DESCRIPTION, any_tag=True)
-        return card.described(text) if any(map(str.isalpha, text)) and not _LINK_OR_PRICE.search(text) else card
+        says_something = any(map(str.isalpha, text)) and key(text) != key(card.title)  # small models copy the title
+        return card.described(text) if says_something and not _LINK_OR_PRICE.search(text) else card
 
     return [describe(card) for card in cards]
 

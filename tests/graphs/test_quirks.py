@@ -15,6 +15,7 @@ from tests.support.openai import FakeOpenAI, Raw, completion
 from tests.support.refunds import CUSTOMER, Desk, refund
 
 TEA = "A gift for my aunt, who loves tea. Up to $30."
+SHELF = Shelf(*(tea.model_copy(update={"description": "From the store."}) for tea in TEAS))
 ALL_TEAS = {tea.title for tea in TEAS}
 REFUND = "Please refund order A-101."
 
@@ -46,7 +47,7 @@ async def stack():
 def find_gift(stack):
     async def find(text, server, mode="tools"):
         flow = gifts.workflow(gifts.GiftSettings(limits={"seconds": 100}))
-        engine = Harness(flow, model=stack.enter_context(server).model(), mode=mode, deps=gifts.Stores([Shelf(*TEAS)]))
+        engine = Harness(flow, model=stack.enter_context(server).model(), mode=mode, deps=gifts.Stores([SHELF]))
         await stack.enter_async_context(engine)
         return await engine.start(flow, text, caller=CUSTOMER)
 
@@ -104,11 +105,12 @@ async def test_a_model_that_says_its_tool_will_not_do_is_asked_again(find_gift):
     assert "fallback" not in " ".join(run.notes)
 
 
-async def test_a_gift_that_the_model_leaves_out_keeps_its_card(find_gift):
-    one = Call("format_gift_cards", cards=[{"id": "tea-caddy", "short_description": "Keeps leaves fresh."}])
-    run = await find_gift(TEA, FakeOpenAI(otherwise=gift_model(format_gift_cards=one)))
-    descriptions = {gift["shortDescription"] for gift in run.output["gifts"]}
-    assert descriptions == {"Keeps leaves fresh.", "Tea Sampler", "Tea Infuser"}
+async def test_a_gift_left_out_or_described_by_its_title_keeps_the_stores_description(find_gift):
+    texts = {"tea-caddy": "Keeps leaves fresh.", "tea-sampler": "Tea sampler."}
+    call = Call("format_gift_cards", cards=[{"id": id, "short_description": text} for id, text in texts.items()])
+    run = await find_gift(TEA, FakeOpenAI(otherwise=gift_model(format_gift_cards=call)))
+    descriptions = sorted(gift["shortDescription"] for gift in run.output["gifts"])
+    assert descriptions == ["From the store.", "From the store.", "Keeps leaves fresh."]
 
 
 @each_mode
