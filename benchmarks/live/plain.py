@@ -22,6 +22,7 @@ from langchain_core.tools import StructuredTool
 from benchmarks.live.record import Record
 from phasegate import Caller, Declined, Message, Tool, ToolError
 from phasegate.core.jsontext import jsonable
+from phasegate.errors import InvalidInput
 from phasegate.graphs.gifts import cards, listening
 from phasegate.graphs.gifts.state import State
 from phasegate.graphs.gifts.stores import Stores
@@ -105,6 +106,8 @@ async def _converse(
             messages = state["messages"]
     except openai.APIStatusError as error:  # such as an overflow: the case is graded on what was done before it
         messages.append(AIMessage(f"The server answered {error.status_code}."))
+    except openai.APIConnectionError:
+        raise InvalidInput("The model could not be reached. Check OPENAI_BASE_URL.") from None
     return [message for message in messages if isinstance(message, AIMessage)]
 
 

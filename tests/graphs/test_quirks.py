@@ -11,7 +11,7 @@ from phasegate.graphs.refunds import tools
 from phasegate.graphs.refunds.policy_server import search_policy
 from phasegate.testing import Harness
 from tests.support.gifts import TEAS, Shelf, gift_model, titles
-from tests.support.openai import FakeOpenAI, Raw, completion
+from tests.support.openai import FakeOpenAI, Raw, completion, failure
 from tests.support.refunds import CUSTOMER, Desk, refund
 
 TEA = "A gift for my aunt, who loves tea. Up to $30."
@@ -27,6 +27,7 @@ UNUSABLE = {
     "echoed result": ("tools", completion('<tool_response>{"id": "QUIRK"}</tool_response>')),
     "cut-off arguments": ("tools", completion(calls=[("issue_refund", '{"order_id": "QUIRK')], finish_reason="length")),
     "overflow": ("tools", Raw({"error": OVERFLOW}, 400)),
+    "unparsed by the server": ("schema", failure(500, "Failed to parse input at pos 119: .")),
     "cut-off object": ("schema", completion('{"actions": [{"tool": "QUIRK", "argu', finish_reason="length")),
 }
 each_unusable_answer = pytest.mark.parametrize(("mode", "answer"), UNUSABLE.values(), ids=UNUSABLE)
@@ -144,6 +145,21 @@ async def test_the_wrong_tool_writes_nothing_unless_the_customer_agrees(open_des
     asked = await desk.chat("How many days do I have to return something?")
     assert asked.phase == "confirm"
     await desk.send(asked, "no")
+    assert await desk.paid() == []
+
+
+@pytest.mark.parametrize("cents", [-1000, 0])
+async def test_a_refund_of_less_than_a_cent_is_blocked(open_desk, cents):
+    desk = await open_desk(FakeOpenAI(refund(cents=cents)))
+    run = await desk.chat(REFUND)
+    assert (run.status, await desk.paid()) == ("blocked", [])
+    assert "more than zero" in run.reply
+
+
+async def test_dollars_given_as_cents_are_shown_to_the_customer_before_any_payment(open_desk):
+    desk = await open_desk(FakeOpenAI(refund("A-102", 15)))
+    asked = await desk.chat("Please refund $15 on order A-102.")
+    assert "$0.15" in asked.reply
     assert await desk.paid() == []
 
 
