@@ -124,7 +124,9 @@ class Snapshot(Stored):
         return self.unsettled is not None and self.unsettled.status != "claimed"
 
     def dump(self) -> str:
-        return dumps(self.model_dump(mode="json", exclude=_PLAIN) | {"state": self.state, "output": self.output})
+        """Defaults are left out, so changing one would change what stored runs mean."""
+        data = self.model_dump(mode="json", exclude=_PLAIN, exclude_defaults=True)
+        return dumps(data | {"state": self.state, "output": self.output})
 
     @classmethod
     def load(cls, text: str, run_id: str) -> Self:

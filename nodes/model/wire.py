@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Protocol
 
 from phasegate.core.jsontext import dumps
@@ -18,7 +19,7 @@ class Request:
     schema: Schema | None = None
     """The form of the answer, for servers that can enforce one. The messages describe it too."""
 
-    @property
+    @cached_property
     def tokens(self) -> int:
         """An estimate, for deciding things before the model has counted."""
         return len(dumps([self.messages, self.tools])) // 4

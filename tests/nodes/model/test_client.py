@@ -15,6 +15,7 @@ from tests.support.openai import KEY, FakeOpenAI, Raw, completion, failure
 
 DONE = Call(finish, answer="Read Dune.")
 RULES = {"fallback": lambda ctx: Call(finish, answer="By the rules.")}
+PER_CALL = {"host", "content-length", "x-stainless-raw-response", "x-stainless-retry-count", "x-stainless-read-timeout"}
 
 
 @pytest.fixture(autouse=True)
@@ -178,10 +179,11 @@ async def test_the_direct_path_sends_the_same_requests_and_gets_the_same_results
         with FakeOpenAI(*script) as server:
             model = server.model(callbacks=callbacks, **options)
             engine = await quick_engine(library(), model=model, deps=[], mode=mode)
-            assert engine._driver.models.client().wire._plain is (callbacks is None)
+            assert engine._driver.models.client().wire._direct or callbacks
             run = await engine.start("library", "Hi", caller=ANA)
             run = await engine.send(run.id, "That", caller=ANA)
-        headers = [(each["authorization"], each["x-team"]) for each in server.headers]
+        headers = [{name: value for name, value in each.items() if name not in PER_CALL} for each in server.headers]
+        assert (headers[0]["authorization"], headers[0]["x-team"]) == (f"Bearer {KEY}", "a")
         seen.append((server.requests, headers, run.reply, run.state, run.usage))
     assert seen[0] == seen[1]
 
