@@ -1,4 +1,4 @@
-"""The customer, the supervisor and the operator of one refund. They use the public API, and leave the work to workers."""
+"""The customer, supervisor and operator of one refund. They use the public API, and leave the work to workers."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
