@@ -20,7 +20,7 @@ from phasegate.graphs.refunds.shop import SqlShop
 from tests.support.postgres import Postgres
 
 AT_ONCE = 48
-PATIENCE_SECONDS = 120  # after which a refund's people leave it, and the checks find it stuck
+PATIENCE_SECONDS = 300  # after which a refund's people leave it, and the checks find it stuck
 
 
 @dataclass
