@@ -1,3 +1,4 @@
+import gc
 import os
 from contextlib import AsyncExitStack
 from functools import partial
@@ -8,6 +9,12 @@ import pytest
 from tests.support.browser import browser, page  # noqa: F401
 from tests.support.pgbouncer import pgbouncer
 from tests.support.postgres import Postgres
+
+
+def pytest_collection_finish():
+    """The libraries are imported by now, and the collector would go through them again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session", autouse=True)
