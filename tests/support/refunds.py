@@ -5,8 +5,10 @@ import json
 import os
 import signal
 from dataclasses import dataclass
+from itertools import count
 
 from phasegate import Call, Caller, Engine, Status
+from phasegate.engine.driver import Driver
 from phasegate.graphs.refunds import Deps, workflow
 from phasegate.graphs.refunds.payments import StripePayments
 from phasegate.graphs.refunds.shop import SqlShop
@@ -75,18 +77,27 @@ async def see_through(engine, order_id):
 
 async def work(db_url, stripe_url, order_id, die_at_commit=None):
     """`see_through`, for a process of its own."""
-    commits, burst = [], []
+    commits = count(1)
 
-    def count(event):
-        if not burst:  # the events of one commit come with no await between them
-            commits.append(event)
-            asyncio.get_running_loop().call_soon(burst.clear)
-        burst.append(event)
-        if len(commits) == die_at_commit:
+    def committed():
+        if next(commits) == die_at_commit:
             os.kill(os.getpid(), signal.SIGKILL)
 
+    def on_event(event):
+        if not burst:  # the events of one commit come with no await between them
+            committed()
+            asyncio.get_running_loop().call_soon(burst.clear)
+        burst.append(event)
+
+    async def advance(blueprint, lease, history=None, **resumed):
+        if history is None:  # an input has just been committed, and that has no event
+            committed()
+        return await Driver.advance(engine._driver, blueprint, lease, history, **resumed)
+
+    burst = []
     async with SqlShop(db_url) as shop:
         deps = Deps(shop, StripePayments(FakeStripe.key, stripe_url))
         async with Engine(db_url, [workflow()], deps=deps) as engine:
-            with Engine.watch(count):
+            engine._driver.advance = advance
+            with Engine.watch(on_event):
                 await see_through(engine, order_id)
