@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
+from phasegate.graphs.gifts.catalog import terms
 from phasegate.graphs.gifts.catalog.text import plain
 from phasegate.graphs.gifts.listening import unread
 from phasegate.graphs.gifts.state import MAX_DESCRIPTION, Candidate, Card, Ctx
@@ -27,13 +28,23 @@ def cards_for(chosen: Sequence[Candidate]) -> list[Card]:
         cards[card_id] = Card(
             id=card_id,
             title=title,
-            short_description=product.description or plain(title, MAX_DESCRIPTION) or "-",
+            short_description=_about(product.description, title) or plain(title, MAX_DESCRIPTION) or "-",
             price=as_priced(product.price, product.currency),
             currency=product.currency,
             image_url=product.image_url,
             purchase_url=product.purchase_url,
         )
     return [*cards.values()]
+
+
+def _about(description: str, title: str) -> str:
+    """A list of selling points, from the first that is about the product: marketplaces put boilerplate before it."""
+    points, named = description.split(" | "), set(terms(title))
+    if len(points) == 1:
+        return description
+    shared = [min(len(named.intersection(terms(point))), 2) for point in points]  # one word in common may be chance
+    first = shared.index(max(shared))
+    return " ".join(f"{point}." if point[-1:].isalnum() else point for point in points[first:])
 
 
 def described(cards: Sequence[Card], descriptions: Mapping[str, str]) -> list[Card]:
