@@ -12,6 +12,7 @@ Kind = Literal["passing", "overflow", "malformed", "rejected", "unexpected"]
 _OVERFLOW = re.compile(
     r"context[ _](length|size|window)|exceed_context|too many tokens|(prompt|input) is too long", re.IGNORECASE
 )
+_UNPARSED = re.compile("tool_use_failed|Failed to parse input")  # the server could not read its own model
 _PASSING = re.compile("Connect|Timeout|Transport|RateLimit|ModelAPIError")
 
 
@@ -44,7 +45,7 @@ def classify(error: Exception) -> Kind:
     if status != 429 and ("ContextOverflow" in names or (status and _OVERFLOW.search(str(error)[:5_000]))):
         return "overflow"
     if status is not None and status >= 400:
-        if status == 400 and "tool_use_failed" in str(error)[:5_000]:  # the server could not parse its own model
+        if _UNPARSED.search(str(error)[:5_000]):
             return "malformed"
         return "overflow" if status == 413 else "passing" if status in (408, 409, 429) or status >= 500 else "rejected"
     if _PASSING.search(names):

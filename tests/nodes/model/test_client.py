@@ -192,3 +192,8 @@ async def test_the_direct_path_steps_aside_for_a_callback_set_around_the_call(as
     with get_usage_metadata_callback() as callback:
         await ask(DONE)
     assert callback.usage_metadata["fake"]["input_tokens"] == 100
+
+
+async def test_a_server_that_cannot_parse_its_own_model_costs_a_try_and_is_not_called_unreachable(ask):
+    run = await ask(*[failure(500, "Failed to parse input at pos 119: .")] * 3, **RULES)
+    assert (run.reply, "nothing usable in 3 tries" in run.notes[0]) == ("By the rules.", True)
