@@ -5,29 +5,18 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from phasegate import Limits
 from phasegate.graphs.gifts.catalog import StoreSettings
 from phasegate.graphs.gifts.catalog.currencies import CODES
+from phasegate.graphs.limits import Count, LimitSettings, Seconds
 
 MAX_STORES = 50
 
-Count = Annotated[int, Field(gt=0, strict=True)]
 Rate = Annotated[Decimal, Field(ge=Decimal("1e-9"), le=10**9)]
 
 
-class GiftLimits(BaseModel):
-    """The fields of `Limits`, with the gift finder's defaults."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
+class GiftLimits(LimitSettings):
     steps: Count = 12
-    seconds: float = Field(default=15, gt=0, strict=True, allow_inf_nan=False)
-    calls: Count = Limits.calls
-    output_tokens: Count = Limits.output_tokens
-    result_chars: Count = Limits.result_chars
-    context_tokens: Count = Limits.context_tokens
-    tokens: Count | None = Limits.tokens
-    cost: Decimal | None = Field(default=None, gt=0)
+    seconds: Seconds = 15
 
 
 class GiftSettings(BaseModel):

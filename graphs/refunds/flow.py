@@ -17,7 +17,7 @@ Flow = Workflow[State, Deps]
 
 def workflow(settings: RefundSettings | None = None) -> Flow:
     settings = settings or RefundSettings()
-    flow = Workflow("refunds", Ctx, limits=Limits(steps=60, seconds=60, calls=12), output=_outcomes)
+    flow = Workflow("refunds", Ctx, limits=Limits(**dict(settings.limits)), output=_outcomes)
     _listening(flow)
     _refunding(flow, Guards(settings), expires=timedelta(seconds=settings.approval_expires_seconds))
     _changing(flow, Guards(settings))

@@ -5,7 +5,14 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from phasegate.graphs.limits import Count, LimitSettings
+
 Intent = Literal["confirm", "judge", "both"]
+
+
+class RefundLimits(LimitSettings):
+    steps: Count = 60
+    calls: Count = 12
 
 
 class RefundSettings(BaseModel):
@@ -19,3 +26,4 @@ class RefundSettings(BaseModel):
     judge_threshold: float = Field(default=0.9, gt=0.5, le=1, strict=True)
     """How sure the judge must be of an answer for it to count."""
     approval_expires_seconds: float = Field(default=172_800, ge=0.001, le=10 * 365 * 86_400, strict=True)
+    limits: RefundLimits = RefundLimits()
