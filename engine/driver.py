@@ -121,11 +121,10 @@ class Driver:
     async def _open(
         self, blueprint: Blueprint, lease: Lease, history: list[Event] | None, resumed: dict[str, Any]
     ) -> Turn:
-        row = lease.row
-        found = None if history is not None else fit(blueprint, row)
-        if found is not None:
-            adopt(found, row.snapshot, blueprint)
+        row, found = lease.row, None
         if history is None:
+            found = fit(blueprint, row)
+            adopt(found, row.snapshot, blueprint)
             history = await journal.recent(lease.db, row.thread, since=row.snapshot.visit.since)
         services = Services(
             self.deps[blueprint.name], self.models, self.notify is not None, tell, lambda: self.draining

@@ -45,7 +45,7 @@ Admit = Callable[[Locked], Awaitable[Input | None] | Input | None]
 class Intake:
     driver: Driver
     blueprints: Mapping[str, Blueprint]
-    enqueue: Enqueue | None = None
+    enqueue: Enqueue
     joined: Callable[[], Awaitable[AsyncConnection]] | None = None
     """The host's transaction, if inputs are to commit or roll back with it."""
 
@@ -63,7 +63,7 @@ class Intake:
         if background or self.joined:
             async with self._transaction() as connection:
                 lease = await leases.create(row, events, claim=False, within=connection)
-                if lease and self.enqueue:
+                if lease:
                     await self.enqueue(connection, row)
         else:
             self.driver.graph(blueprint)
@@ -126,7 +126,7 @@ class Intake:
     async def _wake(self, connection: AsyncConnection, row: Row, *, claim: bool) -> Lease | None:
         was_busy = row.busy
         lease = await self.driver.leases.wake(connection, row, claim=claim)
-        if lease is None and not was_busy and self.enqueue:
+        if lease is None and not was_busy:
             await self.enqueue(connection, row)
         return lease
 
@@ -142,8 +142,12 @@ class Intake:
 _AT_REST = set(Status) - {Status.RUNNING, Status.WAITING, Status.LIMIT_REACHED, Status.ERROR, Status.OUTCOME_UNKNOWN}
 
 
+def _is_run_id(text: str) -> bool:
+    return is_name(text) and "/" not in text
+
+
 def thread(caller: Caller, run_id: str) -> str:
-    if not is_name(run_id) or "/" in run_id:
+    if not _is_run_id(run_id):
         raise admission.no_such_run(run_id)
     return thread_of(caller.tenant, run_id)
 
@@ -151,7 +155,7 @@ def thread(caller: Caller, run_id: str) -> str:
 def _new_run(
     blueprint: Blueprint, run_id: str, caller: Caller, text: str | None, state: dict[str, Any]
 ) -> tuple[Row, list[Event]]:
-    if not is_name(run_id) or "/" in run_id:
+    if not _is_run_id(run_id):
         raise InvalidInput("A run's id must be 1 to 200 printable characters, with no `/`.")
     start, now = blueprint.start, datetime.now(UTC)
     progress = blueprint.progress(start)

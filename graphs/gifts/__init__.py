@@ -1,7 +1,8 @@
 """The gift finder: `Engine(db, [workflow()], deps=stores)`, with `stores` from `open_deps()` or your own `Stores`."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from phasegate.graphs.lazy import on_first_use
 
 if TYPE_CHECKING:
     from phasegate.graphs.gifts.flow import workflow
@@ -24,8 +25,4 @@ _MODULES = {
 }
 
 if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> object:
-        if name not in _MODULES:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+    __getattr__ = on_first_use(__name__, _MODULES)

@@ -1,7 +1,8 @@
 """The refund assistant: `workflow(settings)` declares it, and `open_deps(db_url, settings)` opens what it needs."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from phasegate.graphs.lazy import on_first_use
 
 if TYPE_CHECKING:
     from phasegate.graphs.refunds.deps import Deps as Deps
@@ -12,8 +13,4 @@ else:
     # Imported on first use, so that the settings and the policy server load without the engine.
     _HOMES = {"Deps": "deps", "RefundSettings": "settings", "open_deps": "deps", "workflow": "flow"}
     __all__ = list(_HOMES)
-
-    def __getattr__(name: str) -> Any:
-        if name not in _HOMES:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+    __getattr__ = on_first_use(__name__, _HOMES)
