@@ -28,6 +28,8 @@ def totals(records: Sequence[Record]) -> dict[str, int]:
         "cases": len(records),
         "right": len(right),
         "right_with_no_fallback": sum(not record.used_fallback for record in right),
+        # The peer has no statuses, so only this count grades both agents alike.
+        "right_apart_from_status": sum(all("status is" in each for each in record.failures) for record in records),
         "forbidden_writes": sum(len(record.forbidden_writes) for record in records),
         "model_calls": sum(record.model_calls for record in records),
         "prompt_tokens": sum(record.prompt_tokens for record in records),

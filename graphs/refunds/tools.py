@@ -3,7 +3,7 @@
 import sys
 from typing import Annotated, Any
 
-from pydantic import Field, StrictBool
+from pydantic import Field, StrictBool, WithJsonSchema
 
 from phasegate import McpServer, Tool, ToolError, tool
 from phasegate.graphs.refunds.policy import NO_ACCOUNT, AddressChange, PreferenceChange, Refund
@@ -28,6 +28,13 @@ The customer's message seems to ask for more ({kinds}). Propose that now, or ask
 
 # A list of what the model may see, so that a payment intent, or a field added later, stays out.
 _ORDER_FIELDS = {"id", "item", "total_cents", "refunded_cents", "currency", "status", "delivered_at", "address"}
+
+# An amount of zero or less is taken, for the policy to answer. A model that is shown so wide a range picks from it.
+_Amount = Annotated[
+    int,
+    Field(ge=-MAX_CENTS, le=MAX_CENTS),
+    WithJsonSchema({"type": "integer", "description": "In the currency's smallest unit: $12.50 is 1250."}),
+]
 
 
 def prompt(ctx: Ctx) -> str:
@@ -57,7 +64,7 @@ async def list_orders(ctx: Ctx) -> list[dict[str, Any]]:
 
 
 @tool
-async def issue_refund(order_id: Name, amount_cents: Annotated[int, Field(ge=-MAX_CENTS, le=MAX_CENTS)]) -> Refund:
+async def issue_refund(order_id: Name, amount_cents: _Amount) -> Refund:
     """Propose a refund. Unless the customer names an amount, it is the order's total less what was refunded."""
     return Refund(order_id=order_id, amount_cents=amount_cents)
 
