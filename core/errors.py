@@ -33,7 +33,7 @@ class NotAllowed(Refused):
     """This caller may not do that."""
 
 
-class Conflict(NotAllowed):
+class Conflict(Refused):
     """Nobody may do that now: the run has ended, say, or the approval is already decided."""
 
 

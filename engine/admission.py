@@ -1,16 +1,22 @@
-"""May this caller give this run this input? Each function returns the input, or raises with nothing changed."""
+"""What can arrive at a stored run from outside, and when each is let in. A refusal changes nothing."""
 
-from typing import Any
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 from pydantic import ValidationError
+from sqlalchemy.ext.asyncio import AsyncConnection
 
+from phasegate.checkpoints import approvals, journal
+from phasegate.checkpoints.database import Database
 from phasegate.checkpoints.inputs import Input
 from phasegate.checkpoints.runs import Row
 from phasegate.core.caller import Caller
-from phasegate.core.errors import Busy, Conflict, InvalidInput, NotAllowed, NotFound
+from phasegate.core.errors import Busy, Conflict, InvalidInput, NotAllowed, NotFound, Refused
 from phasegate.core.jsontext import digest, dumps, parse, problems
 from phasegate.core.run import FINISHED, Approval, Status
-from phasegate.core.text import MAX_NAME, did_you_mean, listed
+from phasegate.core.text import MAX_NAME, did_you_mean, listed, require_message, require_name, require_reason
+from phasegate.engine import access
 from phasegate.engine.proof import gaps
 from phasegate.nodes.approval import Approve
 from phasegate.nodes.blueprint import Blueprint
@@ -20,29 +26,246 @@ from phasegate.nodes.wait import Wait
 MAX_DATA_CHARS = 100_000
 
 
-def no_such_run(run_id: str) -> NotFound:
-    """Another caller's run gets the same words as one that does not exist."""
-    return NotFound(f"There is no run {str(run_id)[:MAX_NAME]!r}. Check the id, and whose run it is.")
+@dataclass(frozen=True)
+class Locked:
+    """A run that nobody else can change until the input is committed."""
+
+    row: Row
+    blueprint: Blueprint
+    phase: str
+    db: Database
+    connection: AsyncConnection
 
 
-def require_reader(row: Row, caller: Caller) -> None:
-    if not _may_move(row, caller) and not any(r.approval.role in caller.roles for r in row.snapshot.requests):
-        raise no_such_run(row.id)
+@dataclass(frozen=True)
+class Arrival(ABC):
+    action: ClassVar[str]
+    """Part of every stored request id, so it never changes."""
+    caller: Caller
+
+    def allow(self, row: Row) -> None:
+        """Raise unless this caller may do this to this run. A stranger learns nothing more."""
+        access.require_mover(row, self.caller)
+
+    @abstractmethod
+    async def admit(self, at: Locked) -> Input | None:
+        """The input to queue, if there is one. Raises if the run cannot take it now."""
 
 
-def require_mover(row: Row, caller: Caller) -> None:
-    if not _may_move(row, caller):
-        require_reader(row, caller)
-        raise NotAllowed(f"Only run {row.id}'s own caller, or an operator, may move it.")
+@dataclass(frozen=True)
+class Send(Arrival):
+    action = "send"
+    text: str
+
+    def __post_init__(self) -> None:
+        require_message(self.text)
+
+    def allow(self, row: Row) -> None:
+        if self.caller.id != row.caller_id:
+            access.require_reader(row, self.caller)
+            raise NotAllowed(f"Only run {row.id}'s own caller may send it a message.")
+
+    async def admit(self, at: Locked) -> Input:
+        _require_open(at.row, at.blueprint.phases[at.phase])
+        return Input("message", {"text": self.text, "at": at.row.now.isoformat()})
 
 
-def require_sender(row: Row, caller: Caller) -> None:
-    if caller.id != row.caller_id:
-        require_reader(row, caller)
-        raise NotAllowed(f"Only run {row.id}'s own caller may send it a message.")
+@dataclass(frozen=True)
+class Signal(Arrival):
+    action = "signal"
+    name: str
+    data: object
+
+    async def admit(self, at: Locked) -> Input:
+        row, blueprint, name = at.row, at.blueprint, self.name
+        waits = {p.name: p for p in blueprint.phases.values() if isinstance(p, Wait) and p.signal is not None}
+        if name not in waits:
+            hint = did_you_mean(name, waits) or f" Its signals: {listed(waits)}."
+            raise InvalidInput(f"{row.workflow} has no signal {name[:MAX_NAME]!r}.{hint}")
+        _require_open(row, blueprint.phases[at.phase])
+        wait = waits[name]
+        try:
+            value = wait.signal_type.validate_python({} if self.data is None else self.data)
+            stored = _storable(wait.signal_type.dump_python(value, mode="json", by_alias=False, round_trip=True))
+            if wait.into is not None:
+                blueprint.load_field(wait.into, stored)
+        except ValueError as error:
+            cause = problems(error) if isinstance(error, ValidationError) else error
+            raise InvalidInput(
+                f"The data of signal {name!r} is not valid ({cause}). Correct it and send it again."
+            ) from None
+        return Input("signal", {"name": name, "data": stored, "by": self.caller.id, "at": row.now.isoformat()})
 
 
-def require_free(row: Row) -> None:
+@dataclass(frozen=True)
+class Explained(Arrival):
+    """One that the journal keeps with who gave it, and why."""
+
+    reason: str | None
+
+    def __post_init__(self) -> None:
+        require_reason(self.reason)
+
+    @property
+    def account(self) -> dict[str, Any]:
+        return {"by": self.caller.id, "reason": self.reason}
+
+
+@dataclass(frozen=True)
+class Decide(Explained):
+    action = "decide"
+    approval: Approval
+    """As it was before the run was locked."""
+    approve: bool
+    amend: object
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not isinstance(self.approve, bool):
+            raise InvalidInput("`approve` must be True or False.")
+
+    def allow(self, row: Row) -> None:
+        if self.approval.role not in self.caller.roles and not access.may_move(row, self.caller):
+            raise no_such_approval(self.approval.id)
+
+    async def admit(self, at: Locked) -> Input:
+        approval = await approvals.find(at.db, at.connection, self.approval.id, self.caller.tenant) or self.approval
+        request = next(each for each in at.row.snapshot.requests if each.approval.id == approval.id)
+        self._require_say(approval, request.barred)
+        changes = {"decided_by": self.caller.id, "decided_at": at.row.now, "reason": self.reason}
+        changes["status"] = "approved" if self.approve else "rejected"
+        if self.amend is not None:
+            changes |= self._amendment(at.blueprint, request.field, request.digest)
+        decided = approval.model_copy(update=changes)
+        if not await approvals.decide(at.db, at.connection, decided):  # the database's clock has the last word
+            raise Conflict(f"Approval {approval.id} has expired, so it can no longer be decided.")
+        return Input("decision", {"approval": decided.model_dump(mode="json")})
+
+    def _require_say(self, approval: Approval, barred: list[str]) -> None:
+        who = self.caller.id
+        if approval.role not in self.caller.roles:
+            raise NotAllowed(f"Approval {approval.id} needs the role {approval.role!r}, which {who} lacks.")
+        if who == approval.requested_by:
+            raise NotAllowed(f"{who} asked for approval {approval.id}, so someone else must decide it.")
+        if who in barred:
+            raise NotAllowed(f"{who} decided an earlier approval of this run, so someone else must decide this one.")
+        if approval.status != "open":
+            by = f" by {approval.decided_by}" if approval.decided_by else ""
+            raise Conflict(f"Approval {approval.id} is already {approval.status}{by}. There is nothing left to decide.")
+
+    def _amendment(self, blueprint: Blueprint, field: str, requested: str) -> dict[str, Any]:
+        """Nothing, if it is the very payload that was requested."""
+        phase = blueprint.phases[self.approval.phase]
+        if not self.approve or not isinstance(phase, Approve) or phase.amended is None:
+            raise InvalidInput("An amendment needs approve=True, and an approval declared with `amended=`.")
+        try:
+            if digest(field, value := blueprint.load_field(field, self.amend)) == requested:
+                return {}
+            return {"status": "amended", "amendment": _storable(blueprint.dump_field(field, value))}
+        except ValueError as error:
+            raise InvalidInput(f"The amendment is not valid ({error}). Give the whole payload.") from None
+
+
+@dataclass(frozen=True)
+class Resolve(Explained):
+    action = "resolve"
+    reference: str | None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.reference is not None:
+            require_name("A reference", self.reference)
+
+    def allow(self, row: Row) -> None:
+        if not self.caller.is_operator:
+            access.require_reader(row, self.caller)
+            raise NotAllowed("Only an operator may resolve an operation. Use Caller.operator.")
+
+    async def admit(self, at: Locked) -> Input:
+        row, operation = at.row, at.row.snapshot.unsettled
+        if operation is None or operation.status not in ("unknown", "pending"):
+            raise Conflict(f"Run {row.id} has no operation whose outcome is open, so there is nothing to resolve.")
+        if self.reference is None and operation.deadline is not None and row.now < operation.deadline:
+            seconds = (operation.deadline - row.now).total_seconds()
+            raise Conflict(
+                f"The last attempt at {operation.id} could still land. Wait {seconds + 0.5:.0f} s, "
+                "look at the provider again, and then resolve it."
+            )
+        said = {"operation": operation.id, "attempts": operation.attempts, "reference": self.reference}
+        return Input("resolve", said | self.account)
+
+
+@dataclass(frozen=True)
+class Cancel(Explained):
+    action = "cancel"
+
+    async def admit(self, at: Locked) -> Input:
+        if at.row.status in FINISHED:
+            raise Conflict(f"Run {at.row.id} has already ended as {at.row.status}, so there is nothing to cancel.")
+        return Input("cancel", self.account)
+
+
+@dataclass(frozen=True)
+class Back(Explained):
+    action = "back"
+    phase: str
+
+    async def admit(self, at: Locked) -> Input:
+        _require_free(at.row)
+        step = self._step(at.row, at.blueprint)
+        state = await journal.state_after(at.db, at.connection, at.row.thread, step)
+        try:
+            at.blueprint.load_state(state)
+        except ValueError as error:
+            raise Conflict(
+                f"The state that run {at.row.id} had in {self.phase!r} no longer fits the code ({error})."
+            ) from None
+        return Input("back", {"phase": self.phase, "step": step, "state": state} | self.account)
+
+    def _step(self, row: Row, blueprint: Blueprint) -> int:
+        """The step that last entered the phase."""
+        snapshot, phase = row.snapshot, self.phase
+        if phase not in blueprint.phases:
+            hint = did_you_mean(phase, blueprint.phases) or f" Its phases: {listed(blueprint.phases)}."
+            raise InvalidInput(f"{row.workflow} has no phase {phase[:MAX_NAME]!r}.{hint}")
+        _require_open(row, None)
+        if (step := snapshot.entered.get(phase)) is None:
+            raise Conflict(f"Run {row.id} has not been in {phase!r}. It can go back to: {listed(snapshot.entered)}.")
+        if snapshot.last_sent > step or snapshot.in_flight:
+            raise Conflict(f"Run {row.id} has sent a write since it entered {phase!r}, and `back` cannot undo that.")
+        for gap in gaps(blueprint, phase, completed=[name for name, at in snapshot.completed.items() if at <= step]):
+            raise Conflict(f"Going back clears what was passed, and then {gap}. Go back to {gap.missing!r} or earlier.")
+        return step
+
+
+@dataclass(frozen=True)
+class Resume(Explained):
+    action = "resume"
+
+    async def admit(self, at: Locked) -> None:
+        _require_free(at.row)
+
+
+@dataclass(frozen=True)
+class Tick(Arrival):
+    """A worker's claim on a run that it found due."""
+
+    action = "tick"
+
+    async def admit(self, at: Locked) -> None:
+        if not at.row.due:
+            raise NotDue
+
+
+class NotDue(Refused):
+    """Another process got there first."""
+
+
+def no_such_approval(approval_id: str) -> NotFound:
+    return NotFound(f"There is no approval {str(approval_id)[:80]!r}. Check the id.")
+
+
+def _require_free(row: Row) -> None:
     if row.busy and row.due_at is not None:
         seconds = (row.due_at - row.now).total_seconds()
         raise Busy(
@@ -51,113 +274,11 @@ def require_free(row: Row) -> None:
         )
 
 
-def _may_move(row: Row, caller: Caller) -> bool:
-    return caller.is_operator or caller.id == row.caller_id
-
-
 def _require_open(row: Row, phase: object) -> None:
     if row.snapshot.status is Status.CANCELLED or (
         row.status in FINISHED and isinstance(phase, End) and not phase.reopen
     ):
         raise Conflict(f"Run {row.id} has ended as {row.snapshot.status}, and does not reopen. Start a new run.")
-
-
-def message(row: Row, blueprint: Blueprint, phase: str, text: str) -> Input:
-    _require_open(row, blueprint.phases[phase])
-    return Input("message", {"text": text, "at": row.now.isoformat()})
-
-
-def signal(row: Row, blueprint: Blueprint, phase: str, caller: Caller, name: str, data: object) -> Input:
-    waits = {p.name: p for p in blueprint.phases.values() if isinstance(p, Wait) and p.signal is not None}
-    if name not in waits:
-        hint = did_you_mean(name, waits) or f" Its signals: {listed(waits)}."
-        raise InvalidInput(f"{row.workflow} has no signal {name[:MAX_NAME]!r}.{hint}")
-    _require_open(row, blueprint.phases[phase])
-    wait = waits[name]
-    try:
-        value = wait.signal_type.validate_python({} if data is None else data)
-        stored = _storable(wait.signal_type.dump_python(value, mode="json", by_alias=False, round_trip=True))
-        if wait.into is not None:
-            blueprint.load_field(wait.into, stored)
-    except ValueError as error:
-        cause = problems(error) if isinstance(error, ValidationError) else error
-        raise InvalidInput(
-            f"The data of signal {name!r} is not valid ({cause}). Correct it and send it again."
-        ) from None
-    return Input("signal", {"name": name, "data": stored, "by": caller.id, "at": row.now.isoformat()})
-
-
-def cancel(row: Row, caller: Caller, reason: str | None) -> Input:
-    if row.status in FINISHED:
-        raise Conflict(f"Run {row.id} has already ended as {row.status}, so there is nothing to cancel.")
-    return Input("cancel", {"by": caller.id, "reason": reason})
-
-
-def step_to_go_back_to(row: Row, blueprint: Blueprint, phase: str) -> int:
-    snapshot = row.snapshot
-    if phase not in blueprint.phases:
-        hint = did_you_mean(phase, blueprint.phases) or f" Its phases: {listed(blueprint.phases)}."
-        raise InvalidInput(f"{row.workflow} has no phase {phase[:MAX_NAME]!r}.{hint}")
-    _require_open(row, None)
-    if (step := snapshot.entered.get(phase)) is None:
-        raise Conflict(f"Run {row.id} has not been in {phase!r}. It can go back to: {listed(snapshot.entered)}.")
-    if snapshot.last_sent > step or snapshot.in_flight:
-        raise Conflict(f"Run {row.id} has sent a write since it entered {phase!r}, and `back` cannot undo that.")
-    for gap in gaps(blueprint, phase, completed=[name for name, at in snapshot.completed.items() if at <= step]):
-        raise Conflict(f"Going back clears what was passed, and then {gap}. Go back to {gap.missing!r} or earlier.")
-    return step
-
-
-def require_state_fits(row: Row, blueprint: Blueprint, phase: str, state: dict[str, Any]) -> None:
-    try:
-        blueprint.load_state(state)
-    except ValueError as error:
-        raise Conflict(f"The state that run {row.id} had in {phase!r} no longer fits the code ({error}).") from None
-
-
-def decision(
-    row: Row, blueprint: Blueprint, approval: Approval, caller: Caller, approve: bool, amend: object, reason: str | None
-) -> Approval:
-    """The approval as decided. The database has the last word on whether the decision is first and in time."""
-    request = next(each for each in row.snapshot.requests if each.approval.id == approval.id)
-    if approval.role not in caller.roles:
-        raise NotAllowed(f"Approval {approval.id} needs the role {approval.role!r}, which {caller.id} lacks.")
-    if caller.id == approval.requested_by:
-        raise NotAllowed(f"{caller.id} asked for approval {approval.id}, so someone else must decide it.")
-    if caller.id in request.barred:
-        raise NotAllowed(f"{caller.id} decided an earlier approval of this run, so someone else must decide this one.")
-    if approval.status != "open":
-        by = f" by {approval.decided_by}" if approval.decided_by else ""
-        raise Conflict(f"Approval {approval.id} is already {approval.status}{by}. There is nothing left to decide.")
-    changes = {"decided_by": caller.id, "decided_at": row.now, "reason": reason}
-    changes["status"] = "approved" if approve else "rejected"
-    if amend is not None:
-        if not approve or not isinstance(phase := blueprint.phases[approval.phase], Approve) or phase.amended is None:
-            raise InvalidInput("An amendment needs approve=True, and an approval declared with `amended=`.")
-        try:
-            value = blueprint.load_field(request.field, amend)
-            if digest(request.field, value) != request.digest:
-                changes |= {"status": "amended", "amendment": _storable(blueprint.dump_field(request.field, value))}
-        except ValueError as error:
-            raise InvalidInput(f"The amendment is not valid ({error}). Give the whole payload.") from None
-    return approval.model_copy(update=changes)
-
-
-def resolution(row: Row, caller: Caller, reference: str | None, reason: str | None) -> Input:
-    if not caller.is_operator:
-        require_reader(row, caller)
-        raise NotAllowed("Only an operator may resolve an operation. Use Caller.operator.")
-    operation = row.snapshot.unsettled
-    if operation is None or operation.status not in ("unknown", "pending"):
-        raise Conflict(f"Run {row.id} has no operation whose outcome is open, so there is nothing to resolve.")
-    if reference is None and operation.deadline is not None and row.now < operation.deadline:
-        seconds = (operation.deadline - row.now).total_seconds()
-        raise Conflict(
-            f"The last attempt at {operation.id} could still land. Wait {seconds + 0.5:.0f} s, "
-            "look at the provider again, and then resolve it."
-        )
-    said = {"operation": operation.id, "attempts": operation.attempts, "reference": reference}
-    return Input("resolve", said | {"by": caller.id, "reason": reason})
 
 
 def _storable(data: object) -> Any:

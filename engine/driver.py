@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from phasegate.engine.graph import Graph
 
 T = TypeVar("T")
+Account = Mapping[str, Any]
 Watcher = Callable[[Event], object]
 Notify = Callable[[Run], object | Awaitable[object]]
 
@@ -81,7 +82,7 @@ class Driver:
                 await asyncio.wait(self._tasks)
 
     async def advance(
-        self, blueprint: Blueprint, lease: Lease, history: list[Event] | None = None, **resumed: Any
+        self, blueprint: Blueprint, lease: Lease, *, history: list[Event] | None = None, resumed: Account | None = None
     ) -> Run:
         """`history` spares a new run the reading of its own journal. `resumed` is journalled, if given."""
         try:
@@ -100,7 +101,7 @@ class Driver:
         return lease.row.view()
 
     async def _take_turns(
-        self, blueprint: Blueprint, lease: Lease, history: list[Event] | None, resumed: dict[str, Any]
+        self, blueprint: Blueprint, lease: Lease, history: list[Event] | None, resumed: Account | None
     ) -> None:
         from phasegate.engine.graph import run_turn
 
@@ -108,7 +109,7 @@ class Driver:
         while lease.held and not self.draining:
             try:
                 turn = await self._open(blueprint, lease, history, resumed)
-                history, resumed = None, {}
+                history = resumed = None
                 await run_turn(self.graph(blueprint), turn)
                 if turn.notice is not None:
                     await self.deliver(*turn.notice)
@@ -119,7 +120,7 @@ class Driver:
                 await self._reclaim(lease)
 
     async def _open(
-        self, blueprint: Blueprint, lease: Lease, history: list[Event] | None, resumed: dict[str, Any]
+        self, blueprint: Blueprint, lease: Lease, history: list[Event] | None, resumed: Account | None
     ) -> Turn:
         row, found = lease.row, None
         if history is None:

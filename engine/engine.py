@@ -3,10 +3,9 @@
 import asyncio
 import builtins
 import copy
-import logging
 import secrets
 from collections.abc import AsyncIterator, Callable, Collection, Coroutine, Iterator, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, AbstractContextManager, aclosing, contextmanager
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, contextmanager
 from dataclasses import replace
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -14,23 +13,21 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 from pydantic import BaseModel
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from phasegate.checkpoints import approvals, journal, notices, retention, runs
+from phasegate.checkpoints import approvals, journal, retention, runs
 from phasegate.checkpoints import schema as tables
 from phasegate.checkpoints.database import Database
-from phasegate.checkpoints.inputs import Input
 from phasegate.checkpoints.lease import Leases
 from phasegate.checkpoints.retention import Erased, Pruned
 from phasegate.checkpoints.runs import Row
 from phasegate.checkpoints.tables import thread_of
 from phasegate.core.caller import Caller
-from phasegate.core.errors import Conflict, InvalidInput, NotAllowed, NotFound, Refused
-from phasegate.core.jsontext import digest
+from phasegate.core.errors import InvalidInput
 from phasegate.core.limits import Price
 from phasegate.core.run import Approval, Event, Run, Status
 from phasegate.core.text import is_name, require_message, require_name, require_reason
-from phasegate.engine import admission, setup
+from phasegate.engine import access, admission, setup
 from phasegate.engine.driver import Driver, Notify, Watcher, watcher
-from phasegate.engine.intake import Intake, Locked, thread
+from phasegate.engine.intake import Intake
 from phasegate.engine.queue import Queue
 from phasegate.engine.sweep import Stranded, Sweep
 from phasegate.engine.workflow import Workflow
@@ -48,8 +45,6 @@ Opens = Callable[[Caller], AbstractAsyncContextManager[D] | AbstractContextManag
 
 MAX_PAGE = 1_000
 _FOLLOW_SECONDS = 0.1
-
-log = logging.getLogger("phasegate")
 
 
 class Engine:
@@ -89,9 +84,8 @@ class Engine:
         self._db = Database(db, schema, pool_size)
         self._migrate = not self._db.is_postgres if migrate is None else migrate
         self._driver = Driver(Leases(self._db, lease_seconds), setup.deps_by_name(workflows, deps), models, notify)
-        self._queue = Queue(self._db)
-        self._intake = Intake(self._driver, blueprints, self._queue.enqueue)
-        self._sweep = Sweep(self._intake)
+        self._intake = Intake(self._driver, blueprints, Queue(self._db))
+        self._sweep = Sweep(self._intake, self._give)
         self._opened = 0
 
     async def __aenter__(self) -> Self:
@@ -134,20 +128,13 @@ class Engine:
         if text is not None:
             require_message(text)
         data, run_id = setup.first_state(blueprint, state), secrets.token_hex(8) if id is None else id
-        return await self._do(self._intake.start(blueprint, run_id, caller, text, data, background))
+        return await self._do(self._intake.start(blueprint.name, run_id, caller, text, data, background))
 
     async def send(
         self, run_id: str, text: str, *, caller: Caller, request_id: str | None = None, background: bool = False
     ) -> Run:
         """Give a run a message from its own caller."""
-        require_message(text)
-
-        def admit(at: Locked) -> Input:
-            return admission.message(at.row, at.blueprint, at.phase, text)
-
-        return await self._give(
-            run_id, caller, admission.require_sender, admit, _scoped("send", caller, request_id), background
-        )
+        return await self._give(run_id, admission.Send(caller, text), request_id, background)
 
     async def signal(
         self,
@@ -160,13 +147,7 @@ class Engine:
         background: bool = False,
     ) -> Run:
         """Give a run what the wait phase `name` waits for. An early signal is kept until the run gets there."""
-
-        def admit(at: Locked) -> Input:
-            return admission.signal(at.row, at.blueprint, at.phase, caller, name, data)
-
-        return await self._give(
-            run_id, caller, admission.require_mover, admit, _scoped("signal", caller, request_id), background
-        )
+        return await self._give(run_id, admission.Signal(caller, name, data), request_id, background)
 
     async def decide(
         self,
@@ -180,29 +161,12 @@ class Engine:
         background: bool = False,
     ) -> Run:
         """Approve or reject. With `amend`, that payload replaces the one requested, and faces the guards again."""
-        require_reason(reason)
-        if not isinstance(approve, bool):
-            raise InvalidInput("`approve` must be True or False.")
-        unknown = NotFound(f"There is no approval {str(approval_id)[:80]!r}. Check the id.")
         async with self._open().connect() as connection:
-            found = (
-                await approvals.find(self._db, connection, approval_id, caller.tenant) if is_name(approval_id) else None
-            )
-        if found is None:
-            raise unknown
-
-        def allow(row: Row, _: Caller) -> None:
-            if not (found.role in caller.roles or caller.is_operator or caller.id == row.caller_id):
-                raise unknown
-
-        async def admit(at: Locked) -> Input:
-            latest = await approvals.find(self._db, at.connection, approval_id, caller.tenant) or found
-            decided = admission.decision(at.row, at.blueprint, latest, caller, approve, amend, reason)
-            if not await approvals.decide(self._db, at.connection, decided):
-                raise Conflict(f"Approval {approval_id} has expired, so it can no longer be decided.")
-            return Input("decision", {"approval": decided.model_dump(mode="json")})
-
-        return await self._give(found.run_id, caller, allow, admit, _scoped("decide", caller, request_id), background)
+            found = is_name(approval_id) and await approvals.find(self._db, connection, approval_id, caller.tenant)
+        if not found:
+            raise admission.no_such_approval(approval_id)
+        decision = admission.Decide(caller, reason, found, approve, amend)
+        return await self._give(found.run_id, decision, request_id, background)
 
     async def resolve(
         self,
@@ -215,16 +179,7 @@ class Engine:
         background: bool = False,
     ) -> Run:
         """Settle an unknown outcome on an operator's word: the provider's `reference` if it was done, None if not."""
-        require_reason(reason)
-        if reference is not None:
-            require_name("A reference", reference)
-
-        def admit(at: Locked) -> Input:
-            return admission.resolution(at.row, caller, reference, reason)
-
-        return await self._give(
-            run_id, caller, admission.require_reader, admit, _scoped("resolve", caller, request_id), background
-        )
+        return await self._give(run_id, admission.Resolve(caller, reason, reference), request_id, background)
 
     async def cancel(
         self,
@@ -236,14 +191,7 @@ class Engine:
         background: bool = False,
     ) -> Run:
         """Stop a run for good, once any write in flight has settled."""
-        require_reason(reason)
-
-        def admit(at: Locked) -> Input:
-            return admission.cancel(at.row, caller, reason)
-
-        return await self._give(
-            run_id, caller, admission.require_mover, admit, _scoped("cancel", caller, request_id), background
-        )
+        return await self._give(run_id, admission.Cancel(caller, reason), request_id, background)
 
     async def back(
         self,
@@ -256,47 +204,16 @@ class Engine:
         background: bool = False,
     ) -> Run:
         """Return a run to an earlier phase, with the state that it had on last entering it."""
-        require_reason(reason)
-
-        async def admit(at: Locked) -> Input:
-            admission.require_free(at.row)
-            step = admission.step_to_go_back_to(at.row, at.blueprint, phase)
-            state = await journal.state_after(self._db, at.connection, at.row.thread, step)
-            admission.require_state_fits(at.row, at.blueprint, phase, state)
-            return Input("back", {"phase": phase, "step": step, "state": state, "by": caller.id, "reason": reason})
-
-        return await self._give(
-            run_id, caller, admission.require_mover, admit, _scoped("back", caller, request_id), background
-        )
+        return await self._give(run_id, admission.Back(caller, reason, phase), request_id, background)
 
     async def resume(self, run_id: str, *, caller: Caller, reason: str | None = None, background: bool = False) -> Run:
         """Continue a run that died, failed, reached a limit or is due. One that is at rest is returned as it is."""
-        require_reason(reason)
-
-        def admit(at: Locked) -> None:
-            admission.require_free(at.row)
-
-        resumed = {"by": caller.id, "reason": reason}
-        return await self._do(
-            self._intake.give(run_id, caller, admission.require_mover, admit, background=background, resumed=resumed)
-        )
+        return await self._give(run_id, admission.Resume(caller, reason), None, background)
 
     async def tick(self, *, limit: int = 100, concurrency: int = 10) -> builtins.list[Run]:
         """Advance up to `limit` runs that are due or abandoned, and return them. Call it every second or so."""
         self._open()
-        room, rows, moved = asyncio.Semaphore(concurrency), builtins.list[Row](), builtins.list[Run]()
-
-        async def take(row: Row) -> None:
-            async with room:
-                if (run := await self._take_if_due(row.tenant, row.id)) is not None:
-                    moved.append(run)
-
-        async with aclosing(self._sweep.due()) as due:
-            while len(rows) < limit and (row := await anext(due, None)):
-                rows.append(row)
-        await asyncio.gather(*map(take, rows))
-        await self._do_chores()
-        return moved
+        return await self._sweep.tick(_count("limit", limit), _count("concurrency", concurrency))
 
     def within(self, transaction: "AsyncConnection | AsyncSession") -> Self:
         """This engine, with its inputs made part of the host's transaction and left to a worker."""
@@ -362,13 +279,13 @@ class Engine:
             older_than=older_than,
             newer_than=newer_than,
             before=None if before is None else (before.created_at, thread_of(before.tenant, before.id)),
-            limit=_page(limit),
+            limit=_count("limit", limit),
         )
         return [row.listed() for row in found]
 
     async def approvals(self, *, caller: Caller, limit: int = 100) -> builtins.list[Approval]:
         """The open approvals for the caller's roles, oldest first."""
-        return await approvals.inbox(self._open(), caller, limit=_page(limit))
+        return await approvals.inbox(self._open(), caller, limit=_count("limit", limit))
 
     async def events(
         self, run_id: str, *, caller: Caller, after: int = 0, follow: bool = False
@@ -413,57 +330,17 @@ class Engine:
         self._open()
         return await (work if self._intake.joined else self._driver.own(work))
 
-    async def _give(
-        self,
-        run_id: str,
-        caller: Caller,
-        allow: Callable[[Row, Caller], None],
-        admit: Callable[[Locked], Any],
-        request_id: str | None,
-        background: bool,
-    ) -> Run:
-        return await self._do(
-            self._intake.give(run_id, caller, allow, admit, request_id=request_id, background=background)
-        )
+    async def _give(self, run_id: str, arrival: admission.Arrival, request_id: str | None, background: bool) -> Run:
+        return await self._do(self._intake.give(run_id, arrival, request_id, background))
 
     async def _row(self, run_id: str, caller: Caller) -> Row:
-        if (row := await runs.find(self._open(), thread(caller, run_id))) is None:
-            raise admission.no_such_run(run_id)
-        admission.require_reader(row, caller)
+        if (row := await runs.find(self._open(), access.thread(caller, run_id))) is None:
+            raise access.no_such_run(run_id)
+        access.require_reader(row, caller)
         return row
 
-    async def _do_chores(self) -> None:
-        """All of a tick but its runs."""
-        if self._driver.notify is not None:
-            await asyncio.gather(*(self._driver.deliver(*each) for each in await notices.overdue(self._db, limit=100)))
-        await self._queue.tidy()
 
-    async def _take_if_due(self, tenant: str | None, run_id: str) -> Run | None:
-        """Advance one run for a worker. None if it is not due, or this code cannot take it."""
-
-        def admit(at: Locked) -> None:
-            if not at.row.due or self._driver.draining:
-                raise NotAllowed
-
-        try:
-            return await self._give(
-                run_id, Caller.operator("tick", tenant=tenant), admission.require_mover, admit, None, False
-            )
-        except Refused as refusal:
-            if refusal.args:
-                log.warning("%s", refusal, extra={"run_id": run_id})
-            return None
-
-
-def _page(limit: int) -> int:
-    if not 0 < limit <= MAX_PAGE:
-        raise InvalidInput(f"`limit` must be from 1 to {MAX_PAGE:,}.")
-    return limit
-
-
-def _scoped(action: str, caller: Caller, request_id: str | None) -> str | None:
-    """An id that someone else used, or that was used for something else, must not silence this input."""
-    if request_id is None:
-        return None
-    require_name("A request id", request_id)
-    return digest(action, caller.id, request_id)
+def _count(name: str, given: int) -> int:
+    if not (isinstance(given, int) and 0 < given <= MAX_PAGE):
+        raise InvalidInput(f"`{name}` must be a whole number from 1 to {MAX_PAGE:,}.")
+    return given

@@ -1,7 +1,7 @@
 """Committing what comes from outside, before any work follows from it."""
 
 import secrets
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -10,61 +10,44 @@ from typing import Any
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from phasegate.checkpoints import inputs
-from phasegate.checkpoints.inputs import Input
 from phasegate.checkpoints.lease import Lease
 from phasegate.checkpoints.runs import Row
 from phasegate.checkpoints.snapshot import Snapshot, Visit
 from phasegate.checkpoints.tables import thread_of
 from phasegate.core.caller import Caller
-from phasegate.core.errors import Conflict, Incompatible, InvalidInput
-from phasegate.core.run import Event, Run, Status
-from phasegate.core.text import is_name, listed
-from phasegate.engine import admission
+from phasegate.core.errors import Conflict, Incompatible
+from phasegate.core.jsontext import digest
+from phasegate.core.run import INTERRUPTED, Event, Run, Status
+from phasegate.core.text import listed, require_name
+from phasegate.engine import access
+from phasegate.engine.admission import Arrival, Locked, Resume
 from phasegate.engine.driver import Driver, tell
 from phasegate.engine.fit import fit
+from phasegate.engine.queue import Queue
 from phasegate.nodes.blueprint import Blueprint
 
-Enqueue = Callable[[AsyncConnection, Row], Awaitable[None]]
-"""Asks a worker to look at a run, as part of the transaction that made it due."""
-
-
-@dataclass
-class Locked:
-    """A run that nobody else can change until the input is committed."""
-
-    row: Row
-    blueprint: Blueprint
-    phase: str
-    connection: AsyncConnection
-
-
-Admit = Callable[[Locked], Awaitable[Input | None] | Input | None]
+_RESUMABLE = (Status.RUNNING, Status.WAITING, Status.OUTCOME_UNKNOWN, *INTERRUPTED)
 
 
 @dataclass(frozen=True)
 class Intake:
     driver: Driver
-    blueprints: Mapping[str, Blueprint]
-    enqueue: Enqueue
+    blueprints: dict[str, Blueprint]
+    queue: Queue
     joined: Callable[[], Awaitable[AsyncConnection]] | None = None
     """The host's transaction, if inputs are to commit or roll back with it."""
 
     async def start(
-        self,
-        blueprint: Blueprint,
-        run_id: str,
-        caller: Caller,
-        text: str | None,
-        state: dict[str, Any],
-        background: bool,
+        self, workflow: str, run_id: str, caller: Caller, text: str | None, state: dict[str, Any], background: bool
     ) -> Run:
+        blueprint = self.blueprints[workflow]
         row, events = _new_run(blueprint, run_id, caller, text, state)
         leases = self.driver.leases
         if background or self.joined:
             async with self._transaction() as connection:
                 lease = await leases.create(row, events, claim=False, within=connection)
                 if lease:
-                    await self.enqueue(connection, row)
+                    await self.queue.enqueue(connection, row)
         else:
             self.driver.graph(blueprint)
             lease = await leases.create(row, events, claim=True)
@@ -81,39 +64,30 @@ class Intake:
             raise Conflict(f"The run id {row.id!r} is taken. Choose another, or leave it out.")
         return found.view()
 
-    async def give(
-        self,
-        run_id: str,
-        caller: Caller,
-        allow: Callable[[Row, Caller], None],
-        admit: Admit,
-        *,
-        request_id: str | None = None,
-        background: bool = False,
-        resumed: Mapping[str, Any] | None = None,
-    ) -> Run:
-        """Queue what `admit` returns, and advance the run unless another process is doing so."""
+    async def give(self, run_id: str, arrival: Arrival, request_id: str | None, background: bool) -> Run:
+        """Queue the arrival's input, and advance the run unless another process is doing so."""
+        db, request_id = self.driver.leases.db, _scoped(arrival, request_id)
         background = background or self.joined is not None
+        resumed = arrival.account if isinstance(arrival, Resume) else None
         if not background:
             for blueprint in self.blueprints.values():
                 self.driver.graph(blueprint)
         async with self._transaction() as connection:
-            row = await self.driver.leases.lock(connection, thread(caller, run_id))
+            row = await self.driver.leases.lock(connection, access.thread(arrival.caller, run_id))
             if row is None:
-                raise admission.no_such_run(run_id)
-            allow(row, caller)
+                raise access.no_such_run(run_id)
+            arrival.allow(row)
             if row.snapshot.erased:
                 raise Conflict(f"Run {row.id} was erased, so it cannot be continued. Start a new run.")
-            if request_id is not None and await inputs.is_repeat(self.driver.leases.db, connection, row, request_id):
+            if request_id is not None and await inputs.is_repeat(db, connection, row, request_id):
                 return row.view()
             blueprint = self.blueprint_of(row)
-            admitted = admit(Locked(row, blueprint, fit(blueprint, row).phase, connection))
-            if (new := await admitted if isinstance(admitted, Awaitable) else admitted) is not None:
-                await inputs.add(self.driver.leases.db, connection, row, new, request_id)
-            elif not (row.due or (resumed is not None and row.status not in _AT_REST)):
+            if new := await arrival.admit(Locked(row, blueprint, fit(blueprint, row).phase, db, connection)):
+                await inputs.add(db, connection, row, new, request_id)
+            elif not (row.due or (resumed and row.status in _RESUMABLE)):
                 return row.view()
             lease = await self._wake(connection, row, claim=not background)
-        return row.view() if lease is None else await self.driver.advance(blueprint, lease, **resumed or {})
+        return row.view() if lease is None else await self.driver.advance(blueprint, lease, resumed=resumed)
 
     def blueprint_of(self, row: Row) -> Blueprint:
         if row.workflow not in self.blueprints:
@@ -127,7 +101,7 @@ class Intake:
         was_busy = row.busy
         lease = await self.driver.leases.wake(connection, row, claim=claim)
         if lease is None and not was_busy:
-            await self.enqueue(connection, row)
+            await self.queue.enqueue(connection, row)
         return lease
 
     @asynccontextmanager
@@ -139,24 +113,18 @@ class Intake:
                 yield connection
 
 
-_AT_REST = set(Status) - {Status.RUNNING, Status.WAITING, Status.LIMIT_REACHED, Status.ERROR, Status.OUTCOME_UNKNOWN}
-
-
-def _is_run_id(text: str) -> bool:
-    return is_name(text) and "/" not in text
-
-
-def thread(caller: Caller, run_id: str) -> str:
-    if not _is_run_id(run_id):
-        raise admission.no_such_run(run_id)
-    return thread_of(caller.tenant, run_id)
+def _scoped(arrival: Arrival, request_id: str | None) -> str | None:
+    """An id that someone else used, or that was used for something else, must not silence this input."""
+    if request_id is None:
+        return None
+    require_name("A request id", request_id)
+    return digest(arrival.action, arrival.caller.id, request_id)
 
 
 def _new_run(
     blueprint: Blueprint, run_id: str, caller: Caller, text: str | None, state: dict[str, Any]
 ) -> tuple[Row, list[Event]]:
-    if not _is_run_id(run_id):
-        raise InvalidInput("A run's id must be 1 to 200 printable characters, with no `/`.")
+    access.require_run_id(run_id)
     start, now = blueprint.start, datetime.now(UTC)
     progress = blueprint.progress(start)
     snapshot = Snapshot(

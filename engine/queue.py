@@ -30,6 +30,7 @@ class Queue:
         self._tidy_at = 0.0
 
     async def enqueue(self, connection: AsyncConnection, row: Row) -> None:
+        """Ask a worker to look at a run, as part of the transaction that made it due."""
         if await self._exists(connection):
             job = {"queue": queue_name(row.workflow, row.version), "tenant": row.tenant, "id": row.id}
             await connection.execute(text(f"SELECT {self._function}(:queue, :tenant, :id)"), job)

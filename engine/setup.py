@@ -52,7 +52,7 @@ def check_models(blueprints: Iterable[Blueprint], models: Models) -> None:
 async def close_tools(blueprints: Iterable[Blueprint]) -> None:
     for blueprint in blueprints:
         for tool in (tool for phase in _model_phases(blueprint) for tool in phase.tools):
-            await tool.close()
+            await tool._close()
 
 
 def find(workflows: Mapping[str, Flow], wanted: Flow | str) -> Flow:

@@ -1,14 +1,17 @@
 """Going through the stored runs: for those that are due, and for those that this code cannot continue."""
 
+import asyncio
 import logging
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
+from contextlib import aclosing
 from time import monotonic
 
-from phasegate.checkpoints import runs
+from phasegate.checkpoints import notices, runs
 from phasegate.checkpoints.runs import Row
 from phasegate.core.caller import Caller
-from phasegate.core.errors import Incompatible
-from phasegate.core.run import FINISHED, Frozen, Status
+from phasegate.core.errors import Incompatible, Refused
+from phasegate.core.run import FINISHED, Frozen, Run, Status
+from phasegate.engine.admission import Arrival, NotDue, Tick
 from phasegate.engine.fit import fit
 from phasegate.engine.intake import Intake
 
@@ -31,11 +34,45 @@ class Stranded(Frozen):
 
 
 class Sweep:
-    def __init__(self, intake: Intake) -> None:
-        self._intake, self._db = intake, intake.driver.leases.db
+    def __init__(self, intake: Intake, give: Callable[[str, Arrival, None, bool], Awaitable[Run]]) -> None:
+        self._intake, self._give = intake, give
+        self._driver, self._db = intake.driver, intake.driver.leases.db
         self._reported: set[str] = set()
         self._floor: Row | None = None
         self._rescan_at = 0.0
+
+    async def tick(self, limit: int, concurrency: int) -> list[Run]:
+        room, rows, moved = asyncio.Semaphore(concurrency), list[Row](), list[Run]()
+
+        async def take(row: Row) -> None:
+            async with room:
+                if (run := await self.take(row.tenant, row.id)) is not None:
+                    moved.append(run)
+
+        async with aclosing(self.due()) as due:
+            while len(rows) < limit and (row := await anext(due, None)):
+                rows.append(row)
+        await asyncio.gather(*map(take, rows))
+        await self.do_chores()
+        return moved
+
+    async def take(self, tenant: str | None, run_id: str) -> Run | None:
+        """Advance one run. None if it is not due, or this code cannot take it."""
+        if self._driver.draining:
+            return None
+        try:
+            return await self._give(run_id, Tick(Caller.operator("tick", tenant=tenant)), None, False)
+        except NotDue:
+            return None
+        except Refused as refusal:
+            log.warning("%s", refusal, extra={"run_id": run_id})
+            return None
+
+    async def do_chores(self) -> None:
+        """All of a tick but its runs."""
+        if self._driver.notify is not None:
+            await asyncio.gather(*(self._driver.deliver(*each) for each in await notices.overdue(self._db, limit=PAGE)))
+        await self._intake.queue.tidy()
 
     async def due(self) -> AsyncGenerator[Row, None]:
         """The due runs that this code can take, longest overdue first.

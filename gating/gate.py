@@ -33,7 +33,7 @@ def _admit(call: Call, shown: Mapping[str, Tool[Any, Any]]) -> Admitted | Result
     if call._fault:
         return _refuse(call, f"{call._fault} Call the tool again.")
     try:
-        return Admitted(call, tool, *tool.bind(call.arguments))
+        return Admitted(call, tool, *tool._bind(call.arguments))
     except ToolError as error:
         return _refuse(call, f"Wrong arguments. {clip(str(error), 1_000)}. Correct them and call the tool again.")
 

@@ -48,14 +48,14 @@ class Tool(ABC, Generic[C_contra, R_co]):
         """The arguments' JSON Schema; None for a remote tool until it is loaded."""
 
     @abstractmethod
-    def bind(self, arguments: dict[str, Any]) -> tuple[Callable[..., Any], bool]:
+    def _bind(self, arguments: dict[str, Any]) -> tuple[Callable[..., Any], bool]:
         """The call to make, and whether it takes a context. Raises ToolError for wrong arguments."""
 
-    async def load(self, seconds: float) -> None:
+    async def _load(self, seconds: float) -> None:
         """Fetch the description of a tool that lives elsewhere."""
 
-    async def close(self) -> None:
-        """Let go of what `load` opened."""
+    async def _close(self) -> None:
+        """Let go of what `_load` opened."""
 
 
 @dataclass(eq=False, kw_only=True)
@@ -75,7 +75,7 @@ class FunctionTool(Tool[C_contra, R_co]):
     def parameters(self) -> Schema:
         return self._parameters
 
-    def bind(self, arguments: dict[str, Any]) -> tuple[Callable[..., Any], bool]:
+    def _bind(self, arguments: dict[str, Any]) -> tuple[Callable[..., Any], bool]:
         # Models write null for an argument that they mean to leave out.
         given = {name: value for name, value in arguments.items() if value is not None or name not in self._optional}
         try:

@@ -1,1 +1,1 @@
-"""Ways in: the command line and its settings."""
+"""Ways in: the command line, its settings, HTTP, MCP, workers and evaluation. Private."""

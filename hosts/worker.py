@@ -43,7 +43,7 @@ class Worker:
         self._in_hand: dict[tuple[str | None, str], asyncio.Task[None]] = {}
         self._last_job: tuple[datetime | None, float] = (None, 0)
         self._stack = AsyncExitStack()
-        self.without_queue: str | None = None
+        self._without_queue: str | None = None
         """Why this worker only polls, if it does."""
 
     async def __aenter__(self) -> Self:
@@ -54,17 +54,17 @@ class Worker:
             stack.push_async_callback(self._stop)
             for workflow in engine.workflows.values():
                 engine.graph(workflow)  # slow the first time, so not while a run waits
-            self.without_queue = await self._why_no_queue()
-            if self.without_queue is None:
+            self._without_queue = await self._why_no_queue()
+            if self._without_queue is None:
                 from phasegate.hosts.jobs import Jobs
 
-                jobs = Jobs(engine._queue, engine.workflows.values(), self._wake)
+                jobs = Jobs(engine._intake.queue, engine.workflows.values(), self._wake)
                 self._repeat("take jobs", jobs.serve, 1)
                 self._repeat("retry stalled jobs", jobs.retry_stalled, 10)
             else:
-                log.info("%s. This worker polls with tick().", self.without_queue)
-            self._repeat("look for due runs", self._sweep, POLL_SECONDS if self.without_queue else SWEEP_SECONDS)
-            self._repeat("deliver notices", engine._do_chores, 1)
+                log.info("%s. This worker polls with tick().", self._without_queue)
+            self._repeat("look for due runs", self._sweep, POLL_SECONDS if self._without_queue else SWEEP_SECONDS)
+            self._repeat("deliver notices", engine._sweep.do_chores, 1)
             self._stack = stack.pop_all()
         return self
 
@@ -144,7 +144,7 @@ class Worker:
 
     async def _take(self, tenant: str | None, run_id: str) -> None:
         try:
-            if (run := await self._engine._take_if_due(tenant, run_id)) is not None:
+            if (run := await self._engine._sweep.take(tenant, run_id)) is not None:
                 log.info("Run %s is %s, in %s.", run.id, run.status, run.phase, extra={"run_id": run.id})
         except Exception as error:
             log.warning("Run %s will be tried again. %s", run_id, explain(error), extra={"run_id": run_id})

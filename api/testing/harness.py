@@ -20,6 +20,7 @@ from phasegate.core.errors import InvalidInput
 from phasegate.core.jsontext import digest, jsonable
 from phasegate.core.run import Event, Run
 from phasegate.core.text import listed
+from phasegate.engine.admission import Arrival, Resume
 from phasegate.engine.engine import Engine
 from phasegate.engine.workflow import Workflow
 from phasegate.testing.process import Errand, Killed, Process, call_of, errand
@@ -120,11 +121,9 @@ class Harness(Engine):
             options["id"], caller, partial(super().start, workflow, text, **options, caller=caller)
         )
 
-    async def resume(self, run_id: str, *, caller: Caller, **options: Any) -> Run:
-        return await self._survive(run_id, caller, partial(super().resume, run_id, caller=caller, **options))
-
-    async def _give(self, run_id: str, caller: Caller, *more: Any, **options: Any) -> Run:
-        return await self._survive(run_id, caller, partial(super()._give, run_id, caller, *more, **options))
+    async def _give(self, run_id: str, arrival: Arrival, request_id: str | None, background: bool) -> Run:
+        give = partial(super()._give, run_id, arrival, request_id, background)
+        return await self._survive(run_id, arrival.caller, give)
 
     async def _survive(self, run_id: str, caller: Caller, call: Callable[[], Awaitable[Run]]) -> Run:
         """After a crash the caller repeats an input that was lost, and another process takes up one that was not."""
@@ -146,7 +145,7 @@ class Harness(Engine):
 
     async def _take_up(self, run_id: str, operator: Caller) -> Run:
         run = await self.get(run_id, caller=operator)
-        return run if run.holder is None else await super().resume(run_id, caller=operator)
+        return run if run.holder is None else await super()._give(run_id, Resume(operator, None), None, False)
 
     def _dies_at(self, point: str) -> bool:
         if self._trial is not None:

@@ -10,10 +10,8 @@ from typing import Any
 
 from phasegate.checkpoints.commit import Change
 from phasegate.checkpoints.runs import Row
-from phasegate.core.run import Event, Run
+from phasegate.core.run import Event
 from phasegate.engine.engine import Engine
-from phasegate.engine.intake import Intake
-from phasegate.nodes.blueprint import Blueprint
 from phasegate.nodes.calling import is_async
 from phasegate.nodes.effect import Effect
 from phasegate.nodes.model.wire import Answer, Request, Wire
@@ -135,16 +133,9 @@ def call_of(effect: str) -> str:
 
 def change_phases(engine: Engine, change: Callable[[Phase], Phase]) -> None:
     """Give this Engine altered copies of its phases. The Workflow, which others may share, is untouched."""
-    blueprints = {
-        name: replace(blueprint, phases={key: change(phase) for key, phase in blueprint.phases.items()})
-        for name, blueprint in engine._intake.blueprints.items()
-    }
-    engine._intake = _AlteredIntake(**vars(replace(engine._intake, blueprints=blueprints)))
-
-
-class _AlteredIntake(Intake):
-    async def start(self, blueprint: Blueprint, *more: Any, **options: Any) -> Run:
-        return await super().start(self.blueprints[blueprint.name], *more, **options)
+    blueprints = engine._intake.blueprints
+    for name, blueprint in blueprints.items():
+        blueprints[name] = replace(blueprint, phases={key: change(phase) for key, phase in blueprint.phases.items()})
 
 
 async def _named(name: str, commit: Awaitable[Any]) -> Any:

@@ -99,8 +99,8 @@ class _RecordedTool(Tool[Any, Any]):
     def parameters(self) -> Schema:
         return self.real.parameters or {}
 
-    def bind(self, arguments: dict[str, Any]) -> tuple[Callable[..., Any], bool]:
-        bound = None if self.real.parameters is None else self.real.bind(arguments)  # a remote tool stays unloaded
+    def _bind(self, arguments: dict[str, Any]) -> tuple[Callable[..., Any], bool]:
+        bound = None if self.real.parameters is None else self.real._bind(arguments)  # a remote tool stays unloaded
 
         async def answer(ctx: Any) -> Any:
             if (call := self.recorded(ctx, self.name, arguments)) is None:

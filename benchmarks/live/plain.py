@@ -115,7 +115,7 @@ def _adapted(tool: Tool[Any, Any], desk: Desk, apply: Apply) -> StructuredTool:
     async def run(**arguments: Any) -> str:
         desk.calls.append(call := {"by": "model", "tool": tool.name, "arguments": arguments, "outcome": "ok"})
         try:
-            function, takes_context = tool.bind(arguments)
+            function, takes_context = tool._bind(arguments)
             result = function(desk) if takes_context else function()
             told = await apply(desk, tool.name, await result if isawaitable(result) else result)
         except (ToolError, Declined) as error:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
-from phasegate.graphs.gifts.catalog import terms
+from phasegate.graphs.gifts.catalog.stemming import terms
 from phasegate.graphs.gifts.catalog.text import key, plain
 from phasegate.graphs.gifts.listening import unread
 from phasegate.graphs.gifts.state import MAX_DESCRIPTION, Candidate, Card, Ctx

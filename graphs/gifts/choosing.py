@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import partial
 from itertools import zip_longest
 
-from phasegate.graphs.gifts.catalog import terms
+from phasegate.graphs.gifts.catalog.stemming import terms
 from phasegate.graphs.gifts.catalog.text import key
 from phasegate.graphs.gifts.reading import exclusion_words
 from phasegate.graphs.gifts.relevance import FAIR_FIT, GOOD_FIT, Text

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from phasegate.graphs.gifts.catalog import terms
+from phasegate.graphs.gifts.catalog.stemming import terms
 from phasegate.graphs.gifts.catalog.text import plain
 from phasegate.graphs.gifts.profile import Profile
 from phasegate.graphs.gifts.reading import exclusion_words, search_words, topics

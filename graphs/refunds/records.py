@@ -85,13 +85,6 @@ class Order(Record):
         return max(self.total_cents - self.refunded_cents, 0)
 
 
-class BookedRefund(Record):
-    operation_id: str
-    order_id: str
-    amount_cents: int
-    reference: str
-
-
 def decimals(currency: str) -> int:
     return 0 if currency in _NO_DECIMALS else 3 if currency in _THREE_DECIMALS else 2
 

@@ -8,7 +8,7 @@ from importlib import import_module
 from itertools import takewhile
 from typing import NoReturn
 
-from typer import Exit, TyperException
+from typer import Exit, Typer, TyperException
 from typer.main import get_command
 
 from phasegate.hosts.cli.commands import root
@@ -53,12 +53,17 @@ def execute(arguments: Sequence[str]) -> int:
     return code
 
 
+def declared() -> Typer:
+    """The program, with all of its commands."""
+    for module in _MODULES:
+        import_module(f"{__name__}.{module}")
+    return root
+
+
 def _dispatch(cli: Invocation, arguments: list[str]) -> int:
     if "--version" in arguments[:2] and set(arguments) <= {"--version", "--json"}:
         return _version(cli, as_json="--json" in arguments)
-    for module in _MODULES:
-        import_module(f"{__name__}.{module}")
-    program = get_command(root)
+    program = get_command(declared())
     try:
         with program.make_context("phasegate", arguments or ["--help"], obj=cli) as context:
             return program.invoke(context) or 0

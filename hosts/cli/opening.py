@@ -3,10 +3,9 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from phasegate.core.errors import InvalidInput
 from phasegate.core.run import Run
-from phasegate.core.text import MAX_NAME, is_name, require_message
-from phasegate.engine.admission import no_such_run
+from phasegate.core.text import require_message
+from phasegate.engine.access import no_such_run, require_run_id
 from phasegate.engine.engine import Engine
 from phasegate.engine.setup import first_state
 from phasegate.hosts.app import SHIPPED, open_engine, open_existing, workflows
@@ -48,6 +47,5 @@ def require_startable(cli: Invocation, workflow: str, run_id: str, text: str | N
     """What the Engine would refuse, found before a database is created for it."""
     if text is not None:
         require_message(text)
-    if not is_name(run_id) or "/" in run_id:
-        raise InvalidInput(f"--id must be 1 to {MAX_NAME} printable characters, with no `/`.")
+    require_run_id(run_id)
     first_state(workflows(cli.settings, [workflow])[workflow]._blueprint, state)

@@ -45,6 +45,6 @@ def _summary(event: Event) -> str | None:
             return f"{told}, settled" if data.get("settled") else told
         case _, {"by": by}:
             return ", ".join(filter(None, (f"by {by}", joined("name", "phase", "reference", "reason"))))
-        case "state" | "summary", _:
+        case "summary", _:
             return None
     return compact(data)

@@ -101,7 +101,7 @@ class Runner:
     async def _load_tools(self) -> None:
         """Starting a tool's server is no part of a case's time. If it fails, each run says so in its notes."""
         unloaded = (tool for tool in _tools(self.flow) if tool.parameters is None)
-        await asyncio.gather(*(tool.load(60) for tool in unloaded), return_exceptions=True)
+        await asyncio.gather(*(tool._load(60) for tool in unloaded), return_exceptions=True)
 
 
 @asynccontextmanager

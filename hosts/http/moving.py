@@ -69,7 +69,7 @@ class Mover:
 
     async def _advance(self, run: Run) -> None:
         try:
-            await self.engine._take_if_due(run.tenant, run.id)
+            await self.engine._sweep.take(run.tenant, run.id)
         except PhasegateError as error:
             log.warning("Run %s is left for `tick`: %s", run.id, explain(error), extra={"run_id": run.id})
 

@@ -17,7 +17,7 @@ from phasegate.core.caller import Caller
 from phasegate.core.errors import NotAllowed, PhasegateError
 from phasegate.core.run import Event, Run, Status
 from phasegate.core.text import encodable
-from phasegate.engine.admission import no_such_run
+from phasegate.engine.access import no_such_run
 from phasegate.engine.engine import Engine
 from phasegate.engine.workflow import Workflow
 from phasegate.hosts.mcp.results import Polled, Result, result_of

@@ -22,7 +22,7 @@ class ForeignTool(Tool[Any, Any]):
     def parameters(self) -> Schema | None:
         return self.schema
 
-    def bind(self, arguments: dict[str, Any]) -> tuple[Callable[..., Any], bool]:
+    def _bind(self, arguments: dict[str, Any]) -> tuple[Callable[..., Any], bool]:
         from jsonschema import Draft202012Validator
         from referencing import Registry
 

@@ -121,10 +121,10 @@ class McpServer:
 class _McpTool(ForeignTool):
     server: McpServer
 
-    async def load(self, seconds: float) -> None:
+    async def _load(self, seconds: float) -> None:
         async with asyncio.timeout(seconds):
             self.description, schema = await self.server._describe(self.name)
         self.schema = simplify(schema)
 
-    async def close(self) -> None:
+    async def _close(self) -> None:
         await self.server._close()

@@ -207,7 +207,7 @@ async def _loaded(turn: Turn, shown: Shown) -> Shown:
     for tool in shown.values():
         if tool.parameters is None:
             try:
-                await tool.load(min(tool.timeout, turn.seconds_left / 2))
+                await tool._load(min(tool.timeout, turn.seconds_left / 2))
             except Exception as error:
                 turn.note(f"The tool {tool.name} was not available.")
                 turn.record("tool_down", tool=tool.name, error=explain(error))

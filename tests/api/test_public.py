@@ -3,18 +3,36 @@
 import dataclasses
 import importlib
 import inspect
+import re
 import subprocess
 import sys
 from enum import Enum
 from pathlib import Path
 
+from fastapi import FastAPI
 from pydantic import BaseModel
+from typer.main import get_command
+
+from phasegate import Engine
+from phasegate.checkpoints.retention import Erased, Pruned
+from phasegate.core.run import Progress, Usage
+from phasegate.engine.sweep import Stranded
+from phasegate.gating.calls import Result
+from phasegate.graphs.refunds.payments.sandbox import Paid
+from phasegate.hosts import cli, settings_keys
+from phasegate.hosts.evaluation.cases import Suite
+from phasegate.hosts.settings import Settings
+from phasegate.http import router
+from phasegate.testing.scripted import Request
+from phasegate.testing.sweep import Sweep
 
 MODULES = [
     *("", ".errors", ".testing", ".http", ".mcp", ".worker"),
     *(".graphs.gifts", ".graphs.gifts.catalog", ".graphs.refunds", ".graphs.refunds.shop", ".graphs.refunds.payments"),
 ]
-MADE_BY_THE_ENGINE = {"Context", "Results", "Tool"}
+# Nobody imports these, but public calls return them.
+RETURNED = [Erased, Paid, Progress, Pruned, Request, Result, Stranded, Sweep, Usage]
+MADE_BY_THE_ENGINE = {"Context", "Results", "Tool", *(kind.__name__ for kind in RETURNED)}
 
 
 def signature(function):
@@ -24,38 +42,70 @@ def signature(function):
     return found.replace(parameters=bare, return_annotation=found.empty)
 
 
+def attributes(kind):
+    if issubclass(kind, BaseModel):
+        return [*kind.model_fields] if "__init__" not in vars(kind) else []
+    if dataclasses.is_dataclass(kind):
+        return [field.name for field in dataclasses.fields(kind)]
+    if getattr(kind, "_is_protocol", False) or "__init__" not in vars(kind):
+        return []
+    targets = re.findall(r"^ *(self\.[\w., ]+)(?::.*)? = ", inspect.getsource(kind.__init__), re.MULTILINE)
+    return re.findall(r"self\.([a-z]\w*)", " ".join(targets))
+
+
 def describe(name, thing):
     if not inspect.isclass(thing):
-        yield f"{name}{signature(thing)}" if callable(thing) else name
+        yield f"{name}{signature(thing)}"
         return
     yield f"{name}: {', '.join(base.__name__ for base in thing.__bases__)}" if issubclass(thing, Exception) else name
     if issubclass(thing, Enum):
         yield from (f"{name}.{member.name} = {member.value}" for member in thing)
-    elif issubclass(thing, BaseModel) and "__init__" not in vars(thing):
-        yield from (f"{name}.{field}" for field in thing.model_fields)
-    elif (
-        thing.__name__ not in MADE_BY_THE_ENGINE
-        and not getattr(thing, "_is_protocol", False)
-        and inspect.isfunction(thing.__init__)
-    ):
-        yield (
-            f"{name}{signature(thing.__init__)}" if not dataclasses.is_dataclass(thing) else f"{name}{signature(thing)}"
-        )
+        return
+    if "__init__" in vars(thing) and thing.__name__ not in MADE_BY_THE_ENGINE and not vars(thing).get("_is_protocol"):
+        yield f"{name}{signature(thing.__init__)}"
+    yield from (f"{name}.{attribute}" for attribute in attributes(thing))
     for member, value in vars(thing).items():
-        if not member.startswith(("_", "model_")) and thing.__name__ != "Tool":
+        if not member.startswith(("_", "model_")):
             if isinstance(value, property):
                 yield f"{name}.{member}"
             elif inspect.isroutine(value):
                 yield f"{name}.{member}{signature(getattr(thing, member))}"
 
 
+def commands(group, words):
+    for name, command in sorted(group.commands.items()):
+        if hasattr(command, "commands"):
+            yield from commands(command, f"{words} {name}")
+        else:
+            yield " ".join([words, name, *("|".join([*each.opts, *each.secondary_opts]) for each in command.params)])
+
+
+def routes():
+    app = FastAPI()
+    app.include_router(router(Engine("sqlite:///unopened.db", []), caller=lambda: None))
+    described = app.openapi()
+    for path, methods in described["paths"].items():
+        for method, route in methods.items():
+            yield " ".join([method.upper(), path, *(each["name"] for each in route.get("parameters", ()))])
+    for name, schema in described["components"]["schemas"].items():
+        if "properties" in schema:
+            yield f"body {name}: {' '.join(schema['properties'])}"
+
+
 def surface():
     modules = [importlib.import_module(f"phasegate{suffix}") for suffix in MODULES]
     names = [(f"{module.__name__}.{name}", getattr(module, name)) for module in modules for name in module.__all__]
-    return [line for name, thing in names for line in describe(name, thing)]
+    names += [(f"returned {kind.__name__}", kind) for kind in RETURNED]
+    return [
+        *(line for name, thing in names for line in describe(name, thing)),
+        *commands(get_command(cli.declared()), "phasegate"),
+        *routes(),
+        *(f"setting {path}" for path in settings_keys._paths(Settings)),
+        *(f"case key {path}" for path in settings_keys._paths(Suite)),
+    ]
 
 
-def test_the_public_names_and_signatures_are_the_pinned_ones():
+def test_the_public_names_signatures_flags_routes_and_keys_are_the_pinned_ones():
     assert surface() == Path(__file__).with_name("public.txt").read_text().splitlines()
 
 

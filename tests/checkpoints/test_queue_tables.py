@@ -15,7 +15,7 @@ SCHEMAS = pytest.mark.parametrize("name", [None, "Flows"])
 
 async def why_no_queue(url, **options):
     async with Worker(Engine(url, [parcels()], **options)) as worker:
-        return worker.without_queue
+        return worker._without_queue
 
 
 async def test_the_queue_is_added_once_to_a_database_that_was_made_without_it(postgres_url, monkeypatch):
@@ -53,6 +53,6 @@ async def test_a_hosts_own_procrastinate_tables_are_left_alone(engine_on, postgr
     async with Worker(engine) as worker:
         run = await engine.start("parcels", caller=ANA, background=True)
         await reaches(engine, "completed", run.id)
-    assert worker.without_queue is None if name else "its own `schema`" in worker.without_queue
+    assert worker._without_queue is None if name else "its own `schema`" in worker._without_queue
     assert sql(postgres_url, "SELECT id, status::text FROM procrastinate_jobs") == [(1, "doing")]
     assert sql(postgres_url, "SELECT last_value FROM procrastinate_jobs_id_seq") == [(1,)]

@@ -47,7 +47,7 @@ async def test_a_job_brings_a_run_to_a_worker_and_is_then_deleted(engine_on, pos
     early = await post(engine, 2)
     assert jobs(postgres_url, table) == ["todo", "todo"]
     async with Worker(engine) as worker:
-        assert worker.without_queue is None
+        assert worker._without_queue is None
         await reaches(engine, "completed", *early, *await post(engine, 2, "late"))
         await until(lambda: not jobs(postgres_url, table))
 
@@ -71,7 +71,7 @@ async def test_without_procrastinate_a_worker_polls_and_says_so(engine_on, postg
     engine = await engine_on(postgres_url, parcels(), deps=desk)
     async with Worker(engine) as worker:
         await reaches(engine, "completed", *await post(engine, 3))
-    assert "phasegate[worker]" in worker.without_queue
+    assert "phasegate[worker]" in worker._without_queue
 
 
 @pytest.mark.parametrize(
@@ -241,7 +241,7 @@ async def test_everything_works_behind_pgbouncer(engine_on, pgbouncer_url, postg
         await asyncio.gather(*(pay(f"r{n}") for n in range(8)))
         left_behind = "SELECT current_setting('search_path'), (SELECT count(*) FROM pg_listening_channels())"
         assert {sql(pgbouncer_url, left_behind)[0] for _ in range(6)} == {('"$user", public', 0)}
-    assert (worker.without_queue, bank.amounts, caplog.text) == (None, [300] * 8, "")
+    assert (worker._without_queue, bank.amounts, caplog.text) == (None, [300] * 8, "")
 
 
 @pytest.mark.parametrize("concurrency", [0, 1_001])

@@ -8,10 +8,9 @@ from phasegate.graphs.lazy import on_first_use
 if TYPE_CHECKING:
     from phasegate.graphs.gifts.catalog.listings import Listing
     from phasegate.graphs.gifts.catalog.reader import Catalog, Skipped, read_catalog
-    from phasegate.graphs.gifts.catalog.stemming import terms
     from phasegate.graphs.gifts.catalog.store import CatalogStore
 
-__all__ = ["Catalog", "CatalogStore", "Listing", "Skipped", "StoreSettings", "read_catalog", "terms"]
+__all__ = ["Catalog", "CatalogStore", "Listing", "Skipped", "StoreSettings", "read_catalog"]
 
 # Every command validates the settings, and few read a catalogue, so the rest is imported on first use.
 _MODULES = {
@@ -20,7 +19,6 @@ _MODULES = {
     "Listing": "listings",
     "Skipped": "reader",
     "read_catalog": "reader",
-    "terms": "stemming",
 }
 
 if not TYPE_CHECKING:

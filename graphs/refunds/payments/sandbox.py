@@ -46,9 +46,6 @@ class SandboxPayments:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self.aclose()
-
-    async def aclose(self) -> None:
         await self._database.aclose()
 
     async def refund(self, payment_intent: str, amount_cents: int, operation_id: str) -> Receipt:

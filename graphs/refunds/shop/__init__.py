@@ -1,6 +1,18 @@
-"""Customers and their orders: the protocol that a host implements, and a shop on SQL."""
+"""Customers and their orders: the protocol that a host implements, what it takes and gives, and a shop on SQL."""
 
-from phasegate.graphs.refunds.shop.protocol import Customer, Shop
+from phasegate.graphs.refunds.policy import AddressChange, PreferenceChange, Refund
+from phasegate.graphs.refunds.records import Account, Address, Order, Preferences
+from phasegate.graphs.refunds.shop.protocol import Shop
 from phasegate.graphs.refunds.shop.sql import SqlShop
 
-__all__ = ["Customer", "Shop", "SqlShop"]
+__all__ = [
+    "Account",
+    "Address",
+    "AddressChange",
+    "Order",
+    "PreferenceChange",
+    "Preferences",
+    "Refund",
+    "Shop",
+    "SqlShop",
+]

@@ -3,19 +3,9 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from phasegate import Receipt
+from phasegate import Caller, Receipt
 from phasegate.graphs.refunds.policy import AddressChange, PreferenceChange, Refund
-from phasegate.graphs.refunds.records import Account, BookedRefund, Order
-
-
-class Customer(Protocol):
-    """Whose records to use. A run's caller is one."""
-
-    @property
-    def id(self) -> str: ...
-
-    @property
-    def tenant(self) -> str | None: ...
+from phasegate.graphs.refunds.records import Account, Order
 
 
 class Shop(Protocol):
@@ -25,24 +15,21 @@ class Shop(Protocol):
     Every write is atomic, and repeating its `operation_id` changes nothing and returns the first receipt.
     """
 
-    async def account(self, customer: Customer) -> Account | None: ...
+    async def account(self, customer: Caller) -> Account | None: ...
 
-    async def orders(self, customer: Customer) -> Sequence[Order]: ...
+    async def orders(self, customer: Caller) -> Sequence[Order]: ...
 
-    async def order(self, customer: Customer, order_id: str) -> Order | None:
+    async def order(self, customer: Caller, order_id: str) -> Order | None:
         """The order with exactly this id, read afresh. Operations are keyed by the id, so accept no other spelling."""
 
-    async def refunds(self, customer: Customer) -> Sequence[BookedRefund]:
-        """The refunds booked by `book_refund`, oldest first."""
-
-    async def book_refund(self, customer: Customer, refund: Refund, operation_id: str, reference: str) -> Receipt:
+    async def book_refund(self, customer: Caller, refund: Refund, operation_id: str, reference: str) -> Receipt:
         """Add a refund to the order's `refunded_cents`. The money has already moved, so apply no policy."""
 
-    async def change_address(self, customer: Customer, change: AddressChange, operation_id: str) -> Receipt:
+    async def change_address(self, customer: Caller, change: AddressChange, operation_id: str) -> Receipt:
         """Raise `Declined` if the rules no longer allow it, as when the order has just shipped."""
 
-    async def set_preference(self, customer: Customer, change: PreferenceChange, operation_id: str) -> Receipt:
+    async def set_preference(self, customer: Caller, change: PreferenceChange, operation_id: str) -> Receipt:
         """Raise `Declined` if the rules do not allow it."""
 
-    async def find(self, customer: Customer, operation_id: str) -> Receipt | None:
+    async def find(self, customer: Caller, operation_id: str) -> Receipt | None:
         """The receipt of the write with this id, if it was made."""

@@ -8,14 +8,13 @@ from typing import Self
 import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from phasegate import Declined, Receipt
+from phasegate import Caller, Declined, Receipt
 from phasegate.errors import InvalidInput, NotFound
 from phasegate.graphs.refunds import policy
 from phasegate.graphs.refunds.database import Database
 from phasegate.graphs.refunds.policy import AddressChange, PreferenceChange, Refund
-from phasegate.graphs.refunds.records import Account, BookedRefund, Order, Record, printable, require_ids
+from phasegate.graphs.refunds.records import Account, Order, Record, printable, require_ids
 from phasegate.graphs.refunds.shop.file import SAMPLE, read_shop_file
-from phasegate.graphs.refunds.shop.protocol import Customer
 
 TABLES = sa.MetaData()
 ACCOUNTS = sa.Table(
@@ -66,35 +65,25 @@ class SqlShop:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self.aclose()
-
-    async def aclose(self) -> None:
         await self._database.aclose()
 
-    async def account(self, customer: Customer) -> Account | None:
+    async def account(self, customer: Caller) -> Account | None:
         rows = await self._database.read(ACCOUNTS.select().where(_owned(ACCOUNTS, customer)))
         return _account(rows[0]) if rows else None
 
-    async def orders(self, customer: Customer) -> list[Order]:
+    async def orders(self, customer: Caller) -> list[Order]:
         rows = await self._database.read(ORDERS.select().where(_owned(ORDERS, customer)).order_by(ORDERS.c.id))
         return [_order(row) for row in rows]
 
-    async def order(self, customer: Customer, order_id: str) -> Order | None:
+    async def order(self, customer: Caller, order_id: str) -> Order | None:
         rows = await self._database.read(ORDERS.select().where(_owned(ORDERS, customer, id=order_id)))
         return _order(rows[0]) if rows else None
 
-    async def refunds(self, customer: Customer) -> list[BookedRefund]:
-        query = WRITES.select().where(_owned(WRITES, customer, kind="refund")).order_by(WRITES.c.written_at)
-        return [
-            BookedRefund(operation_id=row["operation_id"], reference=row["reference"], **row["payload"])
-            for row in await self._database.read(query)
-        ]
-
-    async def find(self, customer: Customer, operation_id: str) -> Receipt | None:
+    async def find(self, customer: Caller, operation_id: str) -> Receipt | None:
         rows = await self._database.read(WRITES.select().where(_owned(WRITES, customer, operation_id=operation_id)))
         return Receipt(rows[0]["reference"]) if rows else None
 
-    async def book_refund(self, customer: Customer, refund: Refund, operation_id: str, reference: str) -> Receipt:
+    async def book_refund(self, customer: Caller, refund: Refund, operation_id: str, reference: str) -> Receipt:
         if refund.amount_cents <= 0:
             raise InvalidInput(f"Cannot book a refund of {refund.amount_cents} cents. Give a positive amount.")
 
@@ -107,7 +96,7 @@ class SqlShop:
 
         return await self._once(customer, "refund", refund, operation_id, reference, apply)
 
-    async def change_address(self, customer: Customer, change: AddressChange, operation_id: str) -> Receipt:
+    async def change_address(self, customer: Caller, change: AddressChange, operation_id: str) -> Receipt:
         async def apply(connection: AsyncConnection, account: Account | None) -> None:
             update, order = ACCOUNTS.update().where(_owned(ACCOUNTS, customer)), None
             if change.order_id is not None:
@@ -120,7 +109,7 @@ class SqlShop:
 
         return await self._once(customer, "address", change, operation_id, operation_id, apply)
 
-    async def set_preference(self, customer: Customer, change: PreferenceChange, operation_id: str) -> Receipt:
+    async def set_preference(self, customer: Caller, change: PreferenceChange, operation_id: str) -> Receipt:
         async def apply(connection: AsyncConnection, account: Account | None) -> None:
             if (objection := policy.preference_objection(change, account)) or account is None:
                 raise Declined(objection)
@@ -133,7 +122,7 @@ class SqlShop:
 
     async def _once(
         self,
-        customer: Customer,
+        customer: Caller,
         kind: str,
         payload: Record,
         operation_id: str,
@@ -174,7 +163,7 @@ class SqlShop:
                 await connection.execute(table.insert(), rows)
 
 
-def _owned(table: sa.Table, customer: Customer, **columns: str) -> sa.ColumnElement[bool]:
+def _owned(table: sa.Table, customer: Caller, **columns: str) -> sa.ColumnElement[bool]:
     wanted = {"tenant": customer.tenant or "", "customer": customer.id, **columns}
     if not all(map(printable, wanted.values())):
         return sa.false()  # no row holds such text, and the drivers refuse to send it

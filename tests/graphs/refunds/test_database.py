@@ -44,8 +44,8 @@ async def test_processes_that_start_together_share_one_shop_and_one_ledger(db_ur
     await asyncio.to_thread(subprocess.run, [sys.executable, "-c", CROWD, db_url], check=True)
     async with SqlShop(db_url) as shop, SandboxPayments(db_url) as payments:
         assert (await shop.order(ONE, "A-101")).refunded_cents == 3
-        paid = sorted(entry.reference for entry in await payments.ledger())
-        assert paid == sorted(booked.reference for booked in await shop.refunds(ONE))
+        paid = {entry.operation_id: entry.reference for entry in await payments.ledger()}
+        assert paid == {f"op-{n}": (await shop.find(ONE, f"op-{n}")).reference for n in range(3)}
 
 
 async def test_nothing_relies_on_session_state_behind_pgbouncer(pgbouncer_url):

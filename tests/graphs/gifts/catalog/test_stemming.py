@@ -1,6 +1,6 @@
 import pytest
 
-from phasegate.graphs.gifts.catalog import terms
+from phasegate.graphs.gifts.catalog.stemming import terms
 
 
 @pytest.mark.parametrize(
