@@ -8,6 +8,7 @@ import sys
 import time
 from contextlib import closing
 from typing import Any
+from urllib.parse import unquote
 
 from sqlalchemy import URL, Engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DisconnectionError
@@ -16,6 +17,7 @@ from phasegate.core.errors import DatabaseError, InvalidInput
 from phasegate.core.text import redact
 
 BUSY_SECONDS = 30
+MAX_URL = 4_000
 
 # A dead network must fail a statement, not hang it.
 _POSTGRES_DEFAULTS = {
@@ -26,14 +28,23 @@ _POSTGRES_DEFAULTS = {
     "tcp_user_timeout": 25_000,
     "application_name": "phasegate",
 }
+_UNSENDABLE = re.compile("[\0\ud800-\udfff]")
 _FORMS = "Write postgresql://user:password@host/database or sqlite:///file.db."
 
 
 def read_url(text: str) -> URL:
+    """No error quotes the text: where it does not parse, nobody can tell which part is the password."""
     try:
-        url = make_url(text)
-    except (ArgumentError, ValueError):
-        raise InvalidInput(f"The database URL cannot be read. {_FORMS}") from None
+        if len(text) > MAX_URL or _UNSENDABLE.search(unquote(text)):  # libpq would stop at a NUL, and use its defaults
+            raise InvalidInput(f"The database URL must be up to {MAX_URL:,} characters, with no NUL. {_FORMS}")
+        url = _with_driver(make_url(text))
+        url.get_dialect()().create_connect_args(url)
+    except (ArgumentError, ValueError, TypeError):
+        raise InvalidInput(f"The database URL, or an option after its `?`, cannot be read. {_FORMS}") from None
+    return url
+
+
+def _with_driver(url: URL) -> URL:
     match url.get_backend_name():
         case "postgresql" | "postgres" if "@" in f"{url.host}{url.database}":
             raise InvalidInput("The database URL has a second `@`. Write one in a password as %40.")

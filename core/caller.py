@@ -1,5 +1,5 @@
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 from phasegate.core.errors import InvalidInput
@@ -15,6 +15,7 @@ class Caller:
     id: str
     roles: Collection[str] = frozenset()
     tenant: str | None = None
+    _: KW_ONLY
     is_operator: bool = False
 
     def __post_init__(self) -> None:

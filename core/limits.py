@@ -1,8 +1,11 @@
-import math
 from dataclasses import dataclass, fields
 from decimal import Decimal
+from typing import Any
 
 from phasegate.core.errors import InvalidInput
+from phasegate.core.text import clip
+
+LARGEST = 10**12
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,9 +35,9 @@ class Limits:
             if value is None and field.name in ("tokens", "cost"):
                 continue
             whole = field.name not in ("seconds", "cost")
-            if not (type(value) in ((int,) if whole else (int, float, Decimal)) and 0 < float(value) < math.inf):
-                kind = "a whole number" if whole else "a number"
-                raise InvalidInput(f"The limit `{field.name}` must be {kind} above zero, not {value!r}.")
+            if not (_is_amount(value) and value > 0 and (isinstance(value, int) or not whole)):
+                rule = f"{'a whole number' if whole else 'a number'} above zero and up to {LARGEST:,}"
+                raise InvalidInput(f"The limit `{field.name}` must be {rule}, not {clip(repr(value), 40)}.")
 
 
 @dataclass(frozen=True)
@@ -45,5 +48,9 @@ class Price:
     output: Decimal | float
 
     def __post_init__(self) -> None:
-        if not all(0 <= float(price) < math.inf for price in (self.input, self.output)):
-            raise InvalidInput("A price must be zero or more, in US dollars for a million tokens.")
+        if not (_is_amount(self.input) and _is_amount(self.output)):
+            raise InvalidInput(f"A price must be from 0 to {LARGEST:,}, in US dollars for a million tokens.")
+
+
+def _is_amount(value: Any) -> bool:
+    return type(value) in (int, float, Decimal) and Decimal(value).is_finite() and 0 <= value <= LARGEST

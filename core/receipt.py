@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 
 @dataclass(frozen=True)
@@ -6,4 +6,5 @@ class Receipt:
     """A provider's word on a write. `pending` means that it has the request and has not finished it."""
 
     reference: str
+    _: KW_ONLY
     pending: bool = False

@@ -159,9 +159,8 @@ class Decide(Explained):
         if not self.approve or not isinstance(phase, Approve) or phase.amended is None:
             raise InvalidInput("An amendment needs approve=True, and an approval declared with `amended=`.")
         try:
-            if digest(field, value := blueprint.load_field(field, self.amend)) == requested:
-                return {}
-            return {"status": "amended", "amendment": _storable(blueprint.dump_field(field, value))}
+            stored = _storable(blueprint.dump_field(field, value := blueprint.load_field(field, self.amend)))
+            return {} if digest(field, value) == requested else {"status": "amended", "amendment": stored}
         except ValueError as error:
             raise InvalidInput(f"The amendment is not valid ({error}). Give the whole payload.") from None
 

@@ -1,6 +1,7 @@
 """Reading a YAML file that a person wrote."""
 
 import codecs
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +16,25 @@ MAX_DEPTH = 20
 _MERGE = "tag:yaml.org,2002:merge"
 
 
+class _Loader(yaml.SafeLoader):
+    """Stops at the limit on values, since reading them all first could take many seconds."""
+
+    def __init__(self, text: str, path: Path) -> None:
+        super().__init__(text)
+        self._path, self._values = path, count(1)
+
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
+        if next(self._values) > MAX_VALUES:
+            raise _too_large(self._path)
+        return super().compose_node(parent, index)
+
+
 def read_yaml(path: Path) -> Any:
     """An error gives the line but never quotes it, since it may hold a password."""
     # Text pasted from a web page has no-break spaces, which YAML would take for part of a key.
     text = _read(path).replace(":\xa0", ": ")
     try:
-        loader = yaml.SafeLoader(text)
+        loader = _Loader(text, path)
         if (root := loader.get_single_node()) is None:
             return None
         _inspect(path, root)
@@ -57,15 +71,19 @@ def _inspect(path: Path, root: yaml.Node) -> None:
     while pending:
         (node, depth), seen = pending.pop(), seen + 1
         if seen > MAX_VALUES or depth > MAX_DEPTH:
-            raise InvalidInput(
-                f"{path} has more than {MAX_VALUES:,} values or {MAX_DEPTH} levels, counting what its aliases "
-                "repeat. Remove some."
-            )
+            raise _too_large(path)
         if isinstance(node, yaml.MappingNode):
             _require_distinct_keys(path, node)
             pending += [(part, depth + 1) for pair in node.value for part in pair]
         elif isinstance(node, yaml.SequenceNode):
             pending += [(item, depth + 1) for item in node.value]
+
+
+def _too_large(path: Path) -> InvalidInput:
+    return InvalidInput(
+        f"{path} has more than {MAX_VALUES:,} values or {MAX_DEPTH} levels, counting what its aliases repeat. "
+        "Remove some."
+    )
 
 
 def _require_distinct_keys(path: Path, mapping: yaml.MappingNode) -> None:

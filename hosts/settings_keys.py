@@ -8,7 +8,7 @@ from typing import Any, get_args, get_type_hints
 
 from pydantic import BaseModel
 
-from phasegate.core.text import listed
+from phasegate.core.text import encodable, listed
 
 
 def tidy(data: Any, annotation: Any, *, root: Any = None, at: str = "") -> Any:
@@ -16,6 +16,8 @@ def tidy(data: Any, annotation: Any, *, root: Any = None, at: str = "") -> Any:
     root, keys = root or annotation, _keys(annotation)
     if keys and isinstance(data, list):
         return [tidy(item, annotation, root=root, at=f"{at[:-1]}.{place}.") for place, item in enumerate(data)]
+    if isinstance(data, str) and ("\0" in data or data != encodable(data)):  # no path, URL or name can hold either
+        raise ValueError(f"`{at[:-1]}` holds a NUL or half of a character. Remove it.")
     if not keys or not isinstance(data, Mapping):
         return data
     for key in data:

@@ -45,13 +45,8 @@ class Storm:
     def __init__(self, postgres: Postgres, provider: Provider, folder: Path, without: list[str], rng: random.Random):
         self.struck: Counter[str] = Counter()
         self.in_payment: Counter[str] = Counter()
-        self._postgres, self._provider, self._folder, self._without, self._rng = (
-            postgres,
-            provider,
-            folder,
-            without,
-            rng,
-        )
+        self._postgres, self._provider, self._folder = postgres, provider, folder
+        self._without, self._rng = without, rng
         self._posts: list[_Post] = []
         self._acks_to_lose: list[Strike] = []
         self._ambush: asyncio.Future[tuple[_Post, asyncio.Event]] | None = None

@@ -80,10 +80,12 @@ async def _prepare(url: str, refunds: list[plan.Refund], shop_file: Path, withou
     plan.write_shop(refunds, shop_file)
     async with SqlShop(url, shop_file) as shop, _engine(url, shop, migrate=True):
         await shop.account(Caller(refunds[0].customer))  # the first read loads the file
-    if "journal-key" in without:
+    if "fencing" in without:
+        # These keys are a second fence: they refuse a stale holder's step, since its numbers are taken.
         async with await psycopg.AsyncConnection.connect(url) as connection:
-            await connection.execute("ALTER TABLE phasegate_journal DROP CONSTRAINT phasegate_journal_pkey")
-            await connection.execute("CREATE INDEX ON phasegate_journal (thread, seq)")
+            for table in ("phasegate_journal", "phasegate_checkpoints"):
+                await connection.execute(f"ALTER TABLE {table} DROP CONSTRAINT {table}_pkey")
+                await connection.execute(f"CREATE INDEX ON {table} (thread)")
 
 
 async def _weather(storm: Storm, strikes: list[plan.Strike], provider: Provider, stories: list[Story]) -> None:

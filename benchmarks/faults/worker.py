@@ -7,6 +7,7 @@ import os
 import signal
 import threading
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,13 +17,14 @@ from benchmarks.faults.plan import CALL_SECONDS, LEASE_SECONDS
 from phasegate import Engine, Run
 from phasegate.checkpoints import runs
 from phasegate.checkpoints.commit import Writer
+from phasegate.errors import DatabaseError
 from phasegate.graphs.refunds import Deps, workflow
 from phasegate.graphs.refunds.payments import StripePayments
 from phasegate.graphs.refunds.shop import SqlShop
 from phasegate.hosts.worker import Worker
 from tests.support.stripe import FakeStripe
 
-PROTECTIONS = ("fencing", "journal-key", "idempotency-key", "lookup")
+PROTECTIONS = ("fencing", "idempotency-key", "lookup")
 
 
 def work(db_url: str, stripe_url: str, folder: Path, without: Collection[str]) -> None:
@@ -32,7 +34,8 @@ def work(db_url: str, stripe_url: str, folder: Path, without: Collection[str]) -
         _commit_under_any_epoch()
     if "idempotency-key" in without:
         _leave_the_key_to_the_sdk()
-    asyncio.run(_work(db_url, stripe_url, folder, looks_up="lookup" not in without))
+    with suppress(DatabaseError):  # it started while Postgres was down, and will be replaced
+        asyncio.run(_work(db_url, stripe_url, folder, looks_up="lookup" not in without))
 
 
 async def _work(db_url: str, stripe_url: str, folder: Path, *, looks_up: bool) -> None:

@@ -22,6 +22,7 @@ _SHAPES = {
 }
 _FONT = 'fontname="Helvetica,Arial,sans-serif"'
 _PNG_DPI, _PNG_INCHES = 144, 60
+_MOST_CAREFUL = 50  # phases. With many more, curved arrows and a full search for a layout take minutes.
 _graphviz = threading.Lock()  # it keeps its state in globals
 
 
@@ -33,6 +34,7 @@ def to_dot(picture: Picture) -> str:
         "digraph workflow {",
         f'graph [label=<{title}<br/> >, labelloc=t, fontsize=14, {_FONT}, fontcolor="{INK}"]',
         "graph [bgcolor=white, pad=0.25, nodesep=0.35, ranksep=0.35]",
+        *(["graph [nslimit=1, mclimit=0.1, splines=line]"] if len(picture.nodes) > _MOST_CAREFUL else []),
         f"node [fontsize=13, {_FONT}]",
         f"edge [fontsize=11, {_FONT}, arrowsize=0.75]",
         f'start [shape=point, width=0.14, color="{LINE}"]',

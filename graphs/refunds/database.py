@@ -23,8 +23,12 @@ class Database:
     def __init__(
         self, url: str, tables: sa.MetaData, fill: Callable[[AsyncConnection], Awaitable[None]] | None = None
     ) -> None:
-        self._url = _parse(url)
-        self._engine = _engine(self._url)
+        try:
+            self._engine = _engine(_with_driver(url))
+        except (sa.exc.ArgumentError, ValueError, TypeError):
+            # The text is never quoted: where it does not parse, nobody can tell which part is the password.
+            raise InvalidInput(f"The database URL is malformed. {_FORMS}") from None
+        self._url = self._engine.url
         self.sqlite = self._engine.dialect.name == "sqlite"
         self._tables = tables
         self._fill = fill
@@ -99,12 +103,8 @@ class Database:
             raise DatabaseError(f"Cannot use {message}. Check the URL, and that the database is up.") from None
 
 
-def _parse(text: str) -> sa.URL:
-    # The errors never quote the text: where it does not parse, nobody can tell which part is the password.
-    try:
-        url = sa.make_url(text)
-    except (sa.exc.ArgumentError, ValueError):
-        raise InvalidInput(f"The database URL is malformed. {_FORMS}") from None
+def _with_driver(text: str) -> sa.URL:
+    url = sa.make_url(text)
     if url.get_backend_name() == "sqlite":
         if url.database in (None, "", ":memory:") or url.host or url.username:
             raise InvalidInput(f"A SQLite URL must name a file. {_FORMS}")

@@ -17,8 +17,7 @@ _COMMON = re.compile(
     r"a|about|an|and|are|be|can|do|does|for|get|have|how|i|if|in|is|it|me|my|of|on|or|s|that|the|to|what|with|you|your"
 )
 
-# At the default level the SDK logs every request, and a stdio server's stderr is its host's terminal.
-server = MCPServer("phasegate-policy", log_level="CRITICAL")
+server = MCPServer("phasegate-policy", log_level=None)  # any level would set up the logging of whoever imports this
 
 
 @server.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False), structured_output=False)

@@ -29,11 +29,11 @@ The customer's message seems to ask for more ({kinds}). Propose that now, or ask
 # A list of what the model may see, so that a payment intent, or a field added later, stays out.
 _ORDER_FIELDS = {"id", "item", "total_cents", "refunded_cents", "currency", "status", "delivered_at", "address"}
 
-# An amount of zero or less is taken, for the policy to answer. A model that is shown so wide a range picks from it.
+# An amount of zero or less is taken, for the policy to answer. Small models copy any bound or example that they see.
 _Amount = Annotated[
     int,
     Field(ge=-MAX_CENTS, le=MAX_CENTS),
-    WithJsonSchema({"type": "integer", "description": "In the currency's smallest unit: $12.50 is 1250."}),
+    WithJsonSchema({"type": "integer", "description": "In the currency's smallest unit, such as cents."}),
 ]
 
 

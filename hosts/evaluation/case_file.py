@@ -92,6 +92,8 @@ def _rule(fault: Mapping[str, Any], keys: Collection[str]) -> str:
             return "should be a section. Indent `key: value` lines under it."
         case "list_type":
             return "should be a list. Put `- ` before each item."
+        case "too_long":
+            return f"has over {fault['ctx']['max_length']:,} items. Remove some."
         case "string_type":
             return "should be text. Put it in quotes."
         case "string_pattern_mismatch" if fault["loc"][-1] == "id":

@@ -83,6 +83,11 @@ def test_without_the_idempotency_key_a_late_payment_is_made_twice(tmp_path):
     assert "double payment" in broken(weather(tmp_path, [late], without=["idempotency-key"]).cases)
 
 
+def test_without_fencing_a_frozen_worker_wakes_and_overwrites_its_run(tmp_path):
+    freeze = Strike("SIGSTOP", aimed=True, after=0)
+    assert broken(weather(tmp_path, [Refund("frozen", "C-1", 5_000)], [freeze], without=["fencing"]).cases)
+
+
 def test_a_seed_fixes_the_refunds_and_the_strikes():
     def planned(seed):
         rng = random.Random(seed)

@@ -79,3 +79,17 @@ def test_windows_default_loop_gets_an_error_that_says_what_to_set():
 
     with pytest.raises(DatabaseError, match="WindowsSelectorEventLoopPolicy"):
         require_usable_loop(Proactor())
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        *("sqlite:///a.db?timeout=x", "sqlite:///a.db?uri=maybe", "sqlite://host/a.db", "sqlite:///\ud800"),
+        *("postgresql://app:hunter2@db/shop?port=x", "postgresql://db/%00", "sqlite:///" + "a" * 5_000),
+    ],
+    ids=lambda url: ascii(url[:30]),
+)
+def test_a_url_that_no_driver_could_use_is_refused_before_connecting(url):
+    with pytest.raises(InvalidInput, match="The database URL") as raised:
+        Engine(url, [])
+    assert "hunter2" not in str(raised.value)

@@ -6,7 +6,7 @@ import pytest
 
 from phasegate import BlockingEngine, Caller, Engine
 from phasegate.checkpoints import retention, tables
-from phasegate.errors import InvalidInput, NotAllowed, NotFound
+from phasegate.errors import Conflict, InvalidInput, NotAllowed, NotFound
 from tests.support.flows import ANA, BOSS, OPS, Bank, advance, journal, payouts
 from tests.support.workers import Desk, parcels, sql
 
@@ -161,7 +161,7 @@ async def test_an_erased_run_can_be_read_but_neither_continued_nor_paid_again(op
     assert [(op.id, op.reference, op.payload) for op in run.operations] == [(paid.id, paid.reference, None)]
     assert [(e.kind, e.data) for e in await journal(engine, run)] == [("erased", {"by": "ops", "reason": "Ticket 12"})]
     for move in (engine.send("paid", "50", caller=ANA), engine.back("paid", "read", caller=OPS)):
-        with pytest.raises(NotAllowed, match="was erased"):
+        with pytest.raises(Conflict, match="was erased"):
             await move
     with pytest.raises(NotFound):
         await engine.decide(approval.id, approve=True, caller=BOSS)

@@ -84,6 +84,12 @@ def test_a_fault_is_named_with_its_file_and_without_its_secrets(text, told):
     assert "hunter2" not in str(raised.value)
 
 
+@pytest.mark.parametrize("text", ['refunds: {shop: "~\\0"}', 'db: "sqlite:///a\\0"', 'app: "\\ud800"'])
+def test_a_value_that_no_path_or_url_can_hold_is_refused(text):
+    with pytest.raises(InvalidInput, match="holds a NUL or half of a character"):
+        load(text)
+
+
 def test_a_named_file_must_exist():
     with pytest.raises(InvalidInput, match=r"absent\.yaml cannot be read"):
         load_settings("absent.yaml")

@@ -4,7 +4,7 @@ from typing import Literal
 import pytest
 
 from phasegate import Caller, Context, Receipt, Status, Workflow
-from phasegate.errors import InvalidInput, NotAllowed, NotFound
+from phasegate.errors import Conflict, InvalidInput, NotAllowed, NotFound
 from tests.support.flows import ANA, BOSS, OPS, Bank, Claim, Payout, advance, journal, path, payouts
 
 
@@ -63,7 +63,7 @@ async def test_the_first_decision_wins(engine, bank):
     deciders = [Caller(f"boss-{n}", roles={"supervisor"}) for n in range(6)]
     decisions = (engine.decide(run.approval.id, approve=n % 2 == 0, caller=who) for n, who in enumerate(deciders))
     results = await asyncio.gather(*decisions, return_exceptions=True)
-    [won] = [result for result in results if not isinstance(result, NotAllowed)]
+    [won] = [result for result in results if not isinstance(result, Conflict)]
     assert (won.status, bank.amounts) in [("completed", [350]), ("refused", [])]
 
 
@@ -79,7 +79,7 @@ async def test_nobody_deciding_in_time_is_expired_and_not_rejected(engine, bank)
     run = await requested(engine)
     assert await engine.tick() == []
     advance(engine, days=2, seconds=1)
-    with pytest.raises(NotAllowed, match="expired"):
+    with pytest.raises(Conflict, match="expired"):
         await engine.decide(run.approval.id, approve=True, caller=BOSS)
     [run] = await engine.tick()
     assert (run.status, run.reply, bank.paid) == ("handed_off", "Nobody decided in time.", [])
@@ -140,7 +140,7 @@ async def test_leaving_voids_the_approval(engine, bank, leaving):
         "cancel": lambda: engine.cancel(run.id, caller=ANA),
         "back": lambda: engine.back(run.id, "check", caller=OPS),
     }[leaving]()
-    with pytest.raises(NotAllowed, match="already void"):
+    with pytest.raises(Conflict, match="already void"):
         await engine.decide(run.approval.id, approve=True, caller=BOSS)
     assert (left.approval, bank.paid) == (None, [])
 

@@ -7,7 +7,7 @@ from time import sleep
 import pytest
 
 from phasegate import Caller
-from phasegate.errors import NotAllowed
+from phasegate.errors import Conflict, NotAllowed
 from tests.support.flows import ANA, BOSS, OPS, Bank, advance, journal, path, payouts
 
 
@@ -106,12 +106,12 @@ async def test_without_idempotency_the_outcome_is_unknown_and_keeps_the_key_unti
 async def test_not_done_is_refused_until_the_last_attempt_can_no_longer_land(open_engine):
     engine = await open_engine(payouts(idempotent_for=None), deps=(bank := Bank(faults=["down"])))
     run = await confirmed(engine)
-    with pytest.raises(NotAllowed, match="could still land"):
+    with pytest.raises(Conflict, match="could still land"):
         await engine.resolve(run.id, reference=None, caller=OPS)
     advance(engine, seconds=31)
     run = await engine.resolve(run.id, reference=None, caller=OPS)
     assert (run.status, outcomes(run), bank.paid) == ("blocked", ["declined"], [])
-    with pytest.raises(NotAllowed, match="nothing to resolve"):
+    with pytest.raises(Conflict, match="nothing to resolve"):
         await engine.resolve(run.id, reference="late", caller=OPS)
 
 
@@ -272,7 +272,7 @@ async def test_tenants_do_not_share_keys(open_engine):
 async def test_back_never_crosses_an_operation(open_engine):
     engine = await open_engine(payouts(), deps=Bank())
     run = await confirmed(engine)
-    with pytest.raises(NotAllowed, match="has sent a write"):
+    with pytest.raises(Conflict, match="has sent a write"):
         await engine.back(run.id, "check", caller=OPS)
 
 

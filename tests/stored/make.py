@@ -1,6 +1,6 @@
 """Dump a run in every status, as this release stores it: `python -m tests.stored.make`.
 
-Run it when the tables or the snapshot's format change, and keep the earlier dumps.
+Run it when the tables or the snapshot's format change, and keep the earlier dumps. make_files.py does the rest.
 """
 
 import asyncio

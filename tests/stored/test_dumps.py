@@ -11,7 +11,7 @@ from sqlalchemy import MetaData, NullPool, create_engine
 from phasegate import Caller, Status
 from phasegate.checkpoints import schema
 from phasegate.checkpoints.database import Database
-from phasegate.errors import NotAllowed
+from phasegate.errors import Conflict
 from phasegate.migrations import REVISIONS
 from tests.stored.flow import CLERK, MANAGER, OPERATOR, World, flow
 from tests.support.flows import advance, journal
@@ -69,7 +69,7 @@ async def test_a_stored_run_in_every_status_is_read_and_continued(restored):
     await engine.decide(approval.id, approve=True, caller=MANAGER)
 
     for run_id, caller in (("cancelled", CLERK), ("erased", Caller("leaver", tenant="acme"))):
-        with pytest.raises(NotAllowed, match=run_id):
+        with pytest.raises(Conflict, match=run_id):
             await engine.send(run_id, "20", caller=caller)
     assert [run.id for run in await engine.list(caller=OPERATOR) if run.status != "completed"] == ["cancelled"]
     assert sorted(world.paid) == [11, 14, 15, 19, 21, 22, 23, 24, 300, 600]

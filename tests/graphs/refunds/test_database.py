@@ -4,29 +4,30 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
-from types import SimpleNamespace
 
 import pytest
 
+from phasegate import Caller
 from phasegate.errors import DatabaseError
 from phasegate.graphs.refunds.payments import SandboxPayments
 from phasegate.graphs.refunds.policy import Refund
 from phasegate.graphs.refunds.shop import SqlShop
 from tests.support.postgres import Postgres
 
-ONE = SimpleNamespace(id="cust-1", tenant=None)
+ONE = Caller("cust-1")
 CENT = Refund(order_id="A-101", amount_cents=1)
 
 # Forked after the imports, so that the children reach the empty database together.
 CROWD = """
-import asyncio, multiprocessing, sys, types
+import asyncio, multiprocessing, sys
 import aiosqlite, psycopg, sqlalchemy.dialects.postgresql.psycopg
+from phasegate import Caller
 from phasegate.graphs.refunds.payments import SandboxPayments
 from phasegate.graphs.refunds.policy import Refund
 from phasegate.graphs.refunds.shop import SqlShop
 
 async def refund(url, operation_id):
-    customer = types.SimpleNamespace(id="cust-1", tenant=None)
+    customer = Caller("cust-1")
     async with SqlShop(url) as shop, SandboxPayments(url) as payments:
         receipt = await payments.refund("pi_a101", 1, operation_id)
         await shop.book_refund(customer, Refund(order_id="A-101", amount_cents=1), operation_id, receipt.reference)

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from phasegate import Caller, McpServer
-from phasegate.errors import NotAllowed
+from phasegate.errors import Conflict
 from phasegate.graphs.refunds import tools
 from tests.support.flows import advance, journal
 from tests.support.refunds import ADDRESS, CUSTOMER
@@ -119,7 +119,7 @@ async def test_a_withdrawal_voids_the_approval(open_desk):
     run = await desk.send(waiting, "Never mind, I'll keep it")
     assert (run.status, run.approval) == ("needs_input", None)
     assert "Nothing was done" in run.reply
-    with pytest.raises(NotAllowed, match="void"):
+    with pytest.raises(Conflict, match="void"):
         await desk.decide(waiting)
     assert await desk.paid() == []
 

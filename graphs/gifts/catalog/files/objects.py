@@ -74,7 +74,8 @@ class _Stream:
         return self._source.error(f"the JSON is malformed ({why}). Correct it, or export it again.", line)
 
     def too_large(self) -> Exception:
-        return self._source.error('a value is too large. Put the products in a list under "products".', self.line)
+        problem = f"a value is too large: over {MAX_RECORD // 10**6} MB, or a million parts."
+        return self._source.error(f'{problem} Shorten it, or put the products in a list under "products".', self.line)
 
     def _weight_to(self, end: int) -> int:
         return end - self._at + 100 * sum(self._buffer.count(mark, self._at, end) for mark in ",[{")
