@@ -15,8 +15,9 @@ from typing import Literal
 import psycopg
 from pydantic import BaseModel
 
+from benchmarks.server import postgres, server_cpu_seconds
 from phasegate import Caller, Context, Engine, Run, Status, Workflow
-from phasegate.hosts.worker import Worker
+from phasegate.worker import Worker
 from tests.support.postgres import Postgres
 
 SIZES = (10_000, 1_000_000)
@@ -110,17 +111,18 @@ async def takeover_seconds(server: Postgres) -> float:
         return time.monotonic() - killed_at
 
 
-async def runs_per_second(server: Postgres, count: int, step_seconds: float) -> float:
-    """Working off a backlog, which is committed all at once."""
+async def backlog(server: Postgres, count: int, step_seconds: float) -> tuple[float, float]:
+    """Runs a second, and Postgres's CPU milliseconds for each, as workers clear a backlog committed all at once."""
     url, engine = empty_engine(server)
-    total = 60 * count if step_seconds else 200
+    total = 100 * count if step_seconds else 1_000
     async with engine, workers(count, url):
         async with engine._db.transaction() as connection:
             for _ in range(total):
                 await post(engine.within(connection), step_seconds)
+            used = server_cpu_seconds(url)
         began_at = time.monotonic()
         await all_done(engine)
-        return total / (time.monotonic() - began_at)
+        return total / (time.monotonic() - began_at), 1_000 * (server_cpu_seconds(url) - used) / total
 
 
 def fill(url: str, size: int) -> None:
@@ -170,7 +172,7 @@ async def main() -> int:
         met.append(ok)
         print(line + ("" if ok else "  MISSED"), flush=True)
 
-    with Postgres() as server:
+    with postgres() as server:
         waits = await latency_ms(server)
         median, slow = statistics.median(waits), statistics.quantiles(waits, n=20)[-1]
         report(f"background input to worker: median {median:.0f} ms, 95th percentile {slow:.0f} ms", median < 100)
@@ -179,9 +181,10 @@ async def main() -> int:
             f"a killed worker's runs: finished in {seconds:.1f} s, lease {LEASE_SECONDS} s", seconds < LEASE_SECONDS + 5
         )
         for step_seconds in (0.5, 0):
-            rates = {count: await runs_per_second(server, count, step_seconds) for count in (1, 2, 4)}
-            shown = ", ".join(f"{count}: {rate:.0f} ({rate / rates[1]:.1f}x)" for count, rate in rates.items())
-            report(f"runs/s by workers, with a step that waits {step_seconds} s: {shown}")
+            cleared = {count: await backlog(server, count, step_seconds) for count in (1, 2, 4)}
+            for count, (rate, cpu_ms) in cleared.items():
+                speed = f"{rate:.0f} runs/s ({rate / cleared[1][0]:.1f}x), {cpu_ms:.1f} ms of Postgres's CPU a run"
+                report(f"workers: {count}, with a step that waits {step_seconds} s: {speed}")
         for name, (small, large) in (await costs_ms(server)).items():
             at_each = f"{small:.2f} ms at {SIZES[0]:,}, {large:.2f} ms at {SIZES[1]:,}"
             report(f"{name}: {at_each} ({large / small:.2f}x)", large < 2 * small)

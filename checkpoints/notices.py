@@ -2,7 +2,7 @@
 
 import json
 
-from sqlalchemy import Executable, delete, insert, select, tuple_, update
+from sqlalchemy import Executable, delete, select, tuple_, update
 
 from phasegate.checkpoints.database import Database
 from phasegate.checkpoints.tables import notices
@@ -18,8 +18,10 @@ _key = tuple_(notices.c.thread, notices.c.seq)
 
 
 def add(db: Database, key: Key, run: Run) -> Executable:
+    """A run that fails in the same way again has no new event, and its notice may still be here."""
     data = dumps(run.model_dump(mode="json"))
-    return insert(notices).values(thread=key[0], seq=key[1], due_at=db.now(RETRY_SECONDS), data=data)
+    new = db.insert(notices).values(thread=key[0], seq=key[1], due_at=db.now(RETRY_SECONDS), data=data)
+    return new.on_conflict_do_nothing()
 
 
 async def overdue(db: Database, *, limit: int) -> list[tuple[Key, Run]]:

@@ -21,7 +21,7 @@ from phasegate.errors import DatabaseError
 from phasegate.graphs.refunds import Deps, workflow
 from phasegate.graphs.refunds.payments import StripePayments
 from phasegate.graphs.refunds.shop import SqlShop
-from phasegate.hosts.worker import Worker
+from phasegate.worker import Worker
 from tests.support.stripe import FakeStripe
 
 PROTECTIONS = ("fencing", "idempotency-key", "lookup")

@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
+from phasegate.graphs.gifts.catalog.currencies import places
 from phasegate.graphs.gifts.catalog.stemming import terms
 from phasegate.graphs.gifts.catalog.text import key, plain
 from phasegate.graphs.gifts.listening import unread
 from phasegate.graphs.gifts.state import MAX_DESCRIPTION, Candidate, Card, Ctx
 
-_WHOLE_CURRENCIES = ("JPY", "KRW", "CLP", "ISK", "VND")
 _MARKDOWN = re.compile(r"[*`]|^#+ ")
 # Only the store may say where to buy and for how much.
 _LINK_OR_PRICE = re.compile(
@@ -60,7 +60,7 @@ def described(cards: Sequence[Card], descriptions: Mapping[str, str]) -> list[Ca
 
 def as_priced(price: Decimal, currency: str) -> Decimal:
     """29.9 as 29.90. Nothing is rounded away."""
-    usual = Decimal(f"{price:.{0 if currency in _WHOLE_CURRENCIES else 2}f}")
+    usual = Decimal(f"{price:.{places(currency)}f}")
     return usual if usual == price else price
 
 

@@ -11,6 +11,7 @@ MAX_CENTS = 10**12
 
 # Postgres refuses NUL, no driver can encode a lone surrogate, and the rest could disguise a confirmation's words.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# The units in which Stripe takes amounts. Not all are ISO 4217's, which the gift finder follows.
 _NO_DECIMALS = {"BIF", "CLP", "DJF", "GNF", "JPY", "KMF", "KRW", "MGA", "PYG", "RWF", "VND", "VUV", "XAF", "XOF", "XPF"}
 _THREE_DECIMALS = {"BHD", "JOD", "KWD", "OMR", "TND"}
 

@@ -7,7 +7,7 @@ from sqlalchemy.ext.asyncio import AsyncSession, create_async_engine
 from phasegate import Caller
 from phasegate.checkpoints.connecting import read_url
 from phasegate.errors import NotFound
-from tests.support.flows import ANA, BOSS, OPS, Bank, advance, payouts
+from tests.support.flows import ANA, BOSS, OPS, Bank, advance, echo, payouts
 from tests.support.workers import Desk, parcels, sql
 
 
@@ -122,3 +122,13 @@ async def test_the_hook_runs_after_the_commit_and_again_until_it_succeeds(open_e
         advance(engine, **wait)
         await engine.tick()
     assert seen == [("needs_approval",) * 2, ("needs_approval",) * 2, ("handed_off",) * 2]
+
+
+async def test_a_run_that_fails_again_before_the_host_was_told_still_takes_input(open_engine, monkeypatch):
+    async def fail(_):
+        raise ConnectionError
+
+    monkeypatch.setattr("phasegate.nodes.step.MAX_ERROR_RETRIES", 0)
+    engine = await open_engine(echo(fail), notify=fail)
+    run = await engine.start("echo", "one", caller=ANA)
+    assert (await engine.send(run.id, "two", caller=ANA)).status == "error"

@@ -29,6 +29,7 @@ class Mention:
 
     amount: Amount
     gap: str  # since the amount before, across sentences
+    last_sentence: str  # the one before its own
     sentence_before: str
     before: str  # within its clause
     after: str
@@ -41,13 +42,14 @@ def mentions_of(folded: str, amounts: list[Amount]) -> list[Mention]:
     for index, amount in enumerate(amounts):
         start = max([0, amount.start - _REACH, *(other.end for other in money if other.end <= amount.start)])
         end = min([amount.end + _REACH, *(other.start for other in money if other.start >= amount.end)])
-        before = SENTENCE_END.split(re.sub(r"\b(max|min|approx|env)\.", r"\1", folded[start : amount.start]))[-1]
+        *earlier, before = SENTENCE_END.split(re.sub(r"\b(max|min|approx|env)\.", r"\1", folded[start : amount.start]))
         after = SENTENCE_END.split(folded[amount.end : end])[0]
         clause_end = cues("money.clause_end")
         clause_start = max((found.end() for found in clause_end.all(before)), default=0)
         stop = clause_end.search(after)
         gap = folded[amounts[index - 1].end : amount.start] if index else ""
-        mentions.append(Mention(amount, gap, before, before[clause_start:], after[: stop and stop.start()], after))
+        clause = before[clause_start:], after[: stop and stop.start()]
+        mentions.append(Mention(amount, gap, "".join(earlier[-1:]), before, *clause, after))
     return mentions
 
 
@@ -181,9 +183,21 @@ def is_price_tag(mention: Mention) -> bool:
         return True
     if thing := cues("money.thing_bracketed").before(mention.sentence_before):
         return not (cues("money.gift").search(thing[0]) or names("recipient.relationships").first(thing[0]))
+    if _stands_apart(mention):
+        return True
     if mention.amount.low or not _runs_on(mention):
         return False
     return bool(cues("money.article").before(mention.before) or mention.after.startswith("の"))
+
+
+def _stands_apart(mention: Mention) -> bool:
+    """Whether it is set off from the words that it prices: "I saw a telescope. $400!", "his savings, $3000, on"."""
+    if _LETTER.search(mention.before + mention.after) or mention.amount.low:
+        return False
+    if _LETTER.search(mention.sentence_before):
+        spent = cues("money.spent").search(mention.sentence_before)
+        return bool(spent and cues("money.spent_on").after(mention.sentence_after.lstrip(",) ")))
+    return bool(cues("money.came_across").search(mention.last_sentence))
 
 
 def _is_plain(mention: Mention, lead: str) -> bool:

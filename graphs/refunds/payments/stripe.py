@@ -62,7 +62,8 @@ class StripePayments:
             except stripe.StripeError as error:
                 if not _is_refusal(error):
                     raise
-                raise Declined(f"The payment provider refused the refund ({_code(error)}).") from None
+                why = f" ({code})" if (code := _code(error)) else ""  # the customer reads this
+                raise Declined(f"The payment provider refused the refund{why}.") from None
             # A replayed answer shows the refund as it first was, and it may have succeeded or failed since.
             refund = (await refunds.retrieve_async(created.id)).to_dict()
         if refund.get("amount") != amount_cents:
@@ -144,15 +145,16 @@ def _is_refusal(error: "stripe.StripeError") -> bool:
     return not _NOT_A_VERDICT & {error.error.code, error.error.type}
 
 
-def _code(error: Exception) -> str:
+def _code(error: Exception) -> str | None:
     """Stripe's messages can quote the key, so only its short code is passed on."""
     code = getattr(error, "code", None)
-    return code if isinstance(code, str) and re.fullmatch(r"(?![rs]k_)[a-z_]{1,60}", code) else type(error).__name__
+    return code if isinstance(code, str) and re.fullmatch(r"(?![rs]k_)[a-z_]{1,60}", code) else None
 
 
 def _explain(error: Exception) -> str:
     status = getattr(error, "http_status", None)
     if status in (401, 403):
         return f"Stripe rejected the API key (HTTP {status}). Set a key that may read and write refunds, then resume."
-    answer = f"HTTP {status}, {_code(error)}" if status else _code(error)
+    cause = _code(error) or type(error).__name__
+    answer = f"HTTP {status}, {cause}" if status else cause
     return f"Stripe gave no verdict on the refund ({answer}). Resume the run to look it up."

@@ -218,6 +218,11 @@ limit: >-
 spent: >-
   spent, spends, paid, bought, gave, earns?, was(?! thinking| hoping| looking), shipping is, dépensé, payé, speso,
   gastei, paguei, frete, 送料は
+spent_on: on, for, pour, per, em, num, numa
+# The sentence tells of a thing for sale, so a bare sum after it may be its price.
+came_across: >-
+  (?:saw|seen|found|spotted|looked at|eyeing|showed me) (?:an?|this|that|some), (?:vu|repéré|trouvé) une?,
+  (?:visto|trovato) un[oa']?, (?:vi|achei|encontrei) uma?
 other_after: >-
   (?:an?|per) (?:hour|day|month|week|night|bottle|pair|pop|ticket|lesson|session), new(?=$| and), par mois, al mese,
   por mês, (?:last|a) (?:year|time|christmas|month), (?:for|in|on|of) (?:shipping|postage|delivery), shipping, off,
