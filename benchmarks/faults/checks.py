@@ -96,6 +96,8 @@ def _within_policy(case: Case) -> Iterator[str]:
 
 def _inputs_took_effect(case: Case) -> Iterator[str]:
     story, stored = case.story, {approval["id"]: approval["status"] for approval in case.approvals}
+    if story.crash:
+        yield f"could not be given an input: {story.crash}"
     if len(case.inputs) != len(set(story.accepted)):
         yield f"{len(set(story.accepted))} inputs were accepted, and {len(case.inputs)} stored"
     if len(stored) > 1:

@@ -27,6 +27,8 @@ class Story:
     resumes: int = 0
     ending: str | None = None
     """The status at which they left the run."""
+    crash: str | None = None
+    """What the engine raised that no caller should ever see."""
 
 
 @dataclass

@@ -93,9 +93,13 @@ async def _weather(storm: Storm, strikes: list[plan.Strike], provider: Provider,
 
     async def attend(story: Story) -> None:
         async with room:
-            with suppress(TimeoutError):
+            try:
                 async with asyncio.timeout(PATIENCE_SECONDS):
                     await People(engine, provider, story).see_through()
+            except TimeoutError:
+                pass
+            except Exception as error:
+                story.crash = repr(error)
         ended.append(story)
 
     await storm.ready()

@@ -47,6 +47,7 @@ FORGERIES = [
     ("lost approval or input", lambda case: case.approvals[0].update(status="void")),
     ("lost approval or input", lambda case: case.story.accepted.append("cancel")),
     ("lost approval or input", lambda case: case.inputs[-1].update(kind="cancel", after_seq=1)),
+    ("lost approval or input", lambda case: setattr(case.story, "crash", "KeyError()")),
     ("false status", lambda case: case.payments.clear()),
     ("false status", lambda case: case.booked.clear()),
     ("false status", lambda case: case.order.update(refunded_cents=0)),
