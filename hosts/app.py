@@ -113,6 +113,7 @@ def _shipped_engine(settings: Settings, flows: list[Flow], options: dict[str, An
         "prices": prices(settings.model),
         "schema": settings.db_schema,
         "lease_seconds": settings.lease_seconds,
+        "pool_size": settings.pool_size,
         "migrate": True,
     }
     return Engine(settings.db, flows, **configured | options)

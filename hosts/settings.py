@@ -52,6 +52,7 @@ class Settings(Section):
     db_schema: str | None = Field(default=None, alias="schema")  # Pydantic has a method called `schema`
     app: str | None = None
     lease_seconds: Number = Field(default=15, ge=0.1, le=86_400)
+    pool_size: Annotated[int, BeforeValidator(_not_a_flag)] = Field(default=10, ge=1, le=1_000)
     model: ModelSettings = ModelSettings()
     gifts: GiftSettings = GiftSettings()
     refunds: RefundSettings = RefundSettings()

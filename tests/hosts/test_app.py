@@ -1,6 +1,8 @@
+import asyncio
 import sys
 from pathlib import Path
 
+import psycopg
 import pytest
 
 from phasegate.errors import InvalidInput
@@ -56,6 +58,16 @@ def test_an_app_that_cannot_be_used_is_explained(source, app, told, sqlite_url):
     Path("service.py").write_text(source.format(url=sqlite_url))
     with pytest.raises(InvalidInput, match=told):
         workflows(Settings(app=app))
+
+
+async def test_the_engine_holds_no_more_connections_than_the_settings_allow(postgres_url):
+    others = (
+        "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND query LIKE '%phasegate_runs%'"
+    )
+    async with open_engine(Settings(db=postgres_url, pool_size=2)) as engine:
+        await asyncio.gather(*(engine.list(caller=ANA) for _ in range(20)))
+        async with await psycopg.AsyncConnection.connect(postgres_url) as watcher:
+            assert await (await watcher.execute(f"{others} AND pid <> pg_backend_pid()")).fetchone() == (2,)
 
 
 def test_the_workflows_need_no_database_model_or_deps(tmp_path):

@@ -71,6 +71,7 @@ BOMB = "a: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(
         ("lease_seconds: yes", "write a number"),
         ("lease_seconds: .nan", "`lease_seconds` should be"),
         ("lease_seconds: 0", "`lease_seconds` should be greater"),
+        ("pool_size: 0", "`pool_size` should be greater"),
         ("model: {mode: json}", "should be 'tools' or 'schema'"),
         ("db: [postgresql://u:hunter2@h/d]", "`db` should be a valid string"),
     ],

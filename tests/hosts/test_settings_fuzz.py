@@ -19,6 +19,7 @@ WHOLE = {
     "db": "postgresql://app:hunter2@db/shop",
     "schema": "flows",
     "lease_seconds": 15,
+    "pool_size": 10,
     "model": {"name": "m", "mode": "tools", "temperature": 0, "price": {"input": 1, "output": 2}},
     "gifts": {
         "limits": LIMITS,
