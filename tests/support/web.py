@@ -21,7 +21,8 @@ def sign(caller):
 
 def host_app(engine, **options):
     async def signed_in(x_caller: Annotated[str, Header(include_in_schema=False)]):
-        return Caller(*json.loads(x_caller))
+        *who, is_operator = json.loads(x_caller)
+        return Caller(*who, is_operator=is_operator)
 
     app = FastAPI()
     app.include_router(router(engine, caller=signed_in, **options))

@@ -24,7 +24,7 @@ DONE = {"status": "completed"}
         ([{"expect": DONE | {"gifts": {}}}], "`gifts` is for gifts. Remove it."),
         ([{"turns": "Hello"}], "`turns` should be a list"),
         ([{"turns": ["x" * 32_001]}], "at most 32000 characters"),
-        ([{"turns": ["Hello"] * 51}], "at most 50 items"),
+        ([{"turns": ["Hello"] * 51}], "over 50 items"),
         ([{"turns": [{"supervisor": "approve"}]}], "something that the customer says"),
         ([{"turns": ["Hello", {"say": "a", "supervisor": "reject"}]}], "`turns.2` is not valid: give it either"),
         ([{"id": "../../out"}], "Rename the case"),
