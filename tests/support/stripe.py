@@ -216,10 +216,12 @@ class _Server(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def _serve(self):
         url = urlsplit(self.path)
-        form = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
+        length = int(self.headers.get("Content-Length", 0))
+        if len(sent := self.rfile.read(length)) < length:  # the client was killed between its headers and its body
+            return
         headers = {name.lower(): value for name, value in self.headers.items()}
         answer = self.server.stripe._answer(
-            Request(self.command, url.path, dict(parse_qsl(form or url.query)), headers)
+            Request(self.command, url.path, dict(parse_qsl(sent.decode() or url.query)), headers)
         )
         if answer is None:
             return
