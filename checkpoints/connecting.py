@@ -14,7 +14,7 @@ from sqlalchemy import URL, Engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DisconnectionError
 
 from phasegate.core.errors import DatabaseError, InvalidInput
-from phasegate.core.text import redact
+from phasegate.core.text import is_sendable, redact
 
 BUSY_SECONDS = 30
 MAX_URL = 4_000
@@ -28,14 +28,13 @@ _POSTGRES_DEFAULTS = {
     "tcp_user_timeout": 25_000,
     "application_name": "phasegate",
 }
-_UNSENDABLE = re.compile("[\0\ud800-\udfff]")
 _FORMS = "Write postgresql://user:password@host/database or sqlite:///file.db."
 
 
 def read_url(text: str) -> URL:
     """No error quotes the text: where it does not parse, nobody can tell which part is the password."""
     try:
-        if len(text) > MAX_URL or _UNSENDABLE.search(unquote(text)):  # libpq would stop at a NUL, and use its defaults
+        if len(text) > MAX_URL or not is_sendable(unquote(text)):  # libpq would stop at a NUL, and use its defaults
             raise InvalidInput(f"The database URL must be up to {MAX_URL:,} characters, with no NUL. {_FORMS}")
         url = _with_driver(make_url(text))
         url.get_dialect()().create_connect_args(url)

@@ -46,6 +46,11 @@ def encodable(text: str) -> str:
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
+def is_sendable(text: str) -> bool:
+    """Whether a path or a URL can hold it: it has no NUL, and no lone surrogate."""
+    return "\0" not in text and not _SURROGATE.search(text)
+
+
 def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else f"{text[:limit]}... [{len(text) - limit:,} more characters cut]"
 

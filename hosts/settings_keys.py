@@ -8,7 +8,7 @@ from typing import Any, get_args, get_type_hints
 
 from pydantic import BaseModel
 
-from phasegate.core.text import encodable, listed
+from phasegate.core.text import is_sendable, listed
 
 
 def tidy(data: Any, annotation: Any, *, root: Any = None, at: str = "") -> Any:
@@ -16,7 +16,7 @@ def tidy(data: Any, annotation: Any, *, root: Any = None, at: str = "") -> Any:
     root, keys = root or annotation, _keys(annotation)
     if keys and isinstance(data, list):
         return [tidy(item, annotation, root=root, at=f"{at[:-1]}.{place}.") for place, item in enumerate(data)]
-    if isinstance(data, str) and ("\0" in data or data != encodable(data)):  # no path, URL or name can hold either
+    if isinstance(data, str) and not is_sendable(data):
         raise ValueError(f"`{at[:-1]}` holds a NUL or half of a character. Remove it.")
     if not keys or not isinstance(data, Mapping):
         return data
