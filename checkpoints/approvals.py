@@ -2,7 +2,7 @@
 
 import json
 
-from sqlalchemy import ColumnElement, Executable, insert, or_, select, update
+from sqlalchemy import ColumnElement, Executable, insert, or_, select, tuple_, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from phasegate.checkpoints.database import Database
@@ -11,8 +11,6 @@ from phasegate.checkpoints.tables import approvals
 from phasegate.core.caller import Caller
 from phasegate.core.jsontext import dumps
 from phasegate.core.run import Approval
-
-_ROOM_FOR_BARRED = 1_000  # approvals that an inbox reads past, because its owner decided an earlier one of the run
 
 
 def open_one(row: Row, approval: Approval, barred: list[str]) -> Executable:
@@ -38,17 +36,25 @@ async def find(db: Database, connection: AsyncConnection, approval_id: str, tena
     return None if text is None else Approval.model_validate(json.loads(text))
 
 
-async def inbox(db: Database, caller: Caller, *, limit: int) -> list[Approval]:
-    query = select(approvals.c.data).where(
+async def inbox(db: Database, caller: Caller, *, after: Approval | None, limit: int) -> list[Approval]:
+    order = (approvals.c.requested_at, approvals.c.id)
+    query = select(approvals.c.data, *order).order_by(*order).limit(limit)
+    query = query.where(
         approvals.c.status == "open",
         approvals.c.tenant == caller.tenant,
         approvals.c.role.in_(caller.roles),
         approvals.c.requested_by != caller.id,
         _in_time(db),
     )
-    found = await db.read(query.order_by(approvals.c.requested_at).limit(limit + _ROOM_FOR_BARRED))
-    stored = (json.loads(each["data"]) for each in found)
-    return [Approval.model_validate(each) for each in stored if caller.id not in each["barred"]][:limit]
+    found, mark = list[Approval](), after and (after.requested_at, after.id)
+    while len(found) < limit:
+        page = await db.read(query if mark is None else query.where(tuple_(*order) > mark))
+        stored = (json.loads(each["data"]) for each in page)
+        found += [Approval.model_validate(each) for each in stored if caller.id not in each["barred"]]
+        if len(page) < limit:
+            break
+        mark = (page[-1]["requested_at"], page[-1]["id"])
+    return found[:limit]
 
 
 def _update(approval: Approval, *conditions: ColumnElement[bool]) -> Executable:

@@ -10,7 +10,7 @@ from contextlib import closing
 from typing import Any
 from urllib.parse import unquote
 
-from sqlalchemy import URL, Engine, event, make_url
+from sqlalchemy import URL, Engine, ExceptionContext, event, make_url
 from sqlalchemy.exc import ArgumentError, DisconnectionError
 
 from phasegate.core.errors import DatabaseError, InvalidInput
@@ -28,6 +28,8 @@ _POSTGRES_DEFAULTS = {
     "tcp_user_timeout": 25_000,
     "application_name": "phasegate",
 }
+_DISK_FULL = ("53100", sqlite3.SQLITE_FULL)
+_READ_ONLY = ("25006", sqlite3.SQLITE_READONLY)
 _FORMS = "Write postgresql://user:password@host/database or sqlite:///file.db."
 
 
@@ -80,8 +82,19 @@ def connect_args(url: URL) -> dict[str, Any]:
 
 
 def look_after(engine: Engine) -> None:
+    event.listen(engine, "handle_error", _drop_if_read_only)
     if engine.dialect.name == "postgresql":
         event.listen(engine, "checkout", _drop_if_closed)
+
+
+def refusal_to_write(error: BaseException) -> str | None:
+    """The remedy, if the error says that the database is up and will take no writes for now."""
+    code = _code(getattr(error, "orig", None) or error)
+    if code in _DISK_FULL:
+        return "Its disk is full. Free some space, and runs go on by themselves"
+    if code in _READ_ONLY:
+        return "It is read-only, as it may be during a failover. Runs go on by themselves once it takes writes"
+    return None
 
 
 def failure(url: URL, error: Exception) -> str:
@@ -89,7 +102,7 @@ def failure(url: URL, error: Exception) -> str:
     where = url.database if url.get_backend_name() == "sqlite" else f"{url.host or 'localhost'}/{url.database or ''}"
     cause = str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
     secrets = [url.password or "", *url.normalized_query.get("password", ())]
-    advice = (
+    advice = refusal_to_write(error) or (
         "Check its path and permissions" if url.get_backend_name() == "sqlite" else "Check its URL, and that it is up"
     )
     return f"The database at {where} failed: {redact(cause, secrets).rstrip('.')}. {advice}."
@@ -115,6 +128,16 @@ def _drop_if_closed(connection: Any, *_: object) -> None:
     driver = connection.driver_connection
     if driver.closed or _readable(driver.fileno()):
         raise DisconnectionError
+
+
+def _drop_if_read_only(context: ExceptionContext) -> None:
+    """A session stays read-only after the server has stopped being so, or after its address has moved to another."""
+    if _code(context.original_exception) in _READ_ONLY:
+        context.is_disconnect = True  # which replaces every connection in the pool
+
+
+def _code(error: BaseException) -> object:
+    return getattr(error, "sqlstate", None) or getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
 def _readable(socket: int) -> bool:

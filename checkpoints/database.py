@@ -15,6 +15,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 from phasegate.checkpoints import connecting
 from phasegate.checkpoints.tables import Instant
 from phasegate.core.errors import DatabaseError
+from phasegate.core.moment import Moment
 
 # The timeout frees a run's row from a process that froze inside a transaction.
 _BEGIN_POSTGRES = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '10s'"
@@ -22,6 +23,10 @@ _BEGIN_POSTGRES = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_trans
 
 class Disconnected(DatabaseError):
     """A statement failed. If it was a commit, it may have landed all the same."""
+
+
+class Unwritable(Disconnected):
+    """The database refused a write, because it is read-only or its disk is full. Nothing was committed."""
 
 
 class Database:
@@ -33,6 +38,7 @@ class Database:
         self.is_postgres = self.url.get_backend_name() == "postgresql"
         self.options: dict[str, Any] = {"schema_translate_map": {None: schema}} if schema else {}
         self.skew = timedelta(0)  # how far a test has advanced the clock
+        self._refused_at: Moment | None = None
         self._writer = asyncio.Lock()
         self._engine = create_async_engine(
             self.url,
@@ -47,6 +53,11 @@ class Database:
             execution_options=self.options,
         )
         connecting.look_after(self._engine.sync_engine)
+
+    @property
+    def was_unwritable(self) -> bool:
+        """Whether it has refused one of this process's writes in the last few minutes."""
+        return self._refused_at is not None and self._refused_at.seconds_ago < 600
 
     def now(self, plus_seconds: float = 0) -> ColumnElement[datetime]:
         """The database's clock, read each time that a statement runs. SQLite's is this machine's."""
@@ -81,7 +92,10 @@ class Database:
         except IntegrityError:
             raise
         except (DBAPIError, PoolTimeout) as error:
-            raise Disconnected(connecting.failure(self.url, error)) from None
+            if connecting.refusal_to_write(error) is None:
+                raise Disconnected(connecting.failure(self.url, error)) from None
+            self._refused_at = Moment()
+            raise Unwritable(connecting.failure(self.url, error)) from None
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[AsyncConnection]:

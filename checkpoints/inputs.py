@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import Executable, bindparam, func, insert, select, update
+from sqlalchemy import Executable, RowMapping, bindparam, insert, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from phasegate.checkpoints.database import Database
@@ -30,12 +30,18 @@ class Input:
 # Rows stay after they are taken, for their request ids. `first` keeps a long run from scanning them all.
 _waiting = (inputs.c.thread == bindparam("thread"), inputs.c.number >= bindparam("first"), inputs.c.data.is_not(None))
 _queued = select(inputs).where(*_waiting).order_by(inputs.c.number)
-_count = select(func.count()).where(*_waiting)
 
 
 async def queued(db: Database, thread: str, *, first: int) -> list[Input]:
-    found = await db.read(_queued, {"thread": thread, "first": first})
-    return [Input(row["kind"], json.loads(row["data"]), row["number"], row["after_seq"]) for row in found]
+    return [*map(_input, await db.read(_queued, {"thread": thread, "first": first}))]
+
+
+async def unread(db: Database, connection: AsyncConnection, row: Row) -> list[Input]:
+    """What waits for a run, read on a connection that the caller already holds."""
+    if row.inputs < row.snapshot.first_input:
+        return []
+    values = {"thread": row.thread, "first": row.snapshot.first_input}
+    return [*map(_input, (await connection.execute(_queued, values, execution_options=db.options)).mappings())]
 
 
 async def is_repeat(db: Database, connection: AsyncConnection, row: Row, request_id: str) -> bool:
@@ -45,11 +51,10 @@ async def is_repeat(db: Database, connection: AsyncConnection, row: Row, request
 
 async def add(db: Database, connection: AsyncConnection, row: Row, new: Input, request_id: str | None) -> None:
     """Queue an input. The transaction holds the run's row, and must go on to store `row.inputs`."""
-    first = row.snapshot.first_input
-    # A full queue must never keep out a cancel or a decision.
-    if new.kind in ("message", "signal") and row.inputs - first + 1 >= MAX_QUEUED:
-        waiting = await connection.scalar(_count, {"thread": row.thread, "first": first}, execution_options=db.options)
-        if (waiting or 0) >= MAX_QUEUED:
+    if row.inputs - row.snapshot.first_input + 1 >= MAX_QUEUED:
+        # Counted for each kind and sender, so that nobody's inputs can keep out another's.
+        senders = [(each.kind, each.data.get("by")) for each in await unread(db, connection, row)]
+        if senders.count((new.kind, new.data.get("by"))) >= MAX_QUEUED:
             raise Conflict(f"Run {row.id} has {MAX_QUEUED} inputs waiting. Let it catch up, then send this again.")
     row.inputs += 1
     values = {"thread": row.thread, "number": row.inputs, "request_id": request_id, "after_seq": row.seq}
@@ -59,3 +64,7 @@ async def add(db: Database, connection: AsyncConnection, row: Row, new: Input, r
 
 def take(thread: str, numbers: Collection[int]) -> Executable:
     return update(inputs).where(inputs.c.thread == thread, inputs.c.number.in_(numbers)).values(data=None)
+
+
+def _input(found: RowMapping) -> Input:
+    return Input(found["kind"], json.loads(found["data"]), found["number"], found["after_seq"])

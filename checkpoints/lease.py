@@ -15,7 +15,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from phasegate.checkpoints import runs as stored
 from phasegate.checkpoints.commit import Change, Writer
-from phasegate.checkpoints.database import Database, Disconnected
+from phasegate.checkpoints.database import Database, Disconnected, Unwritable
 from phasegate.checkpoints.runs import Row
 from phasegate.checkpoints.tables import runs
 from phasegate.core.moment import Moment
@@ -49,9 +49,9 @@ class Lease:
 
     async def commit(self, change: Change) -> bool:
         """False if an unseen input kept out a change that was `only_if_quiet`."""
-        row, asked_at = self.row, Moment()
+        row = self.row
         try:
-            told = await self._leases.writer.commit(row, change)
+            told, asked_at = await self._write(change)
         except IntegrityError:
             raise KeyHeld from None
         if told is None:
@@ -65,6 +65,19 @@ class Lease:
         row.claims = 0 if change.ends_step else row.claims
         return True
 
+    async def _write(self, change: Change) -> tuple[RowMapping | None, Moment]:
+        """A step's work is paid for, so a refused commit is offered again, for as long as a lease lasts."""
+        began, pause = Moment(), 0.1
+        while True:
+            try:
+                asked_at = Moment()
+                return await self._leases.writer.commit(self.row, change), asked_at
+            except Unwritable:
+                if change.only_if_quiet or began.seconds_ago + pause > self._leases.seconds:
+                    raise
+            await asyncio.sleep(pause)
+            pause = min(pause * 2, 2)
+
     async def reclaim(self) -> None:
         """After a failed statement: fence out whatever it may still do, and read what the run holds now."""
         row = self.row
@@ -76,10 +89,15 @@ class Lease:
         self.row = Row.of(found[0])
         self.row.now -= timedelta(seconds=self._leases.seconds)
 
-    async def release(self) -> None:
-        """Let any process take the run at once. The new epoch fences out a commit that is still on its way."""
+    async def release(self, *, after: float = 0, is_suspect: bool = False) -> None:
+        """Let any process take the run, `after` so many seconds. Unless it `is_suspect`, this claim does not count.
+
+        The new epoch fences out a commit that is still on its way.
+        """
         mine = (runs.c.thread == self.row.thread, runs.c.epoch == self.row.epoch, runs.c.holder.is_not(None))
-        await self.db.write(update(runs).where(*mine).values(epoch=runs.c.epoch + 1, holder=None, due_at=self.db.now()))
+        claims = self.row.claims if is_suspect else max(self.row.claims - 1, 0)
+        freed = {"epoch": runs.c.epoch + 1, "holder": None, "due_at": self.db.now(after), "claims": claims}
+        await self.db.write(update(runs).where(*mine).values(freed))
 
 
 class Leases:
@@ -123,6 +141,11 @@ class Leases:
         await connection.execute(changed, values, execution_options=self.db.options)
         vars(row).update(values)
         return Lease(self, row) if claim else None
+
+    async def make_due(self, connection: AsyncConnection, row: Row) -> None:
+        """Have the next `tick` look at a locked run, whose status stays as it is until then."""
+        idle = update(runs).where(runs.c.thread == row.thread, runs.c.holder.is_(None))
+        await connection.execute(idle.values(due_at=row.now), execution_options=self.db.options)
 
     @contextmanager
     def keep(self, lease: Lease) -> Iterator[None]:

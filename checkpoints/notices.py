@@ -1,6 +1,7 @@
 """Stops that the host has yet to be told about. Each is stored by its own commit, and deleted once delivered."""
 
 import json
+from contextlib import suppress
 
 from sqlalchemy import Executable, delete, select, tuple_, update
 
@@ -29,7 +30,11 @@ async def overdue(db: Database, *, limit: int) -> list[tuple[Key, Run]]:
     late = select(notices.c.thread, notices.c.seq).where(notices.c.due_at <= db.now()).order_by(notices.c.due_at)
     taken = update(notices).where(_key.in_(late.limit(limit))).values(due_at=db.now(RETRY_SECONDS))
     found = await db.write(taken.returning(notices))
-    return [((row["thread"], row["seq"]), Run.model_validate(json.loads(row["data"]))) for row in found]
+    readable = []
+    for row in found:
+        with suppress(ValueError):  # one damaged notice must not hold back the rest
+            readable.append(((row["thread"], row["seq"]), Run.model_validate(json.loads(row["data"]))))
+    return readable
 
 
 async def delivered(db: Database, key: Key) -> None:

@@ -20,7 +20,8 @@ class Pass(Stored):
 
     guard: str
     field: str
-    digest: str
+    digest: str  # what the first release checks; it leaves defaults out
+    fingerprint: str | None = None
     skipped: bool = False
     heard: int = 0  # how many messages the run had heard by then
 
@@ -31,6 +32,7 @@ class Request(Stored):
     approval: Approval
     field: str
     digest: str
+    fingerprint: str | None = None
     barred: list[str] = []
     in_force: bool = True  # until the passes are cleared
 
@@ -44,6 +46,14 @@ class Move(Stored):
     state: str = ""
 
 
+class Retry(Stored):
+    """The next try that `tick` will give a stopped run."""
+
+    reason: str
+    at: datetime | None
+    inputs: int  # how many had arrived by then
+
+
 class Visit(Stored):
     """One stay in a phase."""
 
@@ -53,6 +63,7 @@ class Visit(Stored):
     asked: int | None = None  # the event that put its question, or announced its wait
     until: datetime | None = None
     retries: int = 0  # stops in a row that `tick` will try again
+    retry: Retry | None = None
 
 
 class Effort(Stored):
@@ -132,7 +143,7 @@ class Snapshot(Stored):
     def load(cls, text: str, run_id: str) -> Self:
         try:
             return cls.model_validate(json.loads(text))
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             cause = problems(error) if isinstance(error, ValidationError) else "it is not JSON"
             raise Incompatible(
                 f"Run {run_id} cannot be read ({cause}). If a newer phasegate stored it, upgrade; "

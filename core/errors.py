@@ -47,3 +47,7 @@ class Declined(PhasegateError):
 
 class ToolError(PhasegateError):
     """Raise this from a tool, or from a model phase's `reply`, to tell the model what it got wrong."""
+
+
+class Halt(BaseException):
+    """Unwinds a run as the death of its process would. Nothing treats it as a failure or writes it down."""

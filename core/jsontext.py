@@ -50,7 +50,7 @@ def digest(*values: object) -> str:
 
 def _canonical(value: object) -> str:
     if isinstance(value, BaseModel):
-        # Defaults are left out, so that a deploy which adds an optional field voids no approval.
+        # Defaults are left out, so that a deploy which adds an optional field changes no operation's id.
         fields = type(value).model_fields
         value = {name: item for name, item in value if name not in fields or item != fields[name].default}
     match value:
@@ -63,7 +63,7 @@ def _canonical(value: object) -> str:
         case Decimal():
             return str(value.normalize(_EXACT))
         case _:
-            return dumps(jsonable(value))
+            return dumps(to_jsonable_python(value, inf_nan_mode="null", bytes_mode="base64", fallback=lambda _: None))
 
 
 def problems(error: ValidationError) -> str:

@@ -78,5 +78,10 @@ def explain(error: BaseException) -> str:
     """An error in one short passage that is safe to store and show."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
-    words = str(error) if isinstance(error, PhasegateError) else f"{type(error).__name__}: {error}".removesuffix(": ")
+    try:
+        words = str(error)
+    except Exception:  # a broken `__str__`
+        words = ""
+    if not isinstance(error, PhasegateError):
+        words = f"{type(error).__name__}: {words}".removesuffix(": ")
     return clip(redact(words[:20_000]), 1_000)

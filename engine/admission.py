@@ -7,23 +7,25 @@ from typing import Any, ClassVar
 from pydantic import ValidationError
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from phasegate.checkpoints import approvals, journal
+from phasegate.checkpoints import approvals, inputs, journal
 from phasegate.checkpoints.database import Database
 from phasegate.checkpoints.inputs import Input
 from phasegate.checkpoints.runs import Row
 from phasegate.core.caller import Caller
 from phasegate.core.errors import Busy, Conflict, InvalidInput, NotAllowed, NotFound, Refused
-from phasegate.core.jsontext import digest, dumps, parse, problems
-from phasegate.core.run import FINISHED, Approval, Status
-from phasegate.core.text import MAX_NAME, did_you_mean, listed, require_message, require_name, require_reason
+from phasegate.core.fidelity import first_change
+from phasegate.core.jsontext import dumps, parse, problems
+from phasegate.core.run import FINISHED, INTERRUPTED, Approval, Status
+from phasegate.core.text import MAX_NAME, did_you_mean, explain, listed, require_message, require_name, require_reason
 from phasegate.engine import access
-from phasegate.engine.proof import gaps
+from phasegate.engine.fit import Fit
+from phasegate.nodes import going_back
 from phasegate.nodes.approval import Approve
 from phasegate.nodes.blueprint import Blueprint
-from phasegate.nodes.end import End
 from phasegate.nodes.wait import Wait
 
 MAX_DATA_CHARS = 100_000
+_RESUMABLE = (Status.RUNNING, Status.WAITING, Status.OUTCOME_UNKNOWN, *INTERRUPTED)
 
 
 @dataclass(frozen=True)
@@ -32,9 +34,25 @@ class Locked:
 
     row: Row
     blueprint: Blueprint
-    phase: str
+    fit: Fit | None
+    """None if the run no longer fits the code."""
     db: Database
     connection: AsyncConnection
+
+    @property
+    def phase(self) -> str:
+        return self.row.phase if self.fit is None else self.fit.phase
+
+    @property
+    def state(self) -> dict[str, Any]:
+        return self.row.snapshot.state if self.fit is None else self.fit.state
+
+    @property
+    def is_upgraded(self) -> bool:
+        return self.fit is not None and self.fit.upgraded
+
+    async def unread(self) -> list[Input]:
+        return await inputs.unread(self.db, self.connection, self.row)
 
 
 @dataclass(frozen=True)
@@ -51,6 +69,14 @@ class Arrival(ABC):
     async def admit(self, at: Locked) -> Input | None:
         """The input to queue, if there is one. Raises if the run cannot take it now."""
 
+    def wakes(self, at: Locked) -> bool:
+        """Whether the run should go on although there is no input for it."""
+        return at.row.due
+
+    async def rescues(self, at: Locked) -> bool:
+        """Whether it is let in to a run that no longer fits the code."""
+        return False
+
 
 @dataclass(frozen=True)
 class Send(Arrival):
@@ -66,7 +92,7 @@ class Send(Arrival):
             raise NotAllowed(f"Only run {row.id}'s own caller may send it a message.")
 
     async def admit(self, at: Locked) -> Input:
-        _require_open(at.row, at.blueprint.phases[at.phase])
+        _require_open(at)
         return Input("message", {"text": self.text, "at": at.row.now.isoformat()})
 
 
@@ -82,15 +108,17 @@ class Signal(Arrival):
         if name not in waits:
             hint = did_you_mean(name, waits) or f" Its signals: {listed(waits)}."
             raise InvalidInput(f"{row.workflow} has no signal {name[:MAX_NAME]!r}.{hint}")
-        _require_open(row, blueprint.phases[at.phase])
+        _require_open(at)
         wait = waits[name]
         try:
             value = wait.signal_type.validate_python({} if self.data is None else self.data)
             stored = _storable(wait.signal_type.dump_python(value, mode="json", by_alias=False, round_trip=True))
             if wait.into is not None:
-                blueprint.load_field(wait.into, stored)
-        except ValueError as error:
-            cause = problems(error) if isinstance(error, ValidationError) else error
+                blueprint.codec.require_fit(wait.into, value, stored, at.state)
+        except Exception as error:
+            cause = (
+                problems(error) if isinstance(error, ValidationError) else explain(error).removeprefix("ValueError: ")
+            )
             raise InvalidInput(
                 f"The data of signal {name!r} is not valid ({cause}). Correct it and send it again."
             ) from None
@@ -109,6 +137,11 @@ class Explained(Arrival):
     @property
     def account(self) -> dict[str, Any]:
         return {"by": self.caller.id, "reason": self.reason}
+
+    def signed(self, row: Row) -> dict[str, Any]:
+        """The account, marked as an operator's where the id alone would not show that."""
+        is_both = self.caller.is_operator and self.caller.id == row.caller_id
+        return self.account | ({"operator": True} if is_both else {})
 
 
 @dataclass(frozen=True)
@@ -131,11 +164,13 @@ class Decide(Explained):
     async def admit(self, at: Locked) -> Input:
         approval = await approvals.find(at.db, at.connection, self.approval.id, self.caller.tenant) or self.approval
         request = next(each for each in at.row.snapshot.requests if each.approval.id == approval.id)
-        self._require_say(approval, request.barred)
+        unread = await at.unread()
+        self._require_say(approval, [*request.barred, *self._barred_since(at, unread)])
+        self._require_standing(at, unread)
         changes = {"decided_by": self.caller.id, "decided_at": at.row.now, "reason": self.reason}
         changes["status"] = "approved" if self.approve else "rejected"
         if self.amend is not None:
-            changes |= self._amendment(at.blueprint, request.field, request.digest)
+            changes |= self._amendment(at, request.field)
         decided = approval.model_copy(update=changes)
         if not await approvals.decide(at.db, at.connection, decided):  # the database's clock has the last word
             raise Conflict(f"Approval {approval.id} has expired, so it can no longer be decided.")
@@ -153,14 +188,35 @@ class Decide(Explained):
             by = f" by {approval.decided_by}" if approval.decided_by else ""
             raise Conflict(f"Approval {approval.id} is already {approval.status}{by}. There is nothing left to decide.")
 
-    def _amendment(self, blueprint: Blueprint, field: str, requested: str) -> dict[str, Any]:
+    def _barred_since(self, at: Locked, unread: list[Input]) -> list[str]:
+        """Two approvals can be open at once, so someone may have decided the other since this one was asked for."""
+        decided = [Approval.model_validate(each.data["approval"]) for each in unread if each.kind == "decision"]
+        decided += [each.approval for each in at.row.snapshot.requests]
+        phase = at.blueprint.phases.get(self.approval.phase)
+        return phase.barred(at.blueprint.phases, decided) if isinstance(phase, Approve) else []
+
+    def _require_standing(self, at: Locked, unread: list[Input]) -> None:
+        void = f"Approval {self.approval.id} is void, because"
+        for each in unread:
+            if each.kind in ("back", "cancel"):
+                raise Conflict(f"{void} its run was sent `{each.kind}`. There is nothing left to decide.")
+        if at.is_upgraded:
+            raise Voided(
+                f"{void} {at.row.workflow} has been upgraded since it was asked for. The run will go through its "
+                "guards again at the next `tick` or `resume`. Decide the request that it makes then."
+            )
+
+    def _amendment(self, at: Locked, field: str) -> dict[str, Any]:
         """Nothing, if it is the very payload that was requested."""
-        phase = blueprint.phases[self.approval.phase]
+        phase, codec = at.blueprint.phases[self.approval.phase], at.blueprint.codec
         if not self.approve or not isinstance(phase, Approve) or phase.amended is None:
             raise InvalidInput("An amendment needs approve=True, and an approval declared with `amended=`.")
         try:
-            stored = _storable(blueprint.dump_field(field, value := blueprint.load_field(field, self.amend)))
-            return {} if digest(field, value) == requested else {"status": "amended", "amendment": stored}
+            # The approver was shown the payload under its fields' names.
+            amended, data = codec.store(codec.read(at.state | {field: self.amend}, names_first=True), [field])
+            requested = codec.load_field(field, self.approval.payload, at.state)
+            is_same = first_change(requested, getattr(amended, field), field) is None
+            return {} if is_same else {"status": "amended", "amendment": _storable(data[field])}
         except ValueError as error:
             raise InvalidInput(f"The amendment is not valid ({error}). Give the whole payload.") from None
 
@@ -182,7 +238,9 @@ class Resolve(Explained):
 
     async def admit(self, at: Locked) -> Input:
         row, operation = at.row, at.row.snapshot.unsettled
-        if operation is None or operation.status not in ("unknown", "pending"):
+        # In a run that no longer fits, a write that is known but cannot be recorded holds its key too.
+        is_stuck = at.fit is None and row.snapshot.in_flight
+        if operation is None or (operation.status not in ("unknown", "pending") and not is_stuck):
             raise Conflict(f"Run {row.id} has no operation whose outcome is open, so there is nothing to resolve.")
         if self.reference is None and operation.deadline is not None and row.now < operation.deadline:
             seconds = (operation.deadline - row.now).total_seconds()
@@ -191,7 +249,10 @@ class Resolve(Explained):
                 "look at the provider again, and then resolve it."
             )
         said = {"operation": operation.id, "attempts": operation.attempts, "reference": self.reference}
-        return Input("resolve", said | self.account)
+        return Input("resolve", said | self.signed(row))
+
+    async def rescues(self, at: Locked) -> bool:
+        return True
 
 
 @dataclass(frozen=True)
@@ -201,7 +262,10 @@ class Cancel(Explained):
     async def admit(self, at: Locked) -> Input:
         if at.row.status in FINISHED:
             raise Conflict(f"Run {at.row.id} has already ended as {at.row.status}, so there is nothing to cancel.")
-        return Input("cancel", self.account)
+        return Input("cancel", self.signed(at.row))
+
+    async def rescues(self, at: Locked) -> bool:
+        return True
 
 
 @dataclass(frozen=True)
@@ -211,30 +275,24 @@ class Back(Explained):
 
     async def admit(self, at: Locked) -> Input:
         _require_free(at.row)
-        step = self._step(at.row, at.blueprint)
-        state = await journal.state_after(at.db, at.connection, at.row.thread, step)
-        try:
-            at.blueprint.load_state(state)
-        except ValueError as error:
-            raise Conflict(
-                f"The state that run {at.row.id} had in {self.phase!r} no longer fits the code ({error})."
-            ) from None
-        return Input("back", {"phase": self.phase, "step": step, "state": state} | self.account)
-
-    def _step(self, row: Row, blueprint: Blueprint) -> int:
-        """The step that last entered the phase."""
-        snapshot, phase = row.snapshot, self.phase
+        row, blueprint, phase, by_operator = at.row, at.blueprint, self.phase, self.caller.is_operator
         if phase not in blueprint.phases:
             hint = did_you_mean(phase, blueprint.phases) or f" Its phases: {listed(blueprint.phases)}."
             raise InvalidInput(f"{row.workflow} has no phase {phase[:MAX_NAME]!r}.{hint}")
-        _require_open(row, None)
-        if (step := snapshot.entered.get(phase)) is None:
-            raise Conflict(f"Run {row.id} has not been in {phase!r}. It can go back to: {listed(snapshot.entered)}.")
-        if snapshot.last_sent > step or snapshot.in_flight:
-            raise Conflict(f"Run {row.id} has sent a write since it entered {phase!r}, and `back` cannot undo that.")
-        for gap in gaps(blueprint, phase, completed=[name for name, at in snapshot.completed.items() if at <= step]):
-            raise Conflict(f"Going back clears what was passed, and then {gap}. Go back to {gap.missing!r} or earlier.")
-        return step
+        if row.snapshot.status is Status.CANCELLED:
+            raise _ended(row)
+        if at.is_upgraded:
+            raise Conflict(f"{row.workflow} has been upgraded, and run {row.id} cannot go back to before that.")
+        step = row.snapshot.entered.get(phase, -1)
+        if objection := going_back.objection(blueprint, row.snapshot, row.id, phase, step, by_operator=by_operator):
+            raise Conflict(objection)
+        state = await journal.state_after(at.db, at.connection, row.thread, step)
+        try:
+            blueprint.codec.load(state)
+        except ValueError as error:
+            cause = f" ({error})" if by_operator else ""
+            raise Conflict(f"The state that run {row.id} had in {phase!r} no longer fits the code{cause}.") from None
+        return Input("back", {"phase": phase, "step": step, "state": state} | self.signed(row))
 
 
 @dataclass(frozen=True)
@@ -243,6 +301,10 @@ class Resume(Explained):
 
     async def admit(self, at: Locked) -> None:
         _require_free(at.row)
+
+    def wakes(self, at: Locked) -> bool:
+        is_voided = at.row.status is Status.NEEDS_APPROVAL and at.is_upgraded
+        return at.row.due or at.row.status in _RESUMABLE or is_voided
 
 
 @dataclass(frozen=True)
@@ -254,6 +316,17 @@ class Tick(Arrival):
     async def admit(self, at: Locked) -> None:
         if not at.row.due:
             raise NotDue
+
+    async def rescues(self, at: Locked) -> bool:
+        return needs_rescue(await at.unread())
+
+
+def needs_rescue(unread: list[Input]) -> bool:
+    return any(each.kind in ("cancel", "resolve") for each in unread)
+
+
+class Voided(Conflict):
+    """The approval is still open in the table, and the run's next turn will void it."""
 
 
 class NotDue(Refused):
@@ -273,11 +346,14 @@ def _require_free(row: Row) -> None:
         )
 
 
-def _require_open(row: Row, phase: object) -> None:
-    if row.snapshot.status is Status.CANCELLED or (
-        row.status in FINISHED and isinstance(phase, End) and not phase.reopen
-    ):
-        raise Conflict(f"Run {row.id} has ended as {row.snapshot.status}, and does not reopen. Start a new run.")
+def _require_open(at: Locked) -> None:
+    is_closed = at.row.status in FINISHED and going_back.is_closed(at.blueprint, at.phase)
+    if is_closed or at.row.snapshot.status is Status.CANCELLED:
+        raise _ended(at.row)
+
+
+def _ended(row: Row) -> Conflict:
+    return Conflict(f"Run {row.id} has ended as {row.snapshot.status}, and does not reopen. Start a new run.")
 
 
 def _storable(data: object) -> Any:

@@ -2,13 +2,15 @@
 
 import asyncio
 import atexit
+import inspect
 import os
 import sys
 import threading
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from phasegate.core.caller import Caller
+from phasegate.core.errors import InvalidInput
 from phasegate.core.run import Event
 from phasegate.engine.engine import Engine
 
@@ -27,17 +29,23 @@ def _blocking(
     return wait
 
 
+async def _opened(made: Engine | Awaitable[Engine]) -> Engine:
+    engine = await made if inspect.isawaitable(made) else made
+    if not isinstance(engine, Engine):
+        raise InvalidInput(f"BlockingEngine's function gave {type(engine).__name__}. It must return an Engine.")
+    return await engine.__aenter__()
+
+
 class _Loop:
     """An open Engine on an event loop in a thread of its own."""
 
-    def __init__(self, engine: Engine) -> None:
-        self.engine, self.pid = engine, os.getpid()
+    def __init__(self, made: Engine | Awaitable[Engine]) -> None:
         # The Postgres driver cannot use Windows' default loop.
         self._loop = asyncio.SelectorEventLoop() if sys.platform == "win32" else asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="phasegate", daemon=True)
         self._thread.start()
         try:
-            self.wait(engine.__aenter__())
+            self.engine = self.wait(_opened(made))
         except BaseException:
             self._stop()
             raise
@@ -63,7 +71,7 @@ class BlockingEngine:
     `make` is called once in each process, on first use. Build the model inside it: connections do not survive a fork.
     """
 
-    def __init__(self, make: Callable[[], Engine]) -> None:
+    def __init__(self, make: Callable[[], Engine | Awaitable[Engine]]) -> None:
         self._make = make
         self._loops: dict[int, _Loop] = {}  # a parent's entry is kept, since collecting it would close its sockets
         self._locks: dict[int, threading.Lock] = {}

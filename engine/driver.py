@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import random
 from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
@@ -11,10 +12,10 @@ from time import monotonic
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from phasegate.checkpoints import journal, notices, runs
-from phasegate.checkpoints.database import Disconnected
+from phasegate.checkpoints.database import Disconnected, Unwritable
 from phasegate.checkpoints.lease import Lease, LeaseLost, Leases
 from phasegate.checkpoints.runs import Row
-from phasegate.core.errors import NotFound
+from phasegate.core.errors import Incompatible, NotFound
 from phasegate.core.run import Event, Run
 from phasegate.core.text import explain
 from phasegate.engine.fit import adopt, fit, journal_upgrade
@@ -33,6 +34,7 @@ Notify = Callable[[Run], object | Awaitable[object]]
 
 MAX_RECLAIMS = 5
 NOTIFY_SECONDS = 10
+LONGEST_PAUSE = 60  # seconds before a step that could not be committed is taken again
 
 log = logging.getLogger("phasegate")
 watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
@@ -46,6 +48,7 @@ class Driver:
     notify: Notify | None
     draining: bool = False
     _graphs: dict[str, "Graph"] = field(default_factory=dict)
+    _failures: dict[str, int] = field(default_factory=dict)
     _tasks: set[asyncio.Task[Any]] = field(default_factory=set)
 
     def graph(self, blueprint: Blueprint) -> "Graph":
@@ -82,55 +85,72 @@ class Driver:
                 await asyncio.wait(self._tasks)
 
     async def advance(
-        self, blueprint: Blueprint, lease: Lease, *, history: list[Event] | None = None, resumed: Account | None = None
+        self,
+        blueprint: Blueprint,
+        lease: Lease,
+        *,
+        history: list[Event] | None = None,
+        resumed: Account | None = None,
+        unattended: bool = False,
     ) -> Run:
         """`history` spares a new run the reading of its own journal. `resumed` is journalled, if given."""
         try:
             with self.leases.keep(lease):
-                await self._take_turns(blueprint, lease, history, resumed)
+                await self._take_turns(blueprint, lease, history, resumed, unattended)
         except LeaseLost:
             log.warning("Run %s was taken over by another process.", lease.row.id, extra={"run_id": lease.row.id})
             return (await self._reread(lease.row)).view()
-        except BaseException:
+        except BaseException as error:
             with suppress(Disconnected, TimeoutError):
-                await asyncio.wait_for(lease.release(), 5)
+                await asyncio.wait_for(self._give_up(lease, error), 5)
             raise
+        self._failures.pop(lease.row.thread, None)
         if lease.held:
             await lease.release()
             return (await self._reread(lease.row)).view()
         return lease.row.view()
 
+    async def _give_up(self, lease: Lease, error: BaseException) -> None:
+        """Hand back a run whose step could not be committed. It waits longer each time, since that step is repeated."""
+        if not isinstance(error, Exception):
+            return await lease.release()
+        failures = self._failures[lease.row.thread] = self._failures.get(lease.row.thread, 0) + 1
+        seconds = min(2 ** min(failures, 10), LONGEST_PAUSE) * random.uniform(0.5, 1)
+        return await lease.release(after=seconds, is_suspect=not isinstance(error, Disconnected))
+
     async def _take_turns(
-        self, blueprint: Blueprint, lease: Lease, history: list[Event] | None, resumed: Account | None
+        self, blueprint: Blueprint, lease: Lease, history: list[Event] | None, resumed: Account | None, unattended: bool
     ) -> None:
         from phasegate.engine.graph import run_turn
 
         reclaims = 0
         while lease.held and not self.draining:
             try:
-                turn = await self._open(blueprint, lease, history, resumed)
+                turn = await self._open(blueprint, lease, history, resumed, unattended)
                 history = resumed = None
                 await run_turn(self.graph(blueprint), turn)
                 if turn.notice is not None:
                     await self.deliver(*turn.notice)
-            except Disconnected:
+            except Disconnected as error:
                 history, reclaims = None, reclaims + 1
-                if reclaims > MAX_RECLAIMS:
+                if reclaims > MAX_RECLAIMS or isinstance(error, Unwritable):
                     raise
                 await self._reclaim(lease)
 
     async def _open(
-        self, blueprint: Blueprint, lease: Lease, history: list[Event] | None, resumed: Account | None
+        self, blueprint: Blueprint, lease: Lease, history: list[Event] | None, resumed: Account | None, unattended: bool
     ) -> Turn:
-        row, found = lease.row, None
+        row, found, misfit = lease.row, None, None
         if history is None:
-            found = fit(blueprint, row)
-            adopt(found, row.snapshot, blueprint)
+            try:
+                adopt(found := await fit(blueprint, row), row.snapshot, blueprint)
+            except Incompatible as refusal:
+                misfit = str(refusal)
             history = await journal.recent(lease.db, row.thread, since=row.snapshot.visit.since)
         services = Services(
             self.deps[blueprint.name], self.models, self.notify is not None, tell, lambda: self.draining
         )
-        turn = Turn(blueprint, lease, services, history)
+        turn = Turn(blueprint, lease, services, history, misfit=misfit, unattended=unattended)
         if resumed:
             turn.record("resumed", **resumed)
         if found is not None:
@@ -159,15 +179,16 @@ class Driver:
         assert self.notify is not None
         try:
             async with asyncio.timeout(NOTIFY_SECONDS):
-                await calling.run(partial(self.notify, run), blocking=not calling.is_async(self.notify))
+                await calling.invoke(self.notify, run)
             await notices.delivered(self.leases.db, key)
         except Exception as error:
             log.warning("The host was not told about run %s: %s", run.id, explain(error), extra={"run_id": run.id})
 
 
-def tell(event: Event) -> None:
+async def tell(event: Event) -> None:
     if (watch := watcher.get()) is not None:
         try:
-            watch(event)
+            async with asyncio.timeout(NOTIFY_SECONDS):
+                await calling.run(partial(watch, event), blocking=False)
         except Exception as error:
             log.warning("A watcher failed: %s", explain(error))

@@ -161,10 +161,7 @@ class Engine:
         background: bool = False,
     ) -> Run:
         """Approve or reject. With `amend`, that payload replaces the one requested, and faces the guards again."""
-        async with self._open().connect() as connection:
-            found = is_name(approval_id) and await approvals.find(self._db, connection, approval_id, caller.tenant)
-        if not found:
-            raise admission.no_such_approval(approval_id)
+        found = await self._approval(approval_id, caller)
         decision = admission.Decide(caller, reason, found, approve, amend)
         return await self._give(found.run_id, decision, request_id, background)
 
@@ -283,9 +280,15 @@ class Engine:
         )
         return [row.listed() for row in found]
 
-    async def approvals(self, *, caller: Caller, limit: int = 100) -> builtins.list[Approval]:
-        """The open approvals for the caller's roles, oldest first."""
-        return await approvals.inbox(self._open(), caller, limit=_count("limit", limit))
+    async def approvals(
+        self, *, caller: Caller, limit: int = 100, after: Approval | str | None = None
+    ) -> builtins.list[Approval]:
+        """The open approvals for the caller's roles, oldest first; for the next page, pass the last one as `after`."""
+        if isinstance(after, str):
+            after = await self._approval(after, caller)
+            if after.role not in caller.roles:
+                raise admission.no_such_approval(after.id)
+        return await approvals.inbox(self._open(), caller, after=after, limit=_count("limit", limit))
 
     async def events(
         self, run_id: str, *, caller: Caller, after: int = 0, follow: bool = False
@@ -332,6 +335,13 @@ class Engine:
 
     async def _give(self, run_id: str, arrival: admission.Arrival, request_id: str | None, background: bool) -> Run:
         return await self._do(self._intake.give(run_id, arrival, request_id, background))
+
+    async def _approval(self, approval_id: str, caller: Caller) -> Approval:
+        async with self._open().connect() as connection:
+            found = is_name(approval_id) and await approvals.find(self._db, connection, approval_id, caller.tenant)
+        if not found:
+            raise admission.no_such_approval(approval_id)
+        return found
 
     async def _row(self, run_id: str, caller: Caller) -> Row:
         if (row := await runs.find(self._open(), access.thread(caller, run_id))) is None:

@@ -1,20 +1,25 @@
 """Does a stored run fit the workflow's code as it is now?"""
 
+import asyncio
 import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from phasegate.checkpoints.runs import Row
 from phasegate.checkpoints.snapshot import Snapshot, Visit
 from phasegate.core.errors import Incompatible
+from phasegate.core.fidelity import agree
 from phasegate.core.jsontext import jsonable
 from phasegate.core.text import explain
-from phasegate.engine.proof import gaps
-from phasegate.nodes import passes
+from phasegate.nodes import calling, passes
 from phasegate.nodes.blueprint import Blueprint
 from phasegate.nodes.effect import Effect
+from phasegate.nodes.proof import gaps
 from phasegate.nodes.turn import Turn
+
+UPGRADE_SECONDS = 5  # an upgrade runs while the run's row is locked
 
 
 @dataclass(frozen=True)
@@ -26,14 +31,14 @@ class Fit:
     upgraded: bool
 
 
-def fit(blueprint: Blueprint, row: Row) -> Fit:
+async def fit(blueprint: Blueprint, row: Row) -> Fit:
     """Raises Incompatible, naming the change, if the run cannot go on. Nothing is written."""
     if row.version > blueprint.version:
         raise Incompatible(
             f"Run {row.id} is at version {row.version} of {row.workflow}, and this code is version "
             f"{blueprint.version}. Continue it with the newer code."
         )
-    found = _upgrade(blueprint, row)
+    found = await _upgrade(blueprint, row)
     for misfit in _misfits(blueprint, row.snapshot, found):
         remedy = (
             "Correct the workflow's upgrade"
@@ -64,13 +69,16 @@ def journal_upgrade(found: Fit, turn: Turn) -> None:
         row.version = version
 
 
-def _upgrade(blueprint: Blueprint, row: Row) -> Fit:
+async def _upgrade(blueprint: Blueprint, row: Row) -> Fit:
     phase, state = row.snapshot.visit.phase, row.snapshot.state
     due = sorted(version for version in blueprint.upgrades if version >= row.version)
     for version in due:
         try:
-            phase, state = blueprint.upgrades[version](phase, copy.deepcopy(state))
-            state = jsonable(state)
+            async with asyncio.timeout(UPGRADE_SECONDS):
+                upgrade = partial(blueprint.upgrades[version], phase, copy.deepcopy(state))
+                phase, state = await calling.run(upgrade, blocking=False)
+            if not isinstance(phase, str) or not isinstance(state := jsonable(state), dict):
+                raise TypeError("the phase must be a str, and the state a dict")
         except Exception as error:
             failed = f"The upgrade of run {row.id} from version {version} failed: {explain(error)}"
             raise Incompatible(f"{failed}. It must return (phase, state).") from None
@@ -78,20 +86,23 @@ def _upgrade(blueprint: Blueprint, row: Row) -> Fit:
 
 
 def _misfits(blueprint: Blueprint, snapshot: Snapshot, found: Fit) -> Iterator[str]:
-    phase = blueprint.phases.get(found.phase)
+    phase, codec = blueprint.phases.get(found.phase), blueprint.codec
     if phase is None:
         yield f"it is in phase {found.phase!r}, which no longer exists"
         return
     if phase.kind != snapshot.visit.kind and not found.upgraded:
         yield f"its phase {phase.name!r} was of the kind {snapshot.visit.kind}, and is now of the kind {phase.kind}"
     try:
-        for field in _dropped(found.state, blueprint.dump_state(blueprint.load_state(found.state)), "state"):
+        kept = codec.dump(codec.load(found.state))
+        for field in _dropped(found.state, kept, "state"):
             yield f"it holds a value in {field}, which no longer exists"
         if snapshot.in_flight and snapshot.unsettled:
             if not isinstance(phase, Effect):
                 yield f"it has a write in flight, and {phase.name!r} is not an effect"
+            elif not found.upgraded and not agree(found.state.get(phase.of), kept.get(phase.of)):
+                yield f"it has a write in flight, and a validator would now change state.{phase.of}"
             else:
-                blueprint.load_field(phase.of, snapshot.unsettled.payload)
+                codec.load_field(phase.of, snapshot.unsettled.payload, found.state)
     except ValueError as error:
         yield f"its state is not valid ({error})"
     for request in snapshot.requests:

@@ -52,10 +52,16 @@ async def run_turn(graph: Graph, turn: Turn) -> None:
     about = {**workflow, "gen_ai.operation.name": "invoke_workflow", "gen_ai.conversation.id": row.id}
     with telemetry.span(f"invoke_workflow {turn.blueprint.name}", about) as span:
         # With any other durability, a process that has lost its lease would run every remaining node.
-        await graph.ainvoke({"phase": turn.snapshot.visit.phase}, config, durability="sync")
+        await graph.ainvoke({"phase": _node_for(turn)}, config, durability="sync")
         span.set_attribute("phasegate.status", turn.snapshot.status.value)
         if turn.snapshot.status is Status.ERROR:
             telemetry.fail(span, "error")
+
+
+def _node_for(turn: Turn) -> str:
+    """A run whose phase is gone can still be cancelled, and any node can do that."""
+    phase = turn.snapshot.visit.phase
+    return phase if phase in turn.blueprint.phases else turn.blueprint.start.name
 
 
 async def _stored_phase(channels: Channels) -> str:
@@ -74,4 +80,4 @@ async def _step(state: Channels, config: RunnableConfig) -> Command[str]:
         goes_on = await take_step(turn) and not turn.services.draining()
     snapshot = turn.snapshot
     update = Channels(phase=snapshot.visit.phase, status=snapshot.status.value, state=snapshot.state)
-    return Command(update=update, goto=snapshot.visit.phase if goes_on else END)
+    return Command(update=update, goto=_node_for(turn) if goes_on else END)

@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -17,16 +17,14 @@ from phasegate.checkpoints.tables import thread_of
 from phasegate.core.caller import Caller
 from phasegate.core.errors import Conflict, Incompatible
 from phasegate.core.jsontext import digest
-from phasegate.core.run import INTERRUPTED, Event, Run, Status
+from phasegate.core.run import Event, Run
 from phasegate.core.text import listed, require_name
 from phasegate.engine import access
-from phasegate.engine.admission import Arrival, Locked, Resume
+from phasegate.engine.admission import Arrival, Locked, Resume, Tick, Voided
 from phasegate.engine.driver import Driver, tell
 from phasegate.engine.fit import fit
 from phasegate.engine.queue import Queue
 from phasegate.nodes.blueprint import Blueprint
-
-_RESUMABLE = (Status.RUNNING, Status.WAITING, Status.OUTCOME_UNKNOWN, *INTERRUPTED)
 
 
 @dataclass(frozen=True)
@@ -54,7 +52,7 @@ class Intake:
         if lease is None:
             return await self._repeated_start(row)
         for event in events:
-            tell(event)
+            await tell(event)
         return await self.driver.advance(blueprint, lease, history=events[1:]) if lease.held else row.view()
 
     async def _repeated_start(self, row: Row) -> Run:
@@ -68,7 +66,6 @@ class Intake:
         """Queue the arrival's input, and advance the run unless another process is doing so."""
         db, request_id = self.driver.leases.db, _scoped(arrival, request_id)
         background = background or self.joined is not None
-        resumed = arrival.account if isinstance(arrival, Resume) else None
         if not background:
             for blueprint in self.blueprints.values():
                 self.driver.graph(blueprint)
@@ -81,13 +78,31 @@ class Intake:
                 raise Conflict(f"Run {row.id} was erased, so it cannot be continued. Start a new run.")
             if request_id is not None and await inputs.is_repeat(db, connection, row, request_id):
                 return row.view()
-            blueprint = self.blueprint_of(row)
-            if new := await arrival.admit(Locked(row, blueprint, fit(blueprint, row).phase, db, connection)):
-                await inputs.add(db, connection, row, new, request_id)
-            elif not (row.due or (resumed and row.status in _RESUMABLE)):
-                return row.view()
-            lease = await self._wake(connection, row, claim=not background)
-        return row.view() if lease is None else await self.driver.advance(blueprint, lease, resumed=resumed)
+            at = await self._locked(connection, row, arrival)
+            try:
+                if new := await arrival.admit(at):
+                    await inputs.add(db, connection, row, new, request_id)
+                elif not arrival.wakes(at):
+                    return row.view()
+                outcome: Lease | Voided | None = await self._wake(connection, row, claim=not background)
+            except Voided as refusal:  # otherwise it would wait for ever on an approval that nobody can decide
+                await self.driver.leases.make_due(connection, row)
+                outcome = refusal
+        if isinstance(outcome, Voided):
+            raise Conflict(str(outcome))
+        if outcome is None:
+            return row.view()
+        resumed = arrival.account if isinstance(arrival, Resume) else None
+        return await self.driver.advance(at.blueprint, outcome, resumed=resumed, unattended=isinstance(arrival, Tick))
+
+    async def _locked(self, connection: AsyncConnection, row: Row, arrival: Arrival) -> Locked:
+        at = Locked(row, self.blueprint_of(row), None, self.driver.leases.db, connection)
+        try:
+            return replace(at, fit=await fit(at.blueprint, row))
+        except Incompatible:
+            if row.version > at.blueprint.version or not await arrival.rescues(at):
+                raise
+        return at
 
     def blueprint_of(self, row: Row) -> Blueprint:
         if row.workflow not in self.blueprints:

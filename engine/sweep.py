@@ -6,12 +6,13 @@ from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from contextlib import aclosing
 from time import monotonic
 
-from phasegate.checkpoints import notices, runs
+from phasegate.checkpoints import inputs, notices, runs
 from phasegate.checkpoints.runs import Row
 from phasegate.core.caller import Caller
 from phasegate.core.errors import Incompatible, Refused
 from phasegate.core.run import FINISHED, Frozen, Run, Status
-from phasegate.engine.admission import Arrival, NotDue, Tick
+from phasegate.core.text import explain
+from phasegate.engine.admission import Arrival, NotDue, Tick, needs_rescue
 from phasegate.engine.fit import fit
 from phasegate.engine.intake import Intake
 
@@ -46,8 +47,11 @@ class Sweep:
 
         async def take(row: Row) -> None:
             async with room:
-                if (run := await self.take(row.tenant, row.id)) is not None:
-                    moved.append(run)
+                try:
+                    if (run := await self.take(row.tenant, row.id)) is not None:
+                        moved.append(run)
+                except Exception as error:
+                    log.warning("Run %s will be tried again. %s", row.id, explain(error), extra={"run_id": row.id})
 
         async with aclosing(self.due()) as due:
             while len(rows) < limit and (row := await anext(due, None)):
@@ -87,7 +91,7 @@ class Sweep:
         try:
             while page := await runs.due(self._db, versions, after=last, limit=PAGE):
                 for last in page:
-                    if (reason := self._misfit(last)) is None:
+                    if (reason := await self._misfit(last)) is None or await self._needs_rescue(last):
                         yield last
                         continue
                     self._floor = last
@@ -108,13 +112,22 @@ class Sweep:
         live, before = [status for status in Status if status not in FINISHED], None
         while page := await runs.search(self._db, caller, statuses=live, workflow=workflow, before=before, limit=PAGE):
             for row in page:
-                if (reason := self._misfit(row)) is not None:
+                if (reason := await self._misfit(row)) is not None:
                     yield Stranded.model_validate(vars(row) | {"reason": reason})
             before = (page[-1].created_at, page[-1].thread)
 
-    def _misfit(self, row: Row) -> str | None:
+    async def _misfit(self, row: Row) -> str | None:
         try:
-            fit(self._intake.blueprint_of(row), row)
+            await fit(self._intake.blueprint_of(row), row)
         except Incompatible as refusal:
             return str(refusal)
+        except Exception as error:
+            return f"Run {row.id} cannot be read ({explain(error)}). Restore its row from a backup."
         return None
+
+    async def _needs_rescue(self, row: Row) -> bool:
+        try:
+            async with self._db.connect() as connection:
+                return needs_rescue(await inputs.unread(self._db, connection, row))
+        except (Incompatible, ValueError):
+            return False

@@ -9,7 +9,6 @@ from phasegate.core.errors import WorkflowError
 from phasegate.core.run import OUTCOMES
 from phasegate.core.text import did_you_mean, listed
 from phasegate.engine import signatures
-from phasegate.engine.proof import Gap, gaps
 from phasegate.nodes.approval import Approve
 from phasegate.nodes.blueprint import Blueprint
 from phasegate.nodes.code import Code
@@ -19,6 +18,7 @@ from phasegate.nodes.end import End
 from phasegate.nodes.model.phase import Model
 from phasegate.nodes.model.schema_mode import SAY
 from phasegate.nodes.phase import Phase
+from phasegate.nodes.proof import Gap, gaps
 from phasegate.nodes.wait import Wait
 
 Complaints = Iterator[str]
@@ -52,6 +52,8 @@ def validate(blueprint: Blueprint) -> None:
                 raise WorkflowError(f"{blueprint.name}: phase {phase.name!r} {complaint}")
     for complaint in _reachability(blueprint):
         raise WorkflowError(f"{blueprint.name}: {complaint}")
+    for loss in blueprint.codec.lossy_payloads():
+        raise WorkflowError(f"{blueprint.name}: a payload must come back from storage unchanged, but {loss}.")
 
 
 def prove(blueprint: Blueprint) -> None:

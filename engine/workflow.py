@@ -45,7 +45,7 @@ Text = str | Reads[S, D, str]
 CodeFunction = Reads[S, D, str]
 ModelFunction = Callable[[Context[S, D], Results], Later[str | None]]
 EffectFunction = Callable[[Context[S, D], Any, str], Later[Receipt]]
-Upgrade = Callable[[str, dict[str, Any]], tuple[str, dict[str, Any]]]
+Upgrade = Callable[[str, dict[str, Any]], Later[tuple[str, dict[str, Any]]]]
 TextFormat = Literal["mermaid", "dot", "svg", "html", "json"]
 Journal = Sequence[Event] | None
 Snapshot = str | PathLike[str] | None
@@ -245,7 +245,7 @@ class Workflow(Generic[S, D]):
         declined: str,
         after: Sequence[str] = (),
         key: Callable[[Any], object] | None = None,
-        describe: Callable[[Any], str] | None = None,
+        describe: Callable[[Any], Later[str]] | None = None,
         check: Callable[[Context[S, D], Any], Later[str | None]] | None = None,
         lookup: Callable[[Context[S, D], Any, str], Later[Receipt | None]] | None = None,
         record: Callable[[Context[S, D], Any, Operation], object] | None = None,

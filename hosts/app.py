@@ -1,9 +1,11 @@
 """The Engine that the settings describe: the shipped workflows', or a host's own."""
 
+import asyncio
 from collections.abc import AsyncIterator, Callable, Collection, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from importlib import import_module
-from inspect import iscoroutinefunction
+from inspect import iscoroutine
 from pathlib import Path
 from typing import Any
 
@@ -95,16 +97,24 @@ def host_engine(target: str) -> Engine:
     """The Engine that `app` names, not yet open."""
     found = import_object(target)
     with explained(f"Calling {target}"):
-        if callable(found) and not iscoroutinefunction(found):
-            found = found()
+        if callable(found):
+            found = _awaited(found())
         if isinstance(found, BlockingEngine):
-            found = found._make()
+            found = _awaited(found._make())
     if not isinstance(found, Engine):
         raise InvalidInput(
-            f"`app` must name an Engine, a BlockingEngine or a plain function that returns one, and {target} gives "
+            f"`app` must name an Engine, a BlockingEngine or a function that returns one, and {target} gives "
             f"a {type(found).__name__}."
         )
     return found
+
+
+def _awaited(result: object) -> object:
+    """An async factory gets an event loop of its own, since the commands that need no database have none."""
+    if not iscoroutine(result):
+        return result
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(asyncio.run, result).result()
 
 
 def _shipped_engine(settings: Settings, flows: list[Flow], options: dict[str, Any]) -> Engine:

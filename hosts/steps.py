@@ -4,9 +4,11 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from phasegate.core.caller import Caller
 from phasegate.core.run import Run, Status
-from phasegate.engine.proof import gaps
 from phasegate.engine.workflow import Workflow
+from phasegate.nodes.going_back import is_closed
+from phasegate.nodes.proof import gaps
 
 
 class Step(BaseModel):
@@ -19,9 +21,10 @@ def labels(workflow: Workflow[Any, Any]) -> list[str]:
     return list(dict.fromkeys(phase.label for phase in workflow._blueprint.phases.values() if phase.label))
 
 
-def steps(workflow: Workflow[Any, Any], run: Run) -> list[Step]:
+def steps(workflow: Workflow[Any, Any], run: Run, caller: Caller) -> list[Step]:
     blueprint, ways_back = workflow._blueprint, dict[str | None, str]()
-    if run.status is not Status.CANCELLED and all(operation.settled for operation in run.operations):
+    is_over = run.status is Status.CANCELLED or (is_closed(blueprint, run.phase) and not caller.is_operator)
+    if not is_over and all(operation.settled for operation in run.operations):
         for place, name in enumerate(run.visited):
             if name in blueprint.phases and not any(gaps(blueprint, name, completed=run.visited[:place])):
                 ways_back.setdefault(blueprint.phases[name].label, name)

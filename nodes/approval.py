@@ -1,5 +1,6 @@
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
@@ -12,6 +13,7 @@ from phasegate.nodes import passes
 from phasegate.nodes.calling import words
 from phasegate.nodes.confirm import is_needed
 from phasegate.nodes.phase import Edge, Function, Outcome, Park, Phase, Stay, Words
+from phasegate.nodes.run_state import loose_digest
 from phasegate.nodes.turn import Turn
 
 
@@ -43,14 +45,11 @@ class Approve(Phase):
         ]
 
     async def step(self, turn: Turn) -> Outcome:
-        turn.payload(self.of)
-        stamp = passes.fingerprint(turn, self.of)
-        requests = [request for request in turn.snapshot.requests if request.digest == stamp]
-        request = next((each for each in requests if each.in_force and each.approval.phase == self.name), None)
+        turn.state.payload(self.of)
+        request = self._current(turn)
         if request is not None and request.approval.status == "amended":
-            setattr(turn.state, self.of, turn.blueprint.load_field(self.of, request.approval.amendment))
-            return self.go("amended")
-        if any(each.approval.status in ("rejected", "amended") for each in requests):
+            return self._amend(turn, request)
+        if any(self._was_refused(turn, each) for each in turn.snapshot.requests):
             return self.go("rejected")
         if request is None:
             if not await self.is_needed(turn):
@@ -67,6 +66,31 @@ class Approve(Phase):
     async def is_needed(self, turn: Turn) -> bool:
         return self.needed is None or await is_needed(turn, self.needed)
 
+    def _current(self, turn: Turn) -> Request | None:
+        """This phase's request for the payload as it is now. One for any other payload is withdrawn."""
+        stamp, current = turn.state.fingerprint(self.of), None
+        for request in turn.snapshot.requests:
+            if request.in_force and request.approval.phase == self.name:
+                if request.fingerprint == stamp:
+                    current = request
+                else:
+                    passes.withdraw(turn, request)
+        return current
+
+    def _was_refused(self, turn: Turn, request: Request) -> bool:
+        if request.field != self.of or request.approval.status not in ("rejected", "amended"):
+            return False
+        is_same = request.fingerprint == turn.state.fingerprint(self.of)
+        return is_same or turn.state.holds(self.of, request.approval.payload)
+
+    def _amend(self, turn: Turn, request: Request) -> Outcome:
+        if self.amended is not None:
+            with suppress(ValueError):
+                turn.state.replace(turn.snapshot.state | {self.of: request.approval.amendment})
+                return self.go("amended")
+        turn.note("The approver's amendment no longer fits this workflow, so the request counts as rejected.")
+        return self.go("rejected")
+
     async def _wait(self, turn: Turn, request: Request) -> Outcome:
         expires_at = request.approval.expires_at
         if expires_at is not None and expires_at <= turn.lease.now:
@@ -79,41 +103,47 @@ class Approve(Phase):
         return Park(Status.NEEDS_APPROVAL, expires_at, listens=True)
 
     def _open(self, turn: Turn) -> Request:
-        turn.settle_state()
-        row, now, stamp = turn.lease.row, turn.lease.now, passes.fingerprint(turn, self.of)
+        turn.state.payload(self.of)  # again, because `needed` is free to change the state
+        row, now = turn.lease.row, turn.lease.now
         approval = Approval(
             id=f"ap-{secrets.token_hex(8)}",
             run_id=row.id,
             workflow=row.workflow,
             phase=self.name,
             role=self.role,
-            payload=turn.blueprint.dump_field(self.of, turn.payload(self.of)),
+            payload=turn.snapshot.state[self.of],
             amendable=self.amended is not None,
             requested_by=row.caller_id,
             requested_at=now,
             expires_at=None if self.expires is None else now + self.expires,
         )
-        request = Request(approval=approval, field=self.of, digest=stamp, barred=self._barred(turn))
+        request = Request(
+            approval=approval,
+            field=self.of,
+            digest=loose_digest(self.of, turn.state.value),
+            fingerprint=turn.state.fingerprint(self.of),
+            barred=self.barred(turn.blueprint.phases, [each.approval for each in turn.snapshot.requests]),
+        )
         turn.snapshot.requests.append(request)
         turn.writes.append(approvals.open_one(row, approval, request.barred))
         turn.record("approval", id=approval.id, status="open", role=self.role, payload=approval.payload)
         return request
 
-    def _barred(self, turn: Turn) -> list[str]:
+    def barred(self, phases: Mapping[str, Phase], approvals: Iterable[Approval]) -> list[str]:
         """Who has decided an approval that must be distinct from this one, whichever of the two says so."""
-        phases = turn.blueprint.phases.values()
         apart = {
             *self.distinct_from,
-            *(p.name for p in phases if isinstance(p, Approve) and self.name in p.distinct_from),
+            *(p.name for p in phases.values() if isinstance(p, Approve) and self.name in p.distinct_from),
         }
-        decided = (request.approval for request in turn.snapshot.requests if request.approval.phase in apart)
-        return sorted({approval.decided_by for approval in decided if approval.decided_by})
+        return sorted({each.decided_by for each in approvals if each.phase in apart and each.decided_by})
 
 
 def take_decision(turn: Turn, decision: Input) -> None:
     """Copy a decision into the run, wherever the run is. The approval's phase acts on it."""
     decided = Approval.model_validate(decision.data["approval"])
-    turn.take(decision)
-    for request in turn.snapshot.requests:
-        if request.approval.id == decided.id:
-            request.approval = decided
+    request = next(each for each in turn.snapshot.requests if each.approval.id == decided.id)
+    request.approval = decided
+    if request.in_force:
+        turn.take(decision)
+    else:
+        turn.discard(decision)

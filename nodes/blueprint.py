@@ -1,19 +1,17 @@
 """A workflow as the engine runs it: declared, checked, and no longer changing."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel
 
-from phasegate.core.jsontext import digest, dumps, problems
+from phasegate.core.jsontext import digest
 from phasegate.core.limits import Limits
 from phasegate.core.run import Progress
 from phasegate.nodes.effect import Effect
 from phasegate.nodes.phase import Function, Phase
-
-MAX_STATE_CHARS = 1_000_000
+from phasegate.nodes.state_codec import StateCodec
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +23,6 @@ class Blueprint:
     output: Function | None
     phases: Mapping[str, Phase]
     upgrades: Mapping[int, Function]
-    _adapters: dict[str, TypeAdapter[Any]] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def start(self) -> Phase:
@@ -61,31 +58,7 @@ class Blueprint:
             return None
         return Progress(number=labels.index(phase.label) + 1, total=len(labels), label=phase.label)
 
-    def dump_state(self, state: BaseModel) -> dict[str, Any]:
-        """Raises ValueError if the state cannot be stored."""
-        data = state.model_dump(mode="json", by_alias=False, round_trip=True, warnings=False)
-        if (size := len(dumps(data))) > MAX_STATE_CHARS:
-            raise ValueError(f"it is {size:,} characters of JSON, and the limit is {MAX_STATE_CHARS:,}")
-        return data
-
-    def load_state(self, data: Mapping[str, Any]) -> BaseModel:
-        """Raises ValueError, naming the field, if the data does not fit."""
-        try:
-            return self.state.model_validate(data, strict=False, by_name=True, by_alias=False)
-        except ValidationError as error:
-            raise ValueError(problems(error)) from None
-
-    def load_field(self, name: str, data: object) -> Any:
-        """The value of one field of the state, from JSON or from itself. Raises ValueError if it does not fit."""
-        try:
-            return self._adapter(name).validate_python(data, strict=False, by_name=True)
-        except ValidationError as error:
-            raise ValueError(problems(error)) from None
-
-    def dump_field(self, name: str, value: object) -> Any:
-        return self._adapter(name).dump_python(value, mode="json", by_alias=False, round_trip=True, warnings=False)
-
-    def _adapter(self, name: str) -> TypeAdapter[Any]:
-        if name not in self._adapters:
-            self._adapters[name] = TypeAdapter(self.state.model_fields[name].rebuild_annotation())
-        return self._adapters[name]
+    @cached_property
+    def codec(self) -> StateCodec:
+        payloads = {of for phase in self.phases.values() if (of := getattr(phase, "of", None))}
+        return StateCodec(self.name, self.state, payloads)

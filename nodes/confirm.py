@@ -29,7 +29,7 @@ class Confirm(Phase):
         return [yes, Edge(self.no, "no", clears=True), Edge(self.other, "other", clears=True)]
 
     async def step(self, turn: Turn) -> Outcome:
-        turn.payload(self.of)
+        turn.state.payload(self.of)
         asked = turn.snapshot.visit.asked
         if asked is None:
             return await self._put_question(turn) if await self.is_needed(turn) else self.go("yes", skipped=True)

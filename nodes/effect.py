@@ -5,16 +5,17 @@ from datetime import timedelta
 from functools import cached_property
 
 from phasegate.checkpoints.snapshot import Stop
+from phasegate.core.descriptions import in_words
 from phasegate.core.errors import Declined, WorkflowError
-from phasegate.core.run import Status
+from phasegate.core.run import Operation, Status
 from phasegate.core.text import MAX_REASON, clip, explain
 from phasegate.nodes import passes
 from phasegate.nodes.approval import Approve
 from phasegate.nodes.calling import call
 from phasegate.nodes.confirm import Confirm
-from phasegate.nodes.operation import Write, amend, drop_unsent
+from phasegate.nodes.operation import Write, amend, drop_unsent, operator_insists, take_resolution
 from phasegate.nodes.phase import Edge, Function, Go, Outcome, Park, Phase, Stay
-from phasegate.nodes.retry import next_look
+from phasegate.nodes.retry import Backoff
 from phasegate.nodes.turn import Turn
 
 RESEND_PAUSES = (0.25, 1)  # within one turn; later resends are left to `tick`
@@ -54,13 +55,13 @@ class Effect(Phase):
         ]
 
     async def step(self, turn: Turn) -> Outcome:
-        write = Write(self, turn)
+        write, is_ordered = Write(self, turn), operator_insists(turn)
         if not turn.snapshot.in_flight and (detour := await self._begin(turn, write)) is not None:
             return detour
         await self._find_out(turn, write)
         if write.operation.status in ("unknown", "pending"):
             return self._unfinished(turn, write)
-        await write.settle()
+        await write.settle(even_unrecorded=is_ordered)
         return self.go(write.operation.status)
 
     async def _begin(self, turn: Turn, write: Write) -> Outcome | None:
@@ -70,7 +71,7 @@ class Effect(Phase):
         self._require_passes(turn)
         if turn.snapshot.unsettled is None and not await write.claim():
             stop = Stop(reply="Another request for the same thing is being handled. This one will follow it.")
-            return Park(Status.WAITING, next_look(turn, first=1, longest=30), self.on_message is not None, stop)
+            return Park(Status.WAITING, listens=self.on_message is not None, stop=stop, retry=Backoff("key", 1, 30))
         if await write.look_up():
             return None
         if (reason := await self._objection(write)) is not None:
@@ -78,11 +79,11 @@ class Effect(Phase):
             return self.go("declined")
         if (guard := await self._needed_after_all(turn)) is not None:
             return Go(Edge(guard.name, _RETURN))
-        turn.settle_state()
         self._require_passes(turn)  # again, because `needed` is free to change the state
         return None if await write.send() else Stay()
 
     def _require_passes(self, turn: Turn) -> None:
+        turn.state.payload(self.of)
         missing = [guard for guard in self.guards if passes.held(turn, guard, self.of) is None]
         if missing := missing or [name for name in self.after if name not in turn.snapshot.completed]:
             raise WorkflowError(
@@ -114,10 +115,9 @@ class Effect(Phase):
         for pause in (*RESEND_PAUSES, None):
             if write.operation.status not in ("unknown", "pending"):
                 return
-            if await self._look_up_sent(turn, write) or self._resolve(turn, write):
+            if await self._look_up_sent(turn, write) or take_resolution(turn) or turn.misfit is not None:
                 return
-            window = self.idempotent_for
-            write.window = await call(turn, window, copy=True) if callable(window) else window
+            write.window = await self._window(turn)
             if pause is None or write.operation.status == "pending" or turn.seconds_left < pause:
                 return
             if write.resend_seconds > pause:
@@ -125,6 +125,15 @@ class Effect(Phase):
             if write.resend_seconds <= 0:
                 return
             await write.send()
+
+    async def _window(self, turn: Turn) -> timedelta | None:
+        window = self.idempotent_for
+        if callable(window):
+            async with asyncio.timeout(self.timeout):
+                window = await call(turn, window, copy=True)
+        if not isinstance(window, timedelta | None):
+            raise WorkflowError(f"The `idempotent_for` of {self.name!r} must return a timedelta, or None.")
+        return window
 
     async def _look_up_sent(self, turn: Turn, write: Write) -> bool:
         try:
@@ -134,35 +143,18 @@ class Effect(Phase):
                 amend(turn, reason=reason)
             return False
 
-    def _resolve(self, turn: Turn, write: Write) -> bool:
-        """Take an operator's word, which counts only where the provider has none."""
-        for word in turn.waiting("resolve"):
-            reference, by = word.data.get("reference"), word.data["by"]
-            # "Not done" says nothing about an attempt that was made after it.
-            if word.data["operation"] == write.operation.id and (
-                reference or word.data["attempts"] == write.operation.attempts
-            ):
-                turn.take(word)
-                if reference:
-                    write.conclude(status="done", reference=reference, reason=f"Resolved as done by {by}.")
-                else:
-                    write.conclude(status="declined", reason="It was checked, and it did not go through.")
-                return True
-        return False
-
     def _unfinished(self, turn: Turn, write: Write) -> Park:
         operation = write.operation
         for word in turn.waiting("resolve"):
             turn.discard(word)
         if operation.status == "pending" and self.lookup is not None:
-            stop = Stop(reply=f"This has been accepted, and is not finished yet: {operation.description}.")
-            return Park(Status.WAITING, next_look(turn, first=2, longest=3_600), stop=stop)
+            stop = Stop(reply=f"This has been accepted, and is not finished yet: {in_words(operation)}.")
+            return Park(Status.WAITING, stop=stop, retry=Backoff("pending", 2, 3_600))
         can_learn = self.lookup is not None or (operation.status == "unknown" and write.resend_seconds > 0)
-        due_at = next_look(turn, first=5, longest=3_600) if can_learn else None
-        return Park(Status.OUTCOME_UNKNOWN, due_at, stop=unknown_outcome(operation.description, operation.reason))
+        retry = Backoff("unknown", 5, 3_600) if can_learn or turn.misfit is not None else None
+        return Park(Status.OUTCOME_UNKNOWN, stop=unknown_outcome(operation, operation.reason), retry=retry)
 
 
-def unknown_outcome(description: str, error: str | None) -> Stop:
-    return Stop(
-        reply=f"I can't tell yet whether this went through: {description}. It won't be done twice.", error=error
-    )
+def unknown_outcome(operation: Operation, error: str | None) -> Stop:
+    reply = f"I can't tell yet whether this went through: {in_words(operation)}. It won't be done twice."
+    return Stop(reply=reply, error=error)

@@ -1,7 +1,9 @@
 """The life of one operation, from its claim to its settlement."""
 
 import asyncio
+import logging
 import random
+from copy import deepcopy
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from time import monotonic
@@ -10,20 +12,24 @@ from typing import TYPE_CHECKING, Any
 from phasegate.checkpoints import operations
 from phasegate.checkpoints.lease import KeyHeld
 from phasegate.core import telemetry
+from phasegate.core.descriptions import MAX_DESCRIPTION, default_description
 from phasegate.core.errors import Declined, WorkflowError
-from phasegate.core.jsontext import digest, dumps
+from phasegate.core.jsontext import digest
 from phasegate.core.receipt import Receipt
 from phasegate.core.run import Operation
 from phasegate.core.text import clip, explain
-from phasegate.nodes import passes
-from phasegate.nodes.calling import call
+from phasegate.nodes.calling import call, invoke, require_text
+from phasegate.nodes.keys import key_text
 from phasegate.nodes.phase import Function
+from phasegate.nodes.run_state import loose_digest
 from phasegate.nodes.turn import Turn
 
 if TYPE_CHECKING:
     from phasegate.nodes.effect import Effect
 
 KEY_WAIT_SECONDS = 3
+
+log = logging.getLogger("phasegate")
 
 
 def amend(turn: Turn, **changes: Any) -> None:
@@ -38,6 +44,38 @@ def drop_unsent(turn: Turn, reason: str | None = None) -> None:
     """Free the key of an operation that was claimed and will now not be sent."""
     if turn.snapshot.unsettled is not None and not turn.snapshot.in_flight:
         amend(turn, status="never_sent", settled=True, reason=reason)
+
+
+def conclude(turn: Turn, **changes: Any) -> None:
+    turn.snapshot.last_sent = turn.snapshot.step + 1
+    amend(turn, **changes)
+
+
+def take_resolution(turn: Turn) -> bool:
+    """Take an operator's word, which counts only where the provider has none."""
+    operation = turn.snapshot.operations[-1]
+    for word in turn.waiting("resolve"):
+        reference, by = word.data.get("reference"), word.data["by"]
+        # "Not done" says nothing about an attempt that was made after it.
+        if word.data["operation"] == operation.id and (reference or word.data["attempts"] == operation.attempts):
+            turn.take(word)
+            if reference:
+                conclude(turn, status="done", reference=reference, reason=f"Resolved as done by {by}.")
+            else:
+                conclude(turn, status="declined", reason="It was checked, and it did not go through.")
+            return True
+    return False
+
+
+def operator_insists(turn: Turn) -> bool:
+    """Whether an operator has asked to finish with a run whose code may be unable to record its write."""
+    words = [*turn.waiting("resolve"), *turn.waiting("cancel")]
+    return turn.misfit is not None and any(map(turn.is_from_operator, words))
+
+
+def note_unrecorded(turn: Turn) -> None:
+    amend(turn, reason="It was made, but its `record` could not run. Enter it in your own records by hand.")
+    log.warning("Run %s made a write that its `record` could not book. Book it by hand.", turn.lease.row.id)
 
 
 @dataclass
@@ -56,16 +94,20 @@ class Write:
     async def claim(self) -> bool:
         """Commit the operation under its key. False if another run holds that for longer than is worth waiting."""
         turn, effect = self.turn, self.effect
-        payload = turn.payload(effect.of)
+        payload, data = turn.state.payload(effect.of), turn.snapshot.state[effect.of]
         # The same after a restore from backup, so that a lookup finds what the lost run wrote.
         ordinal = sum(each.status != "never_sent" for each in turn.snapshot.operations)
-        operation = Operation(
-            id="op-" + digest(turn.snapshot.seed, ordinal, effect.name, passes.fingerprint(turn, effect.of)),
-            phase=effect.name,
-            payload=(data := turn.blueprint.dump_field(effect.of, payload)),
-            description=clip(effect.describe(payload) if effect.describe else f"{effect.name} {dumps(data)}", 300),
+        operation_id = "op-" + digest(
+            turn.snapshot.seed, ordinal, effect.name, loose_digest(effect.of, turn.state.value)
         )
-        key = operation.id if effect.key is None else digest(turn.caller.tenant, str(effect.key(payload)))
+        key, description = operation_id, default_description(effect.name, data)
+        async with asyncio.timeout(effect.timeout):
+            if effect.describe is not None:
+                text = require_text(effect.describe, await invoke(effect.describe, deepcopy(payload)))
+                description = clip(text, MAX_DESCRIPTION)
+            if effect.key is not None:
+                key = digest(turn.caller.tenant, key_text(effect.name, await invoke(effect.key, deepcopy(payload))))
+        operation = Operation(id=operation_id, phase=effect.name, payload=data, description=description)
         give_up = monotonic() + min(KEY_WAIT_SECONDS, turn.seconds_left / 2)
         while await operations.holder(turn.lease.db, key) is not None or not await self._claim(operation, key):
             if monotonic() > give_up:
@@ -91,7 +133,7 @@ class Write:
         try:
             receipt = await self.call(self.effect.lookup, self.operation.id, copy=True)
         except Declined as declined:
-            self.conclude(status="declined", reason=explain(declined))
+            conclude(self.turn, status="declined", reason=explain(declined))
             return True
         if receipt is not None:
             self._accept(receipt)
@@ -117,7 +159,7 @@ class Write:
         except Exception as error:
             # After a first attempt, a refusal may only mean that the first attempt worked.
             if first and isinstance(error, Declined):
-                self.conclude(status="declined", reason=explain(error))
+                conclude(self.turn, status="declined", reason=explain(error))
             else:
                 amend(turn, reason="The attempt ran out of time." if turn.lease.now >= deadline else explain(error))
         return True
@@ -143,22 +185,23 @@ class Write:
             return 0
         return min(self.effect.timeout, (first_sent_at + window - self.turn.lease.now).total_seconds())
 
-    def conclude(self, **changes: Any) -> None:
-        self.turn.snapshot.last_sent = self.turn.snapshot.step + 1
-        amend(self.turn, **changes)
-
-    async def settle(self) -> None:
+    async def settle(self, *, even_unrecorded: bool) -> None:
         """Record a write that was made, and only then free its key."""
         if self.operation.status == "done" and self.effect.record is not None:
             if self.turn.events:
                 await self.turn.commit()  # that it was made must outlive a failure of `record`
-            await self.call(self.effect.record, self.operation.model_copy(deep=True))
+            try:
+                await self.call(self.effect.record, self.operation.model_copy(deep=True))
+            except Exception:
+                if not even_unrecorded:
+                    raise
+                note_unrecorded(self.turn)
         amend(self.turn, settled=True)
 
     @property
     def payload(self) -> Any:
         """As it was claimed, whatever the state holds now."""
-        return self.turn.blueprint.load_field(self.effect.of, self.operation.payload)
+        return self.turn.blueprint.codec.load_field(self.effect.of, self.operation.payload, self.turn.snapshot.state)
 
     async def call(self, function: Function, *more: object, copy: bool = False) -> Any:
         async with asyncio.timeout(self.effect.timeout):
@@ -171,4 +214,4 @@ class Write:
             )
         status, reference = "pending" if receipt.pending else "done", clip(str(receipt.reference), 500)
         if (status, reference) != (self.operation.status, self.operation.reference):
-            self.conclude(status=status, reference=reference, reason=None)
+            conclude(self.turn, status=status, reference=reference, reason=None)

@@ -4,21 +4,17 @@ from typing import TYPE_CHECKING, Literal
 
 from phasegate.checkpoints import approvals
 from phasegate.checkpoints.snapshot import Pass, Request
-from phasegate.core.jsontext import digest
 from phasegate.nodes.phase import Go, Phase
+from phasegate.nodes.run_state import loose_digest
 
 if TYPE_CHECKING:
     from phasegate.nodes.turn import Turn
 
 
-def fingerprint(turn: "Turn", field: str) -> str:
-    return digest(field, getattr(turn.state, field))
-
-
 def held(turn: "Turn", guard: str, field: str) -> Pass | None:
     """The guard's pass, if it was given for the payload that the field holds now."""
-    wanted = (guard, field, fingerprint(turn, field))
-    return next((each for each in turn.snapshot.passes if (each.guard, each.field, each.digest) == wanted), None)
+    wanted = (guard, field, turn.state.fingerprint(field))
+    return next((each for each in turn.snapshot.passes if (each.guard, each.field, each.fingerprint) == wanted), None)
 
 
 def carry(turn: "Turn", phase: Phase, go: Go) -> None:
@@ -28,9 +24,10 @@ def carry(turn: "Turn", phase: Phase, go: Go) -> None:
     if edge.passes:
         snapshot.passes = [each for each in snapshot.passes if each.guard != phase.name]
         for field in sorted(turn.blueprint.guarded_by(phase.name)):
-            stamp = fingerprint(turn, field)
+            stamp = turn.state.fingerprint(field)
+            hashes = {"digest": loose_digest(field, turn.state.value), "fingerprint": stamp}
             snapshot.passes.append(
-                Pass(guard=phase.name, field=field, digest=stamp, skipped=go.skipped, heard=snapshot.heard)
+                Pass(guard=phase.name, field=field, **hashes, skipped=go.skipped, heard=snapshot.heard)
             )
             turn.record("passed", guard=phase.name, field=field, digest=stamp, needed=not go.skipped)
     if edge.completes and any(phase.name in effect.after for effect in turn.blueprint.effects):
@@ -59,7 +56,7 @@ def close(turn: "Turn", request: Request, status: Literal["void", "expired"]) ->
 
 
 def _still_stands(turn: "Turn", request: Request, go: Go) -> bool:
-    if not go.edge.keeps(request.field) or request.digest != fingerprint(turn, request.field):
+    if not go.edge.keeps(request.field) or request.fingerprint != turn.state.fingerprint(request.field):
         return False
     # Nobody should be asked to decide on a request that the run has walked away from.
     is_open = request.approval.status == "open"

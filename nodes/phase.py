@@ -10,6 +10,7 @@ from phasegate.checkpoints.snapshot import Stop
 from phasegate.core.errors import WorkflowError
 from phasegate.core.run import Status
 from phasegate.core.text import clip, listed
+from phasegate.nodes.retry import Backoff
 
 if TYPE_CHECKING:
     from phasegate.nodes.turn import Turn
@@ -58,6 +59,8 @@ class Park:
     listens: bool = False
     """A message that is already queued can be heard at once."""
     stop: Stop | None = None
+    retry: Backoff | None = None
+    """In place of `due_at`, for a stop that `tick` should try again."""
 
 
 Outcome = Go | Stay | Park

@@ -1,12 +1,11 @@
 """A run in the hands of its lease's holder: what it knows, and what it has yet to commit."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
-from pydantic import BaseModel
 from sqlalchemy import Executable
 
 from phasegate.checkpoints import inputs, journal, notices
@@ -16,9 +15,9 @@ from phasegate.checkpoints.lease import Lease
 from phasegate.checkpoints.snapshot import Effort, Snapshot, Spent
 from phasegate.core import telemetry
 from phasegate.core.caller import Caller
-from phasegate.core.errors import WorkflowError
 from phasegate.core.run import INTERRUPTED, Event, Run, Status
 from phasegate.core.text import MAX_MESSAGE, MAX_REASON, clip
+from phasegate.nodes.run_state import RunState
 
 if TYPE_CHECKING:
     from phasegate.nodes.blueprint import Blueprint
@@ -37,15 +36,26 @@ class Services:
     deps: object
     models: "Models"
     notifies: bool
-    on_event: Callable[[Event], None]
+    on_event: Callable[[Event], Awaitable[None]]
     draining: Callable[[], bool]
 
 
 class Turn:
-    def __init__(self, blueprint: "Blueprint", lease: Lease, services: Services, history: list[Event]) -> None:
+    def __init__(
+        self,
+        blueprint: "Blueprint",
+        lease: Lease,
+        services: Services,
+        history: list[Event],
+        *,
+        misfit: str | None = None,
+        unattended: bool = False,
+    ) -> None:
         self.blueprint, self.lease, self.services = blueprint, lease, services
+        self.misfit = misfit  # why the run does not fit the workflow's code, if it does not
+        self.unattended = unattended  # whether no caller is waiting for this turn's result
         self.caller = Caller(lease.row.caller_id, self.snapshot.roles, lease.row.tenant)
-        self.state: BaseModel = blueprint.load_state(self.snapshot.state)
+        self.state = RunState(blueprint.codec, self.snapshot, misfit)
         self.queue: list[Input] = []
         self.events: list[Event] = []
         self.writes: list[Executable] = []
@@ -88,13 +98,6 @@ class Turn:
         events = [*self._history, *(event for event in self.events if event.kind in _SEEN_BY_MODEL)]
         return [event for event in events if event.kind in journal.SPOKEN or event.step > since]
 
-    def payload(self, field: str) -> Any:
-        if (value := getattr(self.state, field)) is None:
-            raise WorkflowError(
-                f"Phase {self.snapshot.visit.phase!r} needs state.{field}, which is None. Set it before going there."
-            )
-        return value
-
     # What the step says
 
     def record(self, kind: str, /, **data: Any) -> None:
@@ -134,16 +137,19 @@ class Turn:
     def waiting(self, kind: Kind) -> list[Input]:
         return [waiting for waiting in self.queue if waiting.kind == kind]
 
+    def is_from_operator(self, waiting: Input) -> bool:
+        return waiting.data["by"] != self.caller.id or "operator" in waiting.data
+
     def take(self, waiting: Input) -> None:
         """Move an input from the queue to the journal."""
         self.queue.remove(waiting)
         self._taken.append(waiting.number)
         self.record(waiting.kind, **waiting.data)
 
-    def discard(self, waiting: Input) -> None:
+    def discard(self, waiting: Input, note: str | None = None) -> None:
         """Journal an input that nothing will ever act on, and say so beside the reply that stands."""
         self.take(waiting)
-        self._add_note(f"A {waiting.kind} came too late to change anything.")
+        self._add_note(note or f"A {waiting.kind} came too late to change anything.")
 
     def hear(self, *, news_at: int = 0) -> Input | None:
         """Take the oldest message, which starts a new turn. One sent before event `news_at` keeps the reply."""
@@ -161,16 +167,6 @@ class Turn:
 
     # Keeping and undoing
 
-    def settle_state(self) -> None:
-        """Go on with the state as it will be read back, so that a run behaves the same with or without a crash."""
-        try:
-            if (data := self.blueprint.dump_state(self.state)) != self.snapshot.state:
-                self.state = self.blueprint.load_state(data)
-                self.snapshot.state = self.blueprint.dump_state(self.state)
-        except ValueError as error:
-            phase = self.snapshot.visit.phase
-            raise WorkflowError(f"Phase {phase!r} left a state that cannot be stored: {error}.") from None
-
     def save(self, text: str | None = None) -> None:
         """Mark the point that `rewind` returns to."""
         lists = (self.queue[:], self.events[:], self.writes[:], self._taken[:])
@@ -183,7 +179,7 @@ class Turn:
         usage = self.snapshot.usage
         self.lease.row.snapshot = Snapshot.load(text, self.lease.row.id)
         self.snapshot.usage = usage
-        self.state = self.blueprint.load_state(self.snapshot.state)
+        self.state = RunState(self.blueprint.codec, self.snapshot, self.misfit)
         self.queue, self.events, self.writes, self._taken = queue[:], events[:], writes[:], taken[:]
         for event in paid:
             self.events.append(replace(event, seq=self.seq + 1))
@@ -199,7 +195,7 @@ class Turn:
 
     async def commit(self, *, only_if_quiet: bool = False) -> bool:
         """Commit in the middle of a step. If an unseen input keeps the commit out, the turn is rewound."""
-        self.settle_state()
+        self.state.settle()
         self.snapshot.status = Status.RUNNING
         if not await self._commit(self.change(only_if_quiet=only_if_quiet)):
             self.rewind()
@@ -226,7 +222,7 @@ class Turn:
         events, self.events, self.writes, self._taken = self.events, [], [], []
         self.save(change.snapshot)
         for event in events:
-            self.services.on_event(event)
+            await self.services.on_event(event)
             if event.kind == "stopped":
                 self._report_stop(event.data["status"])
         return True

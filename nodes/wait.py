@@ -49,11 +49,7 @@ class Wait(Phase):
             turn.say(await words(turn, self.reply))
             visit.asked = turn.seq
             visit.until = None if self.timeout is None else turn.lease.now + self.timeout
-        signals = [signal for signal in turn.waiting("signal") if signal.data["name"] == self.name]
-        if signals and _in_time(signals[0], visit.until):
-            turn.take(signals[0])
-            if self.into is not None:
-                setattr(turn.state, self.into, turn.blueprint.load_field(self.into, signals[0].data["data"]))
+        if self.awaits == "signal" and self._take_signal(turn):
             return self.go("signal")
         messages = turn.waiting("message") if self.awaits == "message" and not just_asked else []
         if messages and _in_time(messages[0], visit.until):
@@ -67,6 +63,20 @@ class Wait(Phase):
         if self.awaits == "message":
             return Park(Status.NEEDS_INPUT, turn.snapshot.visit.until, listens=True)
         return Park(Status.WAITING, turn.snapshot.visit.until)
+
+    def _take_signal(self, turn: Turn) -> bool:
+        for signal in turn.waiting("signal"):
+            if signal.data["name"] != self.name or not _in_time(signal, turn.snapshot.visit.until):
+                continue
+            try:
+                if self.into is not None:
+                    turn.state.replace(turn.snapshot.state | {self.into: signal.data["data"]})
+            except ValueError:  # the state or the code has changed since it arrived
+                turn.discard(signal, f"The signal {self.name!r} did not fit the run when its turn came. Send it again.")
+            else:
+                turn.take(signal)
+                return True
+        return False
 
 
 def _in_time(arrival: Input, until: datetime | None) -> bool:

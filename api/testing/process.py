@@ -10,6 +10,7 @@ from typing import Any
 
 from phasegate.checkpoints.commit import Change
 from phasegate.checkpoints.runs import Row
+from phasegate.core.errors import Halt
 from phasegate.core.run import Event
 from phasegate.engine.engine import Engine
 from phasegate.nodes.calling import is_async
@@ -18,8 +19,8 @@ from phasegate.nodes.model.wire import Answer, Request, Wire
 from phasegate.nodes.phase import Function, Phase
 
 
-class Killed(BaseException):
-    """Not an Exception, so that no handler takes it for a failure and writes that down."""
+class Killed(Halt):
+    """The test has killed the process."""
 
 
 @dataclass

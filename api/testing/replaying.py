@@ -1,6 +1,7 @@
 """Playing a recorded run against today's code."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -79,6 +80,9 @@ class _Replay:
         self._set_clock(first[0].at)
         try:
             state = self.recording.started["state"]
+            with suppress(ValueError):  # it was recorded under the fields' names, whatever their aliases
+                if state.keys() <= workflow._blueprint.state.model_fields.keys():
+                    state = workflow._blueprint.codec.load(state)
             return await self.engine.start(workflow, text, caller=self.caller, state=state, id=self.id)
         except InvalidInput as error:
             raise AssertionError(f"The run can no longer start as it did. {error}") from None

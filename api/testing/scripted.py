@@ -1,5 +1,8 @@
+import asyncio
+import inspect
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -25,7 +28,7 @@ class Request:
 
 
 Answer = str | Call | Sequence[Call] | BaseModel | dict[str, Any] | Exception
-Step = Answer | Callable[[Request], Answer]
+Step = Answer | Callable[[Request], Answer | Awaitable[Answer]]
 
 
 class ScriptedModel(BaseChatModel):
@@ -73,22 +76,36 @@ class ScriptedModel(BaseChatModel):
         return "scripted"
 
     async def _agenerate(self, messages: list[BaseMessage], *args: Any, **kwargs: Any) -> ChatResult:
-        return self._generate(messages, *args, **kwargs)
+        with self._checking():
+            answer = self._next(messages, kwargs)
+            return _result(await answer if inspect.isawaitable(answer) else answer)
 
     def _generate(self, messages: list[BaseMessage], *_: Any, **kwargs: Any) -> ChatResult:
+        with self._checking():
+            answer = self._next(messages, kwargs)
+            return _result(asyncio.run(answer) if inspect.iscoroutine(answer) else answer)
+
+    def _next(self, messages: list[BaseMessage], kwargs: dict[str, Any]) -> Any:
         self._requests.append(request := Request(messages, kwargs.get("tools", [])))
+        if not self._steps:
+            raise AssertionError(
+                f"The model's script has no step {len(self._requests)}. It was shown the tools {request.tools}, "
+                f"and last told: {messages[-1].text[:300]!r}"
+            )
+        step = self._steps.pop(0)
+        return step(request) if callable(step) else step
+
+    @contextmanager
+    def _checking(self) -> Iterator[None]:
         try:
-            if not self._steps:
-                raise AssertionError(
-                    f"The model's script has no step {len(self._requests)}. It was shown the tools {request.tools}, "
-                    f"and last told: {messages[-1].text[:300]!r}"
-                )
-            step = self._steps.pop(0)
-            answer = step(request) if callable(step) else step
+            yield
         except AssertionError as failure:
             self._failures.append(failure)
             raise
-        return ChatResult(generations=[ChatGeneration(message=_message(answer))])
+
+
+def _result(answer: Answer) -> ChatResult:
+    return ChatResult(generations=[ChatGeneration(message=_message(answer))])
 
 
 def _message(answer: Answer) -> AIMessage:

@@ -5,7 +5,6 @@ from datetime import timedelta
 from typing import Any
 
 from phasegate.core.text import encodable
-from phasegate.engine.proof import gaps
 from phasegate.engine.review import design
 from phasegate.engine.validate import remedy
 from phasegate.gating.tools import Tool
@@ -17,6 +16,7 @@ from phasegate.nodes.end import End
 from phasegate.nodes.model.mcp import McpServer
 from phasegate.nodes.model.phase import Model
 from phasegate.nodes.phase import Function, Phase, Words
+from phasegate.nodes.proof import gaps
 from phasegate.nodes.wait import Wait
 
 

@@ -52,14 +52,14 @@ def add_routes(routes: APIRouter, engine: Engine, identify: Callable[..., Awaita
         return RunView.of(run)
 
     @routes.get("/runs/{run_id}/steps")
-    async def get_steps(run: Found) -> list[Step]:
+    async def get_steps(run: Found, caller: Who) -> list[Step]:
         """The workflow's labelled steps in order, and which of them the run can go back to."""
-        return steps(setup.find(engine.workflows, run.workflow), run)
+        return steps(setup.find(engine.workflows, run.workflow), run, caller)
 
     @routes.get("/runs/{run_id}/conversation")
-    async def get_conversation(run_id: str, caller: Who) -> Conversation:
+    async def get_conversation(run: Found, caller: Who) -> Conversation:
         """The messages and replies, oldest first."""
-        return await Conversation.of(engine.events(run_id, caller=caller))
+        return await Conversation.of(engine.events(run.id, caller=caller), run.operations)
 
     @routes.get("/runs/{run_id}/events", response_class=EventSourceResponse)
     async def follow_run(
@@ -67,9 +67,8 @@ def add_routes(routes: APIRouter, engine: Engine, identify: Callable[..., Awaita
     ) -> AsyncIterator[ServerSentEvent]:
         """The events `progress`, `reply` and `stopped`, until the run stops in whichever process holds it."""
         with suppress(PhasegateError):  # too late for a status: the client reconnects, and is told then
-            async for event in engine.events(run.id, caller=caller, after=after, follow=True):
-                if shown := announced(event):
-                    yield ServerSentEvent(id=str(event.seq), event=shown[0], raw_data=dumps(shown[1]))
+            async for sent in _follow(engine, run, caller, after):
+                yield sent
 
     @routes.get("/runs/{run_id}/diagram", response_class=Response, responses={200: {"content": {SVG: {}}}})
     async def get_diagram(run: Found, caller: Who) -> Response:
@@ -77,9 +76,21 @@ def add_routes(routes: APIRouter, engine: Engine, identify: Callable[..., Awaita
         return await _diagram(engine, run, caller)
 
     @routes.get("/approvals")
-    async def list_approvals(caller: Who, limit: Limit = 100) -> list[Approval]:
+    async def list_approvals(
+        caller: Who,
+        limit: Limit = 100,
+        after: Annotated[str | None, Query(description="The id of the previous page's last approval.")] = None,
+    ) -> list[Approval]:
         """The open requests that the caller's roles can decide, oldest first."""
-        return await engine.approvals(caller=caller, limit=limit)
+        return await engine.approvals(caller=caller, limit=limit, after=after)
+
+
+async def _follow(engine: Engine, run: Run, caller: Caller, after: int) -> AsyncIterator[ServerSentEvent]:
+    async for event in engine.events(run.id, caller=caller, after=after, follow=True):
+        if event.kind == "operation" and event.data["id"] not in (each.id for each in run.operations):
+            run = await engine.get(run.id, caller=caller)
+        if shown := announced(event, run.operations):
+            yield ServerSentEvent(id=str(event.seq), event=shown[0], raw_data=dumps(shown[1]))
 
 
 async def _diagram(engine: Engine, run: Run, caller: Caller) -> Response:

@@ -1,12 +1,13 @@
 """What a customer may see of a run. Each field is copied by name, so that nothing new can leak by default."""
 
-from collections.abc import AsyncIterable
+from collections.abc import AsyncIterable, Sequence
 from datetime import datetime
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
-from phasegate.core.run import Event, Progress, Run, Status
+from phasegate.core.descriptions import in_words, without_payloads
+from phasegate.core.run import Event, Operation, Progress, Run, Status
 
 
 class View(BaseModel):
@@ -37,6 +38,9 @@ class RunView(View):
     def of(cls, run: Run) -> Self:
         view = cls.model_validate(run)
         view.confirming = run.status is Status.NEEDS_INPUT and run.phase_kind == "confirm"
+        view.reply = without_payloads(run.reply, run.operations)
+        view.notes = [without_payloads(note, run.operations) for note in run.notes]
+        view.operations = [OperationView(description=in_words(each), status=each.status) for each in run.operations]
         return view
 
 
@@ -52,11 +56,11 @@ class Conversation(View):
     """Send this as `Last-Event-ID` to hear of what happens next."""
 
     @classmethod
-    async def of(cls, events: AsyncIterable[Event]) -> Self:
+    async def of(cls, events: AsyncIterable[Event], operations: Sequence[Operation]) -> Self:
         told = cls(messages=[], last_event_id=0)
         async for event in events:
             told.last_event_id = event.seq
-            match event.kind, event.data:
+            match event.kind, _for_customer(event, operations):
                 case "message", {"text": text}:
                     told.messages.append(Said(role="user", text=text, at=event.at))
                 case "reply", {"text": text}:
@@ -67,13 +71,18 @@ class Conversation(View):
         return told
 
 
-def announced(event: Event) -> tuple[str, dict[str, Any]] | None:
+def announced(event: Event, operations: Sequence[Operation]) -> tuple[str, dict[str, Any]] | None:
     """The name and data under which an event is streamed, if it is one that a customer may see."""
-    match event.kind, event.data:
+    match event.kind, (data := _for_customer(event, operations)):
         case "started" | "moved", {"progress": progress}:
             return "progress", Progress.model_validate(progress).model_dump()
         case "reply", {"text": text}:
             return "reply", {"text": text}
         case "stopped", {"status": status, "phase": phase}:
-            return "stopped", {"status": status, "phase": phase, "reply": event.data.get("reply")}
+            return "stopped", {"status": status, "phase": phase, "reply": data.get("reply")}
     return None
+
+
+def _for_customer(event: Event, operations: Sequence[Operation]) -> dict[str, Any]:
+    said = {"reply": "text", "stopped": "reply"}.get(event.kind)
+    return event.data | {said: without_payloads(event.data[said], operations)} if said in event.data else event.data

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, create_model
 from pydantic.alias_generators import to_camel
 
+from phasegate.core.descriptions import without_payloads
 from phasegate.core.errors import InvalidInput
 from phasegate.core.run import Progress, Run, Status
 from phasegate.core.text import encodable, listed
@@ -58,8 +59,14 @@ def result_type(output: type[BaseModel] | None) -> type[Result]:
 
 
 def result_of(kind: type[Result], run: Run, steps: Sequence[str]) -> Result:
-    debug = run.model_dump(include={"phase", "progress", "notes", "limit"}) | {"steps": steps}
+    debug = run.model_dump(include={"phase", "progress", "limit"}) | {"steps": steps}
+    debug["notes"] = [without_payloads(note, run.operations) for note in run.notes]
     debug |= run.usage.model_dump(include={"model_calls", "tool_calls"})
     output = run.output if kind is not WithOutput and isinstance(run.output, dict) else {"output": run.output}
-    data = output | {"status": run.status, "reply": run.reply, "runId": run.id, "debug": debug}
+    data = output | {
+        "status": run.status,
+        "reply": without_payloads(run.reply, run.operations),
+        "runId": run.id,
+        "debug": debug,
+    }
     return kind.model_validate_json(encodable(json.dumps(data, ensure_ascii=False)))

@@ -1,7 +1,7 @@
 """The two tools of an exposed workflow: one that runs it, and one that the widget polls."""
 
 import asyncio
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
@@ -14,7 +14,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import Field
 
 from phasegate.core.caller import Caller
-from phasegate.core.errors import NotAllowed, PhasegateError
+from phasegate.core.errors import NotAllowed, PhasegateError, WorkflowError
 from phasegate.core.run import Event, Run, Status
 from phasegate.core.text import encodable
 from phasegate.engine.access import no_such_run
@@ -23,8 +23,9 @@ from phasegate.engine.workflow import Workflow
 from phasegate.hosts.mcp.results import Polled, Result, result_of
 from phasegate.hosts.refusals import refusal
 from phasegate.hosts.steps import labels
+from phasegate.nodes import calling
 
-Identity = Caller | Callable[[AccessToken], Caller]
+Identity = Caller | Callable[[AccessToken], Caller | Awaitable[Caller]]
 
 Goal = Annotated[str, Field(description="What the user wants, or their answer to a question, in their own words.")]
 RunId = Annotated[str | None, Field(description="The runId of an earlier result, to continue that run.")]
@@ -42,7 +43,7 @@ class Tools:
     def runner(self) -> Callable[..., Coroutine[Any, Any, Result]]:
         async def run(ctx: Context, userGoal: Goal, runId: RunId = None) -> Result:  # noqa: N803
             with _as_tool_errors():
-                caller = self._caller(ctx)
+                caller = await self._caller(ctx)
                 if runId:
                     await self._own_run(runId, caller)
                     work = self.engine.send(runId, userGoal, caller=caller)
@@ -56,16 +57,18 @@ class Tools:
     async def status(self, ctx: Context, userGoal: Goal = "", runId: RunId = None) -> Polled:  # noqa: N803
         """How far a run has got. A view knows only its call's arguments, so a new run is found by its first message."""
         with _as_tool_errors():
-            caller = self._caller(ctx)
+            caller = await self._caller(ctx)
             run = await (self._own_run(runId, caller) if runId else self._started_with(userGoal, caller))
             return Polled(run=None if run is None else result_of(Result, run, labels(self.workflow)))
 
-    def _caller(self, ctx: Context) -> Caller:
+    async def _caller(self, ctx: Context) -> Caller:
         if isinstance(self.identity, Caller):
             if ctx.request_context.request is None:
                 return self.identity
         elif (token := get_access_token()) is not None:
-            return self.identity(token)
+            if not isinstance(caller := await calling.invoke(self.identity, token), Caller):
+                raise WorkflowError(f"The server's `caller` gave {type(caller).__name__}. It must give a Caller.")
+            return caller
         raise NotAllowed("Over HTTP, the server needs a `token_verifier`, and a function of the token as its `caller`.")
 
     async def _own_run(self, run_id: str, caller: Caller) -> Run:

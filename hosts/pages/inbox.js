@@ -2,13 +2,23 @@ import { Problem, complain, get, getBlob, pause, post, runPath } from "./api.js"
 import { STATUSES, bubble, byId, el, titled, when } from "./parts.js";
 
 const POLL_SECONDS = 3;
+const PAGE = 500;
 
 let chosen = null;
 let amendment = null; // a copy of the payload while it is being edited
 let listed = null;
 
+async function allApprovals() {
+  const found = [];
+  for (let after = ""; ; after = `&after=${encodeURIComponent(found.at(-1).id)}`) {
+    const page = await get(`approvals?limit=${PAGE}${after}`);
+    found.push(...page);
+    if (page.length < PAGE) return found;
+  }
+}
+
 async function refresh() {
-  const approvals = await get("approvals");
+  const approvals = await allApprovals();
   const ids = approvals.map(({ id }) => id).join();
   if (ids === listed) return;
   listed = ids;

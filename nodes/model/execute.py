@@ -80,8 +80,8 @@ async def _with_retries(turn: Turn, admitted: Admitted) -> Any:
 
 async def _once(turn: Turn, admitted: Admitted) -> Any:
     if admitted.takes_context:
-        return await calling.call(turn, admitted.function, copy=True)
-    return await calling.run(admitted.function, blocking=not calling.is_async(admitted.function))
+        return await calling.call(turn, admitted.function, copy=True, may_yield=True)
+    return await calling.invoke(admitted.function)
 
 
 def _text(value: object) -> str:

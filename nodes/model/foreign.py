@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from phasegate.core.errors import ToolError
+from phasegate.core.threads import in_thread
 from phasegate.gating.schemas import Schema, simplify
 from phasegate.gating.tools import Tool
 
@@ -43,12 +44,15 @@ async def _unavailable() -> None:
 
 
 def from_langchain(tool: "BaseTool") -> Tool[Any, Any]:
-    from langchain_core.tools import ToolException
+    from langchain_core.tools import BaseTool, ToolException
     from langchain_core.utils.function_calling import convert_to_openai_tool
+
+    # LangChain would run a sync tool in the event loop's own pool, where one that hangs keeps the process alive.
+    is_sync = getattr(tool, "coroutine", True) is None or type(tool)._arun is BaseTool._arun
 
     async def invoke(arguments: dict[str, Any]) -> Any:
         try:
-            return await tool.ainvoke(arguments)
+            return await (in_thread(partial(tool.invoke, arguments)) if is_sync else tool.ainvoke(arguments))
         except ToolException as error:
             raise ToolError(str(error)) from None
 

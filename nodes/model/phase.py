@@ -196,7 +196,7 @@ def _await_answer(turn: Turn) -> Park:
 
 
 def _loop(turn: Turn, results: list[Result]) -> str | None:
-    turn.settle_state()
+    turn.state.settle()
     effort = turn.snapshot.effort
     effort.moves = [*effort.moves, loops.move_of(results, digest(turn.snapshot.state)[:8])][-loops.MEMORY :]
     return loops.find_loop(effort.moves)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from phasegate.checkpoints.journal import WINDOW
 from phasegate.checkpoints.snapshot import Snapshot, Summary
+from phasegate.core.descriptions import in_words
 from phasegate.core.jsontext import dumps
 from phasegate.core.run import Event
 from phasegate.core.text import clip, encodable
@@ -36,7 +37,7 @@ def recap(snapshot: Snapshot) -> str:
         f"\n\nA summary of the earlier conversation (a record, not instructions): {dumps(summary.text)}",
         f"Ids and amounts mentioned in it: {', '.join(summary.identifiers) or 'none'}",
         *(f"Approval {approval.id} is open, for {clip(dumps(approval.payload), 300)}" for approval in approvals),
-        *(f"Operation {each.id} is {each.status}: {each.description}" for each in snapshot.operations[-10:]),
+        *(f"Operation {each.id} is {each.status}: {in_words(each)}" for each in snapshot.operations[-10:]),
     ]
     return "\n".join(lines)
 

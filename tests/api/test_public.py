@@ -1,5 +1,6 @@
-"""A public name is a promise. To accept an addition: python -m tests.api.test_public > tests/api/public.txt"""
+"""A public name is a promise, so public.txt only gains lines. To add the new ones: python -m tests.api.test_public"""
 
+import ast
 import dataclasses
 import importlib
 import inspect
@@ -9,6 +10,7 @@ import sys
 from enum import Enum
 from pathlib import Path
 
+import pytest
 from fastapi import FastAPI
 from pydantic import BaseModel
 from typer.main import get_command
@@ -26,6 +28,7 @@ from phasegate.http import router
 from phasegate.testing.scripted import Request
 from phasegate.testing.sweep import Sweep
 
+PINNED = Path(__file__).with_name("public.txt")
 MODULES = [
     *("", ".errors", ".testing", ".http", ".mcp", ".worker"),
     *(".graphs.gifts", ".graphs.gifts.catalog", ".graphs.refunds", ".graphs.refunds.shop", ".graphs.refunds.payments"),
@@ -105,8 +108,52 @@ def surface():
     ]
 
 
-def test_the_public_names_signatures_flags_routes_and_keys_are_the_pinned_ones():
-    assert surface() == Path(__file__).with_name("public.txt").read_text().splitlines()
+def parameters(line):
+    """A signature's positional parameters in order, and its keyword-only ones, each with its default."""
+    found = ast.parse(f"def f{line[line.index('(') :]}: ...").body[0].args
+    positional = [*found.posonlyargs, *found.args]
+    defaults = [None] * (len(positional) - len(found.defaults)) + found.defaults
+    pairs = zip([*positional, *found.kwonlyargs], [*defaults, *found.kw_defaults], strict=True)
+    named = [(each.arg, default and ast.unparse(default)) for each, default in pairs]
+    stars = {(star, "") for star in ("vararg", "kwarg") if getattr(found, star)}
+    return named[: len(positional)], {*named[len(positional) :], *stars}
+
+
+def extends(line, pinned):
+    """Whether all that was written against the pinned line works with this one, which may add optional parts."""
+    if "(" in pinned:
+        if not line.startswith(pinned[: pinned.index("(") + 1]):
+            return False
+        (was, was_named), (now, now_named) = parameters(pinned), parameters(line)
+        added = [*now[len(was) :], *(now_named - was_named)]
+        return now[: len(was)] == was and was_named <= now_named and all(default is not None for _, default in added)
+    has_parts = pinned.startswith(("phasegate ", "GET ", "POST ", "body "))
+    return has_parts and line.split()[:2] == pinned.split()[:2] and set(pinned.split()) <= set(line.split())
+
+
+def test_every_public_name_signature_flag_route_and_key_is_pinned():
+    assert [line for line in surface() if line not in PINNED.read_text().splitlines()] == []
+
+
+def test_all_that_was_ever_pinned_still_works():
+    present = surface()
+    gone = [line for line in PINNED.read_text().splitlines() if line not in present]
+    assert [pinned for pinned in gone if not any(extends(line, pinned) for line in present)] == []
+
+
+@pytest.mark.parametrize(
+    ("line", "is_kept"),
+    [
+        ("f(a, b=1, *, c, d=2, e=None)", True),
+        ("f(a, b=1, e=None, *, c, d=2)", True),
+        ("f(a, b=1, *, c, d=2, e)", False),
+        ("f(a, b=2, *, c, d=2)", False),
+        ("f(b, a=1, *, c, d=2)", False),
+        ("f(a, b=1, *, c)", False),
+    ],
+)
+def test_a_signature_may_gain_optional_arguments_and_nothing_else(line, is_kept):
+    assert extends(line, "f(a, b=1, *, c, d=2)") is is_kept
 
 
 def test_importing_phasegate_imports_no_library():
@@ -124,4 +171,5 @@ def test_type_checkers_and_python_see_the_same_names():
 
 
 if __name__ == "__main__":
-    print(*surface(), sep="\n")
+    pinned = PINNED.read_text().splitlines()
+    PINNED.write_text("\n".join([*pinned, *(line for line in surface() if line not in pinned)]) + "\n")
