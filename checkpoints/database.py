@@ -6,19 +6,21 @@ from contextlib import asynccontextmanager, nullcontext
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Executable, Interval, RowMapping, Table, bindparam, func, type_coerce
+from sqlalchemy import ColumnElement, Executable, Interval, RowMapping, Table, bindparam, event, func, type_coerce
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import DBAPIError, IntegrityError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
 from phasegate.checkpoints import connecting
+from phasegate.checkpoints.hooks import StorageHooks
 from phasegate.checkpoints.tables import Instant
 from phasegate.core.errors import DatabaseError
 from phasegate.core.moment import Moment
 
 # The timeout frees a run's row from a process that froze inside a transaction.
 _BEGIN_POSTGRES = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '10s'"
+_NO_SYNC = "PRAGMA synchronous=OFF"
 
 
 class Disconnected(DatabaseError):
@@ -30,14 +32,15 @@ class Unwritable(Disconnected):
 
 
 class Database:
-    def __init__(self, url: str, schema: str | None = None, pool_size: int = 10) -> None:
-        self.url = connecting.read_url(url)
+    def __init__(
+        self, url: str, schema: str | None = None, pool_size: int = 10, hooks: StorageHooks | None = None
+    ) -> None:
+        self.url, self.hooks = connecting.read_url(url), hooks or StorageHooks()
         if schema is not None:
             connecting.require_schema_name(self.url, schema)
         self.schema = schema
         self.is_postgres = self.url.get_backend_name() == "postgresql"
         self.options: dict[str, Any] = {"schema_translate_map": {None: schema}} if schema else {}
-        self.skew = timedelta(0)  # how far a test has advanced the clock
         self._refused_at: Moment | None = None
         self._writer = asyncio.Lock()
         self._engine = create_async_engine(
@@ -53,6 +56,8 @@ class Database:
             execution_options=self.options,
         )
         connecting.look_after(self._engine.sync_engine)
+        if not (self.is_postgres or self.hooks.syncs_to_disk):
+            event.listen(self._engine.sync_engine, "connect", lambda new, _: new.cursor().execute(_NO_SYNC))
 
     @property
     def was_unwritable(self) -> bool:
@@ -63,9 +68,9 @@ class Database:
         """The database's clock, read each time that a statement runs. SQLite's is this machine's."""
         ahead = timedelta(seconds=plus_seconds)
         if self.is_postgres:
-            offset = bindparam(None, type_=Interval, callable_=lambda: self.skew + ahead)
+            offset = bindparam(None, type_=Interval, callable_=lambda: self.hooks.clock_ahead + ahead)
             return type_coerce(func.statement_timestamp() + offset, Instant)
-        return bindparam(None, type_=Instant, callable_=lambda: datetime.now(UTC) + self.skew + ahead)
+        return bindparam(None, type_=Instant, callable_=lambda: datetime.now(UTC) + self.hooks.clock_ahead + ahead)
 
     def insert(self, table: Table) -> postgresql.Insert | sqlite.Insert:
         """An insert that can say what to do on a conflict."""

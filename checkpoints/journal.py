@@ -9,10 +9,11 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from phasegate.checkpoints.database import Database
 from phasegate.checkpoints.tables import checkpoints, journal
+from phasegate.core.events import Message, Nudge, Reply, ToolCalled
 from phasegate.core.run import Event
 
-SPOKEN = ("message", "reply")
-WORKING = ("call", "nudge")  # a model sees these only during the visit that made them
+SPOKEN = (Message.kind, Reply.kind)
+WORKING = (ToolCalled.kind, Nudge.kind)  # a model sees these only during the visit that made them
 WINDOW = 200  # so that a turn costs the same however long the run has been
 
 _recent = (

@@ -16,6 +16,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from phasegate.checkpoints import runs as stored
 from phasegate.checkpoints.commit import Change, Writer
 from phasegate.checkpoints.database import Database, Disconnected, Unwritable
+from phasegate.checkpoints.hooks import Commit
 from phasegate.checkpoints.runs import Row
 from phasegate.checkpoints.tables import runs
 from phasegate.core.moment import Moment
@@ -50,10 +51,12 @@ class Lease:
     async def commit(self, change: Change) -> bool:
         """False if an unseen input kept out a change that was `only_if_quiet`."""
         row = self.row
+        await self.db.hooks.before_commit(commit := Commit("step", row.phase, change.events))
         try:
             told, asked_at = await self._write(change)
         except IntegrityError:
             raise KeyHeld from None
+        self.db.hooks.after_commit(commit, landed=told is not None)
         if told is None:
             found = await stored.find(self.db, row.thread) if change.only_if_quiet else None
             if found is None or found.epoch != row.epoch:

@@ -10,7 +10,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from phasegate.checkpoints import operations, tables
 from phasegate.checkpoints.database import Database
 from phasegate.checkpoints.runs import Row, rows
-from phasegate.checkpoints.snapshot import Snapshot, Stop, Visit
+from phasegate.checkpoints.snapshot import Snapshot, StopReport, Visit
 from phasegate.checkpoints.tables import runs
 from phasegate.core.caller import Caller
 from phasegate.core.errors import Incompatible, InvalidInput, NotAllowed
@@ -118,7 +118,7 @@ async def _erase(connection: AsyncConnection, row: Row, account: dict[str, str])
         state={},
         visit=Visit(phase=old.visit.phase, kind=old.visit.kind),
         usage=old.usage,
-        stop=Stop(reply="This run was erased."),
+        stop=StopReport(reply="This run was erased."),
         operations=[_bare(operation) for operation in old.operations],
     )
     await _delete(connection, _CONTENT, [row.thread])

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import AsyncIterator, Sequence
-from typing import Any, Protocol
+from typing import Any
 from uuid import UUID
 
 from langchain_core.runnables import RunnableConfig
@@ -22,19 +22,12 @@ from phasegate.checkpoints import runs
 from phasegate.checkpoints.database import Database
 from phasegate.checkpoints.tables import checkpoint_writes as writes_table
 from phasegate.checkpoints.tables import checkpoints
+from phasegate.checkpoints.work.unit import UnitOfWork
 from phasegate.core.errors import NotAllowed
 from phasegate.core.jsontext import dumps, jsonable
 
-TURN = "__phasegate_turn"  # LangGraph keeps keys with this prefix out of a checkpoint's metadata
+WORK = "__phasegate_work"  # LangGraph keeps keys with this prefix out of a checkpoint's metadata
 _PAGE = 100
-
-
-class Stepping(Protocol):
-    @property
-    def staged_step(self) -> int | None:
-        """The number of the step that is ready to commit."""
-
-    async def commit_step(self, checkpoint: dict[str, str | None]) -> None: ...
 
 
 class Saver(BaseCheckpointSaver[int]):
@@ -53,8 +46,8 @@ class Saver(BaseCheckpointSaver[int]):
     ) -> RunnableConfig:
         given = config["configurable"]
         thread, namespace = str(given["thread_id"]), given.get("checkpoint_ns", "")
-        turn: Stepping | None = given.get(TURN)
-        if turn is None:
+        work: UnitOfWork | None = given.get(WORK)
+        if work is None:
             await self._refuse_runs(thread)
             data = dumps(jsonable([checkpoint, get_checkpoint_metadata(config, metadata)]))
             row = {
@@ -65,15 +58,15 @@ class Saver(BaseCheckpointSaver[int]):
             }
             new = self._db.insert(checkpoints).values(**row, data=data)
             await self._db.write(new.on_conflict_do_update(index_elements=checkpoints.primary_key, set_={"data": data}))
-        elif (step := turn.staged_step) is not None:  # the checkpoints before a turn's first step say nothing new
-            await turn.commit_step(_of_step(step, checkpoint))
+        elif (step := work.staged_step) is not None:  # the checkpoints before a turn's first step say nothing new
+            await work.commit_step(_of_step(step, checkpoint))
         return _address(thread, namespace, checkpoint["id"])
 
     async def aput_writes(
         self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
     ) -> None:
         given = config["configurable"]
-        if TURN in given:  # a step has one task, so there is no partial work to keep
+        if WORK in given:  # a step has one task, so there is no partial work to keep
             return
         thread = str(given["thread_id"])
         await self._refuse_runs(thread)
@@ -92,7 +85,7 @@ class Saver(BaseCheckpointSaver[int]):
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         given = config["configurable"]
-        if TURN in given:  # every turn enters at START, with the run's own row
+        if WORK in given:  # every turn enters at START, with the run's own row
             return None
         latest = [found async for found in self.alist({"configurable": {"checkpoint_ns": "", **given}}, limit=1)]
         return latest[0] if latest else None

@@ -1,4 +1,7 @@
-"""All that the engine knows about a run between steps. It is one column of the run's row."""
+"""All that the engine knows about a run between steps. It is stored as JSON, in one column of the run's row.
+
+The names of the fields are stored, so they never change.
+"""
 
 import json
 from datetime import datetime
@@ -16,7 +19,7 @@ class Stored(BaseModel):
 
 
 class Pass(Stored):
-    """A guard's word on the payload that one field of the state held."""
+    """The record that a guard passed the payload which one field of the state held."""
 
     guard: str
     field: str
@@ -26,7 +29,7 @@ class Pass(Stored):
     heard: int = 0  # how many messages the run had heard by then
 
 
-class Request(Stored):
+class ApprovalRequest(Stored):
     """An approval, and what the engine keeps beside it."""
 
     approval: Approval
@@ -37,7 +40,7 @@ class Request(Stored):
     in_force: bool = True  # until the passes are cleared
 
 
-class Move(Stored):
+class ModelMove(Stored):
     """What a model did in one step, as the loop guards see it."""
 
     calls: list[tuple[str, str]]  # each tool and its arguments
@@ -66,16 +69,16 @@ class Visit(Stored):
     retry: Retry | None = None
 
 
-class Effort(Stored):
+class ModelAttempts(Stored):
     """What a model has tried in this visit and this turn."""
 
     tries: int = 0
-    moves: list[Move] = []
+    moves: list[ModelMove] = []
     nudged: bool = False
     gave_up: bool = False
 
 
-class Spent(Stored):
+class TurnUsage(Stored):
     """What this turn has used."""
 
     steps: int = 0
@@ -83,8 +86,8 @@ class Spent(Stored):
     model_lost: bool = False
 
 
-class Stop(Stored):
-    """The engine's own account of a stop. It is no part of the conversation."""
+class StopReport(Stored):
+    """What the engine itself says about a stop. The caller is shown the reply, but the model is not."""
 
     reply: str
     limit: str | None = None
@@ -106,22 +109,22 @@ class Snapshot(Stored):
     status: Status = Status.RUNNING  # where the last step left it; the row's is `running` as soon as input arrives
     state: dict[str, Any]
     visit: Visit
-    effort: Effort = Effort()
-    spent: Spent = Spent()
+    effort: ModelAttempts = ModelAttempts()
+    spent: TurnUsage = TurnUsage()
     usage: Usage = Usage()
     first_input: int = 1  # every earlier input has been taken
     heard: int = 0
     said: list[str] = []
     notes: list[str] = []
     output: Any = None
-    stop: Stop | None = None
+    stop: StopReport | None = None
     progress: Progress | None = None
     summary: Summary | None = None
     entered: dict[str, int] = {}  # the step of each phase's last entry, for `back`
     completed: dict[str, int] = {}  # the step at which each phase named in an `after` was first passed
     last_sent: int = -1  # the step of the last write, which `back` cannot cross
     passes: list[Pass] = []
-    requests: list[Request] = []
+    requests: list[ApprovalRequest] = []
     operations: list[Operation] = []
     erased: bool = False
 
@@ -133,6 +136,11 @@ class Snapshot(Stored):
     @property
     def in_flight(self) -> bool:
         return self.unsettled is not None and self.unsettled.status != "claimed"
+
+    def follow_upgrade(self, phase: str, kind: str, state: dict[str, Any], *, keeps_place: bool) -> None:
+        """Go on from the phase and state that an upgrade gave. With `keeps_place`, a wait keeps its timer."""
+        self.visit = self.visit if keeps_place else Visit(phase=phase, kind=kind, since=self.step)
+        self.visit.phase, self.state, self.entered = phase, state, {}
 
     def dump(self) -> str:
         """Defaults are left out, so changing one would change what stored runs mean."""

@@ -24,3 +24,7 @@ def without_payloads(text: str, operations: Iterable[Operation]) -> str:
     for operation in operations:
         text = text.replace(operation.description, in_words(operation))
     return text
+
+
+def unknown_outcome(operation: Operation) -> str:
+    return f"I can't tell yet whether this went through: {in_words(operation)}. It won't be done twice."

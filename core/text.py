@@ -85,3 +85,15 @@ def explain(error: BaseException) -> str:
     if not isinstance(error, PhasegateError):
         words = f"{type(error).__name__}: {words}".removesuffix(": ")
     return clip(redact(words[:20_000]), 1_000)
+
+
+def count(number: float, noun: str) -> str:
+    return f"{number:,.10g} {noun}{'' if number == 1 else 's'}"
+
+
+def span(seconds: float) -> str:
+    """`2 days`, in the largest unit that divides it."""
+    for unit, size in (("day", 86_400), ("hour", 3_600), ("minute", 60)):
+        if seconds >= size and seconds % size == 0:
+            return count(seconds // size, unit)
+    return count(seconds, "second")

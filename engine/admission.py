@@ -1,16 +1,17 @@
-"""What can arrive at a stored run from outside, and when each is let in. A refusal changes nothing."""
+"""Each input that can be given to a stored run, with the rules for admitting it. A refusal changes nothing."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from phasegate.checkpoints import approvals, inputs, journal
 from phasegate.checkpoints.database import Database
-from phasegate.checkpoints.inputs import Input
 from phasegate.checkpoints.runs import Row
+from phasegate.checkpoints.work.guards import deciders
+from phasegate.core import events
 from phasegate.core.caller import Caller
 from phasegate.core.errors import Busy, Conflict, InvalidInput, NotAllowed, NotFound, Refused
 from phasegate.core.fidelity import first_change
@@ -20,9 +21,7 @@ from phasegate.core.text import MAX_NAME, did_you_mean, explain, listed, require
 from phasegate.engine import access
 from phasegate.engine.fit import Fit
 from phasegate.nodes import going_back
-from phasegate.nodes.approval import Approve
 from phasegate.nodes.blueprint import Blueprint
-from phasegate.nodes.wait import Wait
 
 MAX_DATA_CHARS = 100_000
 _RESUMABLE = (Status.RUNNING, Status.WAITING, Status.OUTCOME_UNKNOWN, *INTERRUPTED)
@@ -51,7 +50,7 @@ class Locked:
     def is_upgraded(self) -> bool:
         return self.fit is not None and self.fit.upgraded
 
-    async def unread(self) -> list[Input]:
+    async def unread(self) -> list[events.Entry]:
         return await inputs.unread(self.db, self.connection, self.row)
 
 
@@ -66,7 +65,7 @@ class Arrival(ABC):
         access.require_mover(row, self.caller)
 
     @abstractmethod
-    async def admit(self, at: Locked) -> Input | None:
+    async def admit(self, at: Locked) -> events.Entry | None:
         """The input to queue, if there is one. Raises if the run cannot take it now."""
 
     def wakes(self, at: Locked) -> bool:
@@ -91,9 +90,9 @@ class Send(Arrival):
             access.require_reader(row, self.caller)
             raise NotAllowed(f"Only run {row.id}'s own caller may send it a message.")
 
-    async def admit(self, at: Locked) -> Input:
+    async def admit(self, at: Locked) -> events.Entry:
         _require_open(at)
-        return Input("message", {"text": self.text, "at": at.row.now.isoformat()})
+        return events.Message(text=self.text, at=at.row.now.isoformat())
 
 
 @dataclass(frozen=True)
@@ -102,19 +101,19 @@ class Signal(Arrival):
     name: str
     data: object
 
-    async def admit(self, at: Locked) -> Input:
+    async def admit(self, at: Locked) -> events.Entry:
         row, blueprint, name = at.row, at.blueprint, self.name
-        waits = {p.name: p for p in blueprint.phases.values() if isinstance(p, Wait) and p.signal is not None}
+        waits = {p.name: p.traits for p in blueprint.phases.values() if p.traits.signal is not None}
         if name not in waits:
             hint = did_you_mean(name, waits) or f" Its signals: {listed(waits)}."
             raise InvalidInput(f"{row.workflow} has no signal {name[:MAX_NAME]!r}.{hint}")
         _require_open(at)
-        wait = waits[name]
+        adapter, into = TypeAdapter(waits[name].signal), waits[name].signal_into
         try:
-            value = wait.signal_type.validate_python({} if self.data is None else self.data)
-            stored = _storable(wait.signal_type.dump_python(value, mode="json", by_alias=False, round_trip=True))
-            if wait.into is not None:
-                blueprint.codec.require_fit(wait.into, value, stored, at.state)
+            value = adapter.validate_python({} if self.data is None else self.data)
+            stored = _storable(adapter.dump_python(value, mode="json", by_alias=False, round_trip=True))
+            if into is not None:
+                blueprint.codec.require_fit(into, value, stored, at.state)
         except Exception as error:
             cause = (
                 problems(error) if isinstance(error, ValidationError) else explain(error).removeprefix("ValueError: ")
@@ -122,26 +121,22 @@ class Signal(Arrival):
             raise InvalidInput(
                 f"The data of signal {name!r} is not valid ({cause}). Correct it and send it again."
             ) from None
-        return Input("signal", {"name": name, "data": stored, "by": self.caller.id, "at": row.now.isoformat()})
+        return events.Signal(name=name, data=stored, by=self.caller.id, at=row.now.isoformat())
 
 
 @dataclass(frozen=True)
 class Explained(Arrival):
-    """One that the journal keeps with who gave it, and why."""
+    """An input for which the journal keeps who gave it, and why."""
 
     reason: str | None
 
     def __post_init__(self) -> None:
         require_reason(self.reason)
 
-    @property
-    def account(self) -> dict[str, Any]:
-        return {"by": self.caller.id, "reason": self.reason}
-
     def signed(self, row: Row) -> dict[str, Any]:
-        """The account, marked as an operator's where the id alone would not show that."""
+        """Who and why. It is marked as an operator's where the id alone would not show that."""
         is_both = self.caller.is_operator and self.caller.id == row.caller_id
-        return self.account | ({"operator": True} if is_both else {})
+        return {"by": self.caller.id, "reason": self.reason, "operator": is_both or None}
 
 
 @dataclass(frozen=True)
@@ -161,7 +156,7 @@ class Decide(Explained):
         if self.approval.role not in self.caller.roles and not access.may_move(row, self.caller):
             raise no_such_approval(self.approval.id)
 
-    async def admit(self, at: Locked) -> Input:
+    async def admit(self, at: Locked) -> events.Entry:
         approval = await approvals.find(at.db, at.connection, self.approval.id, self.caller.tenant) or self.approval
         request = next(each for each in at.row.snapshot.requests if each.approval.id == approval.id)
         unread = await at.unread()
@@ -174,7 +169,7 @@ class Decide(Explained):
         decided = approval.model_copy(update=changes)
         if not await approvals.decide(at.db, at.connection, decided):  # the database's clock has the last word
             raise Conflict(f"Approval {approval.id} has expired, so it can no longer be decided.")
-        return Input("decision", {"approval": decided.model_dump(mode="json")})
+        return events.Decision(approval=decided.model_dump(mode="json"))
 
     def _require_say(self, approval: Approval, barred: list[str]) -> None:
         who = self.caller.id
@@ -188,17 +183,17 @@ class Decide(Explained):
             by = f" by {approval.decided_by}" if approval.decided_by else ""
             raise Conflict(f"Approval {approval.id} is already {approval.status}{by}. There is nothing left to decide.")
 
-    def _barred_since(self, at: Locked, unread: list[Input]) -> list[str]:
+    def _barred_since(self, at: Locked, unread: list[events.Entry]) -> list[str]:
         """Two approvals can be open at once, so someone may have decided the other since this one was asked for."""
-        decided = [Approval.model_validate(each.data["approval"]) for each in unread if each.kind == "decision"]
+        decided = [Approval.model_validate(each.approval) for each in unread if isinstance(each, events.Decision)]
         decided += [each.approval for each in at.row.snapshot.requests]
         phase = at.blueprint.phases.get(self.approval.phase)
-        return phase.barred(at.blueprint.phases, decided) if isinstance(phase, Approve) else []
+        return deciders(phase.traits.distinct_from if phase else (), decided)
 
-    def _require_standing(self, at: Locked, unread: list[Input]) -> None:
+    def _require_standing(self, at: Locked, unread: list[events.Entry]) -> None:
         void = f"Approval {self.approval.id} is void, because"
         for each in unread:
-            if each.kind in ("back", "cancel"):
+            if isinstance(each, events.Back | events.Cancel):
                 raise Conflict(f"{void} its run was sent `{each.kind}`. There is nothing left to decide.")
         if at.is_upgraded:
             raise Voided(
@@ -209,7 +204,7 @@ class Decide(Explained):
     def _amendment(self, at: Locked, field: str) -> dict[str, Any]:
         """Nothing, if it is the very payload that was requested."""
         phase, codec = at.blueprint.phases[self.approval.phase], at.blueprint.codec
-        if not self.approve or not isinstance(phase, Approve) or phase.amended is None:
+        if not self.approve or not phase.traits.amendable:
             raise InvalidInput("An amendment needs approve=True, and an approval declared with `amended=`.")
         try:
             # The approver was shown the payload under its fields' names.
@@ -236,7 +231,7 @@ class Resolve(Explained):
             access.require_reader(row, self.caller)
             raise NotAllowed("Only an operator may resolve an operation. Use Caller.operator.")
 
-    async def admit(self, at: Locked) -> Input:
+    async def admit(self, at: Locked) -> events.Entry:
         row, operation = at.row, at.row.snapshot.unsettled
         # In a run that no longer fits, a write that is known but cannot be recorded holds its key too.
         is_stuck = at.fit is None and row.snapshot.in_flight
@@ -248,8 +243,8 @@ class Resolve(Explained):
                 f"The last attempt at {operation.id} could still land. Wait {seconds + 0.5:.0f} s, "
                 "look at the provider again, and then resolve it."
             )
-        said = {"operation": operation.id, "attempts": operation.attempts, "reference": self.reference}
-        return Input("resolve", said | self.signed(row))
+        signed = self.signed(row)
+        return events.Resolve(operation=operation.id, attempts=operation.attempts, reference=self.reference, **signed)
 
     async def rescues(self, at: Locked) -> bool:
         return True
@@ -259,10 +254,10 @@ class Resolve(Explained):
 class Cancel(Explained):
     action = "cancel"
 
-    async def admit(self, at: Locked) -> Input:
+    async def admit(self, at: Locked) -> events.Entry:
         if at.row.status in FINISHED:
             raise Conflict(f"Run {at.row.id} has already ended as {at.row.status}, so there is nothing to cancel.")
-        return Input("cancel", self.signed(at.row))
+        return events.Cancel(**self.signed(at.row))
 
     async def rescues(self, at: Locked) -> bool:
         return True
@@ -273,7 +268,7 @@ class Back(Explained):
     action = "back"
     phase: str
 
-    async def admit(self, at: Locked) -> Input:
+    async def admit(self, at: Locked) -> events.Entry:
         _require_free(at.row)
         row, blueprint, phase, by_operator = at.row, at.blueprint, self.phase, self.caller.is_operator
         if phase not in blueprint.phases:
@@ -284,7 +279,7 @@ class Back(Explained):
         if at.is_upgraded:
             raise Conflict(f"{row.workflow} has been upgraded, and run {row.id} cannot go back to before that.")
         step = row.snapshot.entered.get(phase, -1)
-        if objection := going_back.objection(blueprint, row.snapshot, row.id, phase, step, by_operator=by_operator):
+        if objection := going_back.objection(blueprint, row, phase, step, by_operator):
             raise Conflict(objection)
         state = await journal.state_after(at.db, at.connection, row.thread, step)
         try:
@@ -292,7 +287,7 @@ class Back(Explained):
         except ValueError as error:
             cause = f" ({error})" if by_operator else ""
             raise Conflict(f"The state that run {row.id} had in {phase!r} no longer fits the code{cause}.") from None
-        return Input("back", {"phase": phase, "step": step, "state": state} | self.signed(row))
+        return events.Back(phase=phase, step=step, state=state, **self.signed(row))
 
 
 @dataclass(frozen=True)
@@ -321,8 +316,8 @@ class Tick(Arrival):
         return needs_rescue(await at.unread())
 
 
-def needs_rescue(unread: list[Input]) -> bool:
-    return any(each.kind in ("cancel", "resolve") for each in unread)
+def needs_rescue(unread: list[events.Entry]) -> bool:
+    return any(isinstance(each, events.Cancel | events.Resolve) for each in unread)
 
 
 class Voided(Conflict):
@@ -347,7 +342,7 @@ def _require_free(row: Row) -> None:
 
 
 def _require_open(at: Locked) -> None:
-    is_closed = at.row.status in FINISHED and going_back.is_closed(at.blueprint, at.phase)
+    is_closed = at.row.status in FINISHED and at.blueprint.is_closed(at.phase)
     if is_closed or at.row.snapshot.status is Status.CANCELLED:
         raise _ended(at.row)
 

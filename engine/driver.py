@@ -6,7 +6,7 @@ import random
 from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from time import monotonic
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -15,20 +15,24 @@ from phasegate.checkpoints import journal, notices, runs
 from phasegate.checkpoints.database import Disconnected, Unwritable
 from phasegate.checkpoints.lease import Lease, LeaseLost, Leases
 from phasegate.checkpoints.runs import Row
-from phasegate.core.errors import Incompatible, NotFound
+from phasegate.checkpoints.work.position import Position
+from phasegate.checkpoints.work.unit import UnitOfWork
+from phasegate.core import events, telemetry
+from phasegate.core.errors import Halt, Incompatible, NotFound
 from phasegate.core.run import Event, Run
 from phasegate.core.text import explain
-from phasegate.engine.fit import adopt, fit, journal_upgrade
+from phasegate.engine.fit import adopt, fit
+from phasegate.engine.hooks import Hooks
 from phasegate.nodes import calling
 from phasegate.nodes.blueprint import Blueprint
-from phasegate.nodes.model.client import Models
-from phasegate.nodes.turn import Services, Turn
+from phasegate.nodes.chat.client import Models
+from phasegate.nodes.step.turn import Turn
+from phasegate.nodes.step_context import StepContext
 
 if TYPE_CHECKING:
     from phasegate.engine.graph import Graph
 
 T = TypeVar("T")
-Account = Mapping[str, Any]
 Watcher = Callable[[Event], object]
 Notify = Callable[[Run], object | Awaitable[object]]
 
@@ -40,12 +44,23 @@ log = logging.getLogger("phasegate")
 watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
 
+@dataclass(frozen=True)
+class Opening:
+    """How a run's first turn under a lease begins."""
+
+    history: list[Event] | None = None
+    """The journal of a run that has just been created, which saves reading it back."""
+    resumed: events.Resumed | None = None
+    unattended: bool = False
+
+
 @dataclass
 class Driver:
     leases: Leases
     deps: Mapping[str, object]
     models: Models
     notify: Notify | None
+    hooks: Hooks
     draining: bool = False
     _graphs: dict[str, "Graph"] = field(default_factory=dict)
     _failures: dict[str, int] = field(default_factory=dict)
@@ -72,34 +87,30 @@ class Driver:
         if not task.cancelled():
             task.exception()  # its caller may no longer be there to read it
 
+    async def wait_until_idle(self, unless: Callable[[], bool] = lambda: False) -> None:
+        while self._tasks and not unless():
+            await asyncio.wait(self._tasks)
+
     async def drain(self, *, at_once: bool) -> None:
         """Let every run finish its step, or cut the steps short. Either way, their leases are released."""
         self.draining = True
         try:
-            if self._tasks and not at_once:
-                await asyncio.wait(self._tasks)
+            if not at_once:
+                await self.wait_until_idle()
         finally:
             for task in self._tasks:
                 task.cancel()
-            if self._tasks:
-                await asyncio.wait(self._tasks)
+            await self.wait_until_idle()
 
-    async def advance(
-        self,
-        blueprint: Blueprint,
-        lease: Lease,
-        *,
-        history: list[Event] | None = None,
-        resumed: Account | None = None,
-        unattended: bool = False,
-    ) -> Run:
-        """`history` spares a new run the reading of its own journal. `resumed` is journalled, if given."""
+    async def advance(self, blueprint: Blueprint, lease: Lease, opening: Opening) -> Run:
         try:
             with self.leases.keep(lease):
-                await self._take_turns(blueprint, lease, history, resumed, unattended)
+                await self._take_turns(blueprint, lease, opening)
         except LeaseLost:
             log.warning("Run %s was taken over by another process.", lease.row.id, extra={"run_id": lease.row.id})
             return (await self._reread(lease.row)).view()
+        except Halt:
+            raise
         except BaseException as error:
             with suppress(Disconnected, TimeoutError):
                 await asyncio.wait_for(self._give_up(lease, error), 5)
@@ -118,45 +129,42 @@ class Driver:
         seconds = min(2 ** min(failures, 10), LONGEST_PAUSE) * random.uniform(0.5, 1)
         return await lease.release(after=seconds, is_suspect=not isinstance(error, Disconnected))
 
-    async def _take_turns(
-        self, blueprint: Blueprint, lease: Lease, history: list[Event] | None, resumed: Account | None, unattended: bool
-    ) -> None:
+    async def _take_turns(self, blueprint: Blueprint, lease: Lease, opening: Opening) -> None:
         from phasegate.engine.graph import run_turn
 
         reclaims = 0
         while lease.held and not self.draining:
             try:
-                turn = await self._open(blueprint, lease, history, resumed, unattended)
-                history = resumed = None
-                await run_turn(self.graph(blueprint), turn)
+                turn = await self._open(blueprint, lease, opening)
+                opening = Opening(unattended=opening.unattended)
+                await run_turn(self.graph(blueprint), turn, lambda: self.draining)
                 if turn.notice is not None:
-                    await self.deliver(*turn.notice)
+                    await self.deliver(turn.notice)
             except Disconnected as error:
-                history, reclaims = None, reclaims + 1
+                opening, reclaims = replace(opening, history=None), reclaims + 1
                 if reclaims > MAX_RECLAIMS or isinstance(error, Unwritable):
                     raise
                 await self._reclaim(lease)
 
-    async def _open(
-        self, blueprint: Blueprint, lease: Lease, history: list[Event] | None, resumed: Account | None, unattended: bool
-    ) -> Turn:
-        row, found, misfit = lease.row, None, None
+    async def _open(self, blueprint: Blueprint, lease: Lease, opening: Opening) -> Turn:
+        row, history, found, misfit = lease.row, opening.history, None, None
         if history is None:
             try:
                 adopt(found := await fit(blueprint, row), row.snapshot, blueprint)
             except Incompatible as refusal:
                 misfit = str(refusal)
             history = await journal.recent(lease.db, row.thread, since=row.snapshot.visit.since)
-        services = Services(
-            self.deps[blueprint.name], self.models, self.notify is not None, tell, lambda: self.draining
-        )
-        turn = Turn(blueprint, lease, services, history, misfit=misfit, unattended=unattended)
-        if resumed:
-            turn.record("resumed", **resumed)
+        work = UnitOfWork(lease, blueprint.codec, history, partial(_committed, row), misfit)
+        step = StepContext(work, blueprint.limits, blueprint.version, self.deps[blueprint.name], self.models)
+        if opening.resumed:
+            work.record(opening.resumed)
         if found is not None:
-            journal_upgrade(found, turn)
-        turn.save()
-        return turn
+            if found.upgraded:
+                step.guards.clear()
+            Position(work).set_version(blueprint.version)
+        work.save()
+        self.hooks.turn_opened(work)
+        return Turn(blueprint, work, step, opening.unattended, notifies=self.notify is not None)
 
     async def _reclaim(self, lease: Lease) -> None:
         """Ride out a restart of the database, for as long as the lease would have lasted."""
@@ -174,15 +182,24 @@ class Driver:
             raise NotFound(f"Run {row.id} was deleted while it ran.")
         return found
 
-    async def deliver(self, key: notices.Key, run: Run) -> None:
+    async def deliver(self, notice: notices.Notice) -> None:
         """Tell the host. If that fails the notice stays, and `tick` tries again."""
         assert self.notify is not None
+        run = notice.run
         try:
             async with asyncio.timeout(NOTIFY_SECONDS):
                 await calling.invoke(self.notify, run)
-            await notices.delivered(self.leases.db, key)
+            await notices.delivered(self.leases.db, notice)
         except Exception as error:
             log.warning("The host was not told about run %s: %s", run.id, explain(error), extra={"run_id": run.id})
+
+
+async def _committed(row: Row, event: Event) -> None:
+    await tell(event)
+    if event.kind == events.Stopped.kind:
+        status = events.Stopped.of(event.data).status
+        telemetry.measure("phasegate.stops", 1, {"gen_ai.workflow.name": row.workflow, "phasegate.status": status})
+        log.info("Run %s stopped as %s in %s.", row.id, status, row.phase, extra={"run_id": row.id})
 
 
 async def tell(event: Event) -> None:

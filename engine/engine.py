@@ -6,7 +6,7 @@ import copy
 import secrets
 from collections.abc import AsyncIterator, Callable, Collection, Coroutine, Iterator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -27,11 +27,12 @@ from phasegate.core.run import Approval, Event, Run, Status
 from phasegate.core.text import is_name, require_message, require_name, require_reason
 from phasegate.engine import access, admission, setup
 from phasegate.engine.driver import Driver, Notify, Watcher, watcher
+from phasegate.engine.hooks import Hooks
 from phasegate.engine.intake import Intake
 from phasegate.engine.queue import Queue
 from phasegate.engine.sweep import Stranded, Sweep
-from phasegate.engine.workflow import Workflow
-from phasegate.nodes.model.client import Mode, Models
+from phasegate.engine.workflow import Workflow, blueprint_of
+from phasegate.nodes.chat.client import Mode, Models
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
@@ -45,6 +46,17 @@ Opens = Callable[[Caller], AbstractAsyncContextManager[D] | AbstractContextManag
 
 MAX_PAGE = 1_000
 _FOLLOW_SECONDS = 0.1
+
+
+@dataclass
+class Runtime:
+    """The working parts of an Engine that phasegate's own worker and commands use. Users never do."""
+
+    db: Database
+    driver: Driver
+    queue: Queue
+    sweep: Sweep
+    migrates: bool
 
 
 class Engine:
@@ -78,20 +90,25 @@ class Engine:
         """
         setup.check_options(mode, lease_seconds, pool_size)
         self.workflows = setup.by_name(workflows)
-        blueprints = {name: flow._blueprint for name, flow in self.workflows.items()}
-        models = Models(model, mode, prices or {})
+        hooks, models = self._make_hooks(), Models(model, mode, prices or {})
+        blueprints = {name: blueprint_of(flow).with_stand_ins(hooks.stand_in) for name, flow in self.workflows.items()}
         setup.check_models(blueprints.values(), models)
-        self._db = Database(db, schema, pool_size)
-        self._migrate = not self._db.is_postgres if migrate is None else migrate
-        self._driver = Driver(Leases(self._db, lease_seconds), setup.deps_by_name(workflows, deps), models, notify)
+        self._db = Database(db, schema, pool_size, hooks)
+        all_deps = setup.deps_by_name(workflows, deps)
+        self._driver = Driver(Leases(self._db, lease_seconds), all_deps, hooks.models(models), notify, hooks)
         self._intake = Intake(self._driver, blueprints, Queue(self._db))
-        self._sweep = Sweep(self._intake, self._give)
+        migrates = not self._db.is_postgres if migrate is None else migrate
+        self._runtime = Runtime(self._db, self._driver, self._intake.queue, Sweep(self._intake, self._give), migrates)
         self._opened = 0
+
+    def _make_hooks(self) -> Hooks:
+        """The test kit's Harness gives its own."""
+        return Hooks()
 
     async def __aenter__(self) -> Self:
         try:
             if not self._opened:
-                await tables.ensure(self._db, migrate=self._migrate)
+                await tables.ensure(self._db, migrate=self._runtime.migrates)
         except BaseException:
             await self._db.close()
             raise
@@ -108,7 +125,7 @@ class Engine:
             await self._driver.drain(at_once=kind is not None and not issubclass(kind, Exception))
         finally:
             await self._driver.leases.close()
-            await setup.close_tools(self._intake.blueprints.values())
+            await setup.close_tools(self._intake.blueprints.values() if self._driver.hooks.closes_tools else ())
             await self._db.close()
 
     # Inputs
@@ -124,7 +141,7 @@ class Engine:
         background: bool = False,
     ) -> Run:
         """Start a run from a first message, a typed state, or both."""
-        blueprint = setup.find(self.workflows, workflow)._blueprint
+        blueprint = self._intake.blueprints[setup.find(self.workflows, workflow).name]
         if text is not None:
             require_message(text)
         data, run_id = setup.first_state(blueprint, state), secrets.token_hex(8) if id is None else id
@@ -210,7 +227,7 @@ class Engine:
     async def tick(self, *, limit: int = 100, concurrency: int = 10) -> builtins.list[Run]:
         """Advance up to `limit` runs that are due or abandoned, and return them. Call it every second or so."""
         self._open()
-        return await self._sweep.tick(_count("limit", limit), _count("concurrency", concurrency))
+        return await self._runtime.sweep.tick(_count("limit", limit), _count("concurrency", concurrency))
 
     def within(self, transaction: "AsyncConnection | AsyncSession") -> Self:
         """This engine, with its inputs made part of the host's transaction and left to a worker."""
@@ -219,7 +236,7 @@ class Engine:
             return transaction if isinstance(transaction, AsyncConnection) else await transaction.connection()
 
         joined = copy.copy(self)
-        joined._intake = replace(self._intake, joined=connection)
+        joined._intake = replace(self._intake, joined=connection)  # noqa: SLF001 - it is a copy of self
         return joined
 
     # For operators
@@ -239,7 +256,7 @@ class Engine:
     async def stranded(self, *, caller: Caller, workflow: str | None = None) -> builtins.list[Stranded]:
         """The unfinished runs that this code cannot continue, among those that the caller can list."""
         self._open()
-        return [run async for run in self._sweep.stranded(caller, workflow)]
+        return [run async for run in self._runtime.sweep.stranded(caller, workflow)]
 
     # Reading
 
@@ -318,7 +335,7 @@ class Engine:
 
     def graph(self, workflow: Workflow[Any, Any] | str) -> "Graph":
         """The compiled LangGraph graph, for reading. A run's thread id is its id, or `tenant/id`."""
-        return self._driver.graph(setup.find(self.workflows, workflow)._blueprint)
+        return self._driver.graph(blueprint_of(setup.find(self.workflows, workflow)))
 
     # Shared by the above
 
@@ -348,6 +365,10 @@ class Engine:
             raise access.no_such_run(run_id)
         access.require_reader(row, caller)
         return row
+
+
+def runtime_of(engine: Engine) -> Runtime:
+    return engine._runtime  # noqa: SLF001 - as an attribute it would be a public name, kept for good
 
 
 def _count(name: str, given: int) -> int:

@@ -1,4 +1,4 @@
-"""Does a stored run fit the workflow's code as it is now?"""
+"""Whether a stored run fits the workflow's code as it is now, after any upgrades."""
 
 import asyncio
 import copy
@@ -8,16 +8,14 @@ from functools import partial
 from typing import Any
 
 from phasegate.checkpoints.runs import Row
-from phasegate.checkpoints.snapshot import Snapshot, Visit
+from phasegate.checkpoints.snapshot import Snapshot
 from phasegate.core.errors import Incompatible
 from phasegate.core.fidelity import agree
 from phasegate.core.jsontext import jsonable
 from phasegate.core.text import explain
-from phasegate.nodes import calling, passes
+from phasegate.nodes import calling
 from phasegate.nodes.blueprint import Blueprint
-from phasegate.nodes.effect import Effect
 from phasegate.nodes.proof import gaps
-from phasegate.nodes.turn import Turn
 
 UPGRADE_SECONDS = 5  # an upgrade runs while the run's row is locked
 
@@ -53,20 +51,10 @@ def adopt(found: Fit, snapshot: Snapshot, blueprint: Blueprint) -> None:
     """Bring a claimed run's snapshot up to this code, before its turn is opened."""
     snapshot.shape = blueprint.shape
     if found.upgraded:
-        kind, old = blueprint.phases[found.phase].kind, snapshot.visit
+        phase = blueprint.phases[found.phase]
         # A renamed wait keeps its place and its timer. A guard asks afresh, since upgrades clear what was passed.
-        keeps_place = kind == old.kind and kind not in ("confirm", "approval")
-        snapshot.visit = old if keeps_place else Visit(phase=found.phase, kind=kind, since=snapshot.step)
-        snapshot.visit.phase, snapshot.state, snapshot.entered = found.phase, found.state, {}
-
-
-def journal_upgrade(found: Fit, turn: Turn) -> None:
-    row, version = turn.lease.row, turn.blueprint.version
-    if found.upgraded:
-        passes.clear(turn)
-    if row.version != version:
-        turn.record("upgraded", from_version=row.version, to_version=version, phase=found.phase)
-        row.version = version
+        keeps_place = phase.kind == snapshot.visit.kind and not phase.is_guard
+        snapshot.follow_upgrade(phase.name, phase.kind, found.state, keeps_place=keeps_place)
 
 
 async def _upgrade(blueprint: Blueprint, row: Row) -> Fit:
@@ -97,16 +85,16 @@ def _misfits(blueprint: Blueprint, snapshot: Snapshot, found: Fit) -> Iterator[s
         for field in _dropped(found.state, kept, "state"):
             yield f"it holds a value in {field}, which no longer exists"
         if snapshot.in_flight and snapshot.unsettled:
-            if not isinstance(phase, Effect):
+            if (write := phase.traits.write) is None:
                 yield f"it has a write in flight, and {phase.name!r} is not an effect"
-            elif not found.upgraded and not agree(found.state.get(phase.of), kept.get(phase.of)):
-                yield f"it has a write in flight, and a validator would now change state.{phase.of}"
+            elif not found.upgraded and not agree(found.state.get(write.of), kept.get(write.of)):
+                yield f"it has a write in flight, and a validator would now change state.{write.of}"
             else:
-                codec.load_field(phase.of, snapshot.unsettled.payload, found.state)
+                codec.load_field(write.of, snapshot.unsettled.payload, found.state)
     except ValueError as error:
         yield f"its state is not valid ({error})"
     for request in snapshot.requests:
-        gone = request.approval.phase not in blueprint.phases or request.field not in blueprint.state.model_fields
+        gone = request.approval.phase not in blueprint.phases or request.field not in codec.model.model_fields
         if request.in_force and gone and not found.upgraded:
             yield f"it holds an approval from {request.approval.phase!r} for state.{request.field}; one is gone"
     if found.upgraded or snapshot.shape != blueprint.shape:
@@ -115,9 +103,8 @@ def _misfits(blueprint: Blueprint, snapshot: Snapshot, found: Fit) -> Iterator[s
 
 def _unproved(blueprint: Blueprint, snapshot: Snapshot, found: Fit) -> Iterator[str]:
     held = set() if found.upgraded else {(each.guard, each.field) for each in snapshot.passes}
-    phase = blueprint.phases[found.phase]
-    if snapshot.in_flight and isinstance(phase, Effect):  # a write that was sent is never checked again
-        held |= {(guard, phase.of) for guard in phase.guards}
+    if snapshot.in_flight and (write := blueprint.phases[found.phase].traits.write):
+        held |= {(guard, write.of) for guard in write.guards}  # a write that was sent is never checked again
     for gap in gaps(blueprint, found.phase, held, snapshot.completed):
         yield f"from where it stands, {gap}"
 

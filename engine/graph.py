@@ -1,6 +1,6 @@
-"""A blueprint as a LangGraph graph, with a node for each phase."""
+"""A blueprint as a LangGraph graph, with a node for each phase. Only this file builds or invokes a graph."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from typing import Any, TypedDict
 
 from langchain_core.runnables import RunnableConfig
@@ -9,13 +9,13 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command
 
-from phasegate.checkpoints.saver import TURN, Saver
+from phasegate.checkpoints.saver import WORK, Saver
 from phasegate.core import telemetry
 from phasegate.core.errors import NotAllowed
 from phasegate.core.run import Status
 from phasegate.nodes.blueprint import Blueprint
-from phasegate.nodes.step import take_step
-from phasegate.nodes.turn import Turn
+from phasegate.nodes.step.runner import take_step
+from phasegate.nodes.step.turn import Turn
 
 
 class Channels(TypedDict, total=False):
@@ -25,8 +25,8 @@ class Channels(TypedDict, total=False):
 
 
 Graph = CompiledStateGraph[Channels, None, Channels, Channels]
-Node = Callable[..., Awaitable[Command[str]]]
 
+_TURN = "__phasegate_turn"
 _UNLIMITED = 2**31  # the engine's own limits end a turn, and say why
 
 
@@ -39,28 +39,30 @@ def compile_graph(blueprint: Blueprint, saver: Saver | None) -> Graph:
     return graph.compile(checkpointer=saver, name=blueprint.name)
 
 
-async def run_turn(graph: Graph, turn: Turn) -> None:
-    # A host that calls from inside a graph of its own lends its callbacks, but this graph is no part of that one.
+async def run_turn(graph: Graph, turn: Turn, is_draining: Callable[[], bool]) -> None:
+    # If the host calls from inside a graph of its own, keep its callbacks, but do not become a subgraph of that one.
     callbacks = (var_child_runnable_config.get() or {}).get("callbacks")
     var_child_runnable_config.set(None)
-    given = {"thread_id": turn.lease.row.thread, TURN: turn}
+    given = {"thread_id": turn.work.row.thread, WORK: turn.work, _TURN: (turn, is_draining)}
     config: RunnableConfig = {"configurable": given, "callbacks": callbacks, "recursion_limit": _UNLIMITED}
-    row, workflow = turn.lease.row, {"gen_ai.workflow.name": turn.blueprint.name}
-    if turn.entered_as is not Status.RUNNING:
-        waited = (turn.lease.now - row.updated_at).total_seconds()
-        telemetry.measure("phasegate.wait.duration", waited, workflow | {"phasegate.status": turn.entered_as.value})
+    row, workflow = turn.work.row, {"gen_ai.workflow.name": turn.blueprint.name}
+    if turn.work.entered_as is not Status.RUNNING:
+        waited = (turn.step.now - row.updated_at).total_seconds()
+        telemetry.measure(
+            "phasegate.wait.duration", waited, workflow | {"phasegate.status": turn.work.entered_as.value}
+        )
     about = {**workflow, "gen_ai.operation.name": "invoke_workflow", "gen_ai.conversation.id": row.id}
     with telemetry.span(f"invoke_workflow {turn.blueprint.name}", about) as span:
         # With any other durability, a process that has lost its lease would run every remaining node.
         await graph.ainvoke({"phase": _node_for(turn)}, config, durability="sync")
-        span.set_attribute("phasegate.status", turn.snapshot.status.value)
-        if turn.snapshot.status is Status.ERROR:
+        span.set_attribute("phasegate.status", turn.work.snapshot.status.value)
+        if turn.work.snapshot.status is Status.ERROR:
             telemetry.fail(span, "error")
 
 
 def _node_for(turn: Turn) -> str:
     """A run whose phase is gone can still be cancelled, and any node can do that."""
-    phase = turn.snapshot.visit.phase
+    phase = turn.work.snapshot.visit.phase
     return phase if phase in turn.blueprint.phases else turn.blueprint.start.name
 
 
@@ -69,15 +71,15 @@ async def _stored_phase(channels: Channels) -> str:
 
 
 async def _step(state: Channels, config: RunnableConfig) -> Command[str]:
-    turn: Turn | None = config["configurable"].get(TURN)
+    turn, is_draining = config["configurable"].get(_TURN, (None, None))
     if turn is None:
         raise NotAllowed("This graph is for reading. To advance a run, use its Engine.")
-    var_child_runnable_config.set({"callbacks": config.get("callbacks")})  # nor is a graph that a tool runs
-    visit = turn.snapshot.visit
+    var_child_runnable_config.set({"callbacks": config.get("callbacks")})  # nor may a tool's graph become ours
+    visit = turn.work.snapshot.visit
     with telemetry.span(
         f"phase {visit.phase}", {"phasegate.phase.name": visit.phase, "phasegate.phase.kind": visit.kind}
     ):
-        goes_on = await take_step(turn) and not turn.services.draining()
-    snapshot = turn.snapshot
+        goes_on = await take_step(turn) and not is_draining()
+    snapshot = turn.work.snapshot
     update = Channels(phase=snapshot.visit.phase, status=snapshot.status.value, state=snapshot.state)
     return Command(update=update, goto=_node_for(turn) if goes_on else END)

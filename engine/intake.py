@@ -1,6 +1,5 @@
 """Committing what comes from outside, before any work follows from it."""
 
-import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
@@ -10,19 +9,22 @@ from typing import Any
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from phasegate.checkpoints import inputs
+from phasegate.checkpoints.hooks import Commit
 from phasegate.checkpoints.lease import Lease
 from phasegate.checkpoints.runs import Row
 from phasegate.checkpoints.snapshot import Snapshot, Visit
 from phasegate.checkpoints.tables import thread_of
 from phasegate.core.caller import Caller
 from phasegate.core.errors import Conflict, Incompatible
+from phasegate.core.events import Message, Resumed, Started
 from phasegate.core.jsontext import digest
 from phasegate.core.run import Event, Run
 from phasegate.core.text import listed, require_name
 from phasegate.engine import access
 from phasegate.engine.admission import Arrival, Locked, Resume, Tick, Voided
-from phasegate.engine.driver import Driver, tell
+from phasegate.engine.driver import Driver, Opening, tell
 from phasegate.engine.fit import fit
+from phasegate.engine.hooks import Hooks
 from phasegate.engine.queue import Queue
 from phasegate.nodes.blueprint import Blueprint
 
@@ -39,8 +41,8 @@ class Intake:
         self, workflow: str, run_id: str, caller: Caller, text: str | None, state: dict[str, Any], background: bool
     ) -> Run:
         blueprint = self.blueprints[workflow]
-        row, events = _new_run(blueprint, run_id, caller, text, state)
-        leases = self.driver.leases
+        row, events = _new_run(blueprint, run_id, caller, text, state, self.driver.hooks)
+        leases, hooks = self.driver.leases, self.driver.hooks
         if background or self.joined:
             async with self._transaction() as connection:
                 lease = await leases.create(row, events, claim=False, within=connection)
@@ -48,12 +50,14 @@ class Intake:
                     await self.queue.enqueue(connection, row)
         else:
             self.driver.graph(blueprint)
+            await hooks.before_commit(commit := Commit("start"))
             lease = await leases.create(row, events, claim=True)
+            hooks.after_commit(commit)
         if lease is None:
             return await self._repeated_start(row)
         for event in events:
             await tell(event)
-        return await self.driver.advance(blueprint, lease, history=events[1:]) if lease.held else row.view()
+        return await self.driver.advance(blueprint, lease, Opening(events[1:])) if lease.held else row.view()
 
     async def _repeated_start(self, row: Row) -> Run:
         async with self._transaction() as connection:
@@ -92,8 +96,8 @@ class Intake:
             raise Conflict(str(outcome))
         if outcome is None:
             return row.view()
-        resumed = arrival.account if isinstance(arrival, Resume) else None
-        return await self.driver.advance(at.blueprint, outcome, resumed=resumed, unattended=isinstance(arrival, Tick))
+        resumed = Resumed(by=arrival.caller.id, reason=arrival.reason) if isinstance(arrival, Resume) else None
+        return await self.driver.advance(at.blueprint, outcome, Opening(None, resumed, isinstance(arrival, Tick)))
 
     async def _locked(self, connection: AsyncConnection, row: Row, arrival: Arrival) -> Locked:
         at = Locked(row, self.blueprint_of(row), None, self.driver.leases.db, connection)
@@ -126,6 +130,8 @@ class Intake:
         else:
             async with self.driver.leases.db.transaction() as connection:
                 yield connection
+                await self.driver.hooks.before_commit(commit := Commit("input"))
+            self.driver.hooks.after_commit(commit)
 
 
 def _scoped(arrival: Arrival, request_id: str | None) -> str | None:
@@ -137,7 +143,7 @@ def _scoped(arrival: Arrival, request_id: str | None) -> str | None:
 
 
 def _new_run(
-    blueprint: Blueprint, run_id: str, caller: Caller, text: str | None, state: dict[str, Any]
+    blueprint: Blueprint, run_id: str, caller: Caller, text: str | None, state: dict[str, Any], hooks: Hooks
 ) -> tuple[Row, list[Event]]:
     access.require_run_id(run_id)
     start, now = blueprint.start, datetime.now(UTC)
@@ -145,19 +151,19 @@ def _new_run(
     snapshot = Snapshot(
         format=1,
         shape=blueprint.shape,
-        seed=secrets.token_hex(16),
+        seed=hooks.seed(thread := thread_of(caller.tenant, run_id)),
         roles=sorted(caller.roles),
         state=state,
         visit=Visit(phase=start.name, kind=start.kind),
         progress=progress,
         entered={start.name: 0},
     )
-    started = {"by": caller.id, "version": blueprint.version, "phase": start.name, "state": state}
-    events = [Event(1, 0, now, "started", started | ({"progress": progress.model_dump()} if progress else {}))]
-    if text is not None:
-        events.append(Event(2, 0, now, "message", {"text": text}))
+    shown = progress.model_dump() if progress else None
+    started = Started(by=caller.id, version=blueprint.version, phase=start.name, state=state, progress=shown)
+    entries = [started] if text is None else [started, Message(text=text)]
+    events = [Event(seq, 0, now, entry.kind, entry.stored()) for seq, entry in enumerate(entries, 1)]
     row = Row(
-        thread=thread_of(caller.tenant, run_id),
+        thread=thread,
         id=run_id,
         tenant=caller.tenant,
         caller_id=caller.id,

@@ -10,8 +10,7 @@ from phasegate.core.run import Status
 from phasegate.core.text import MAX_NAME, did_you_mean, listed
 from phasegate.engine.workflow import Workflow
 from phasegate.nodes.blueprint import Blueprint
-from phasegate.nodes.model.client import Models
-from phasegate.nodes.model.phase import Model
+from phasegate.nodes.chat.client import Models
 
 Flow = Workflow[Any, Any]
 
@@ -40,7 +39,8 @@ def deps_by_name(workflows: Sequence[Flow], deps: object) -> dict[str, object]:
 def check_models(blueprints: Iterable[Blueprint], models: Models) -> None:
     """This also does each model's slow first-time work, which must not happen under a lease."""
     for blueprint in blueprints:
-        for client in filter(None, map(models.client, [None, *(phase.model for phase in _model_phases(blueprint))])):
+        own = (phase.traits.model for phase in blueprint.phases.values())
+        for client in filter(None, map(models.client, [None, *own])):
             if blueprint.limits.cost is not None and client.tariff is None:
                 raise InvalidInput(
                     f"{blueprint.name} has a cost limit, but the price of {client.name!r} is not known. Set it "
@@ -51,8 +51,8 @@ def check_models(blueprints: Iterable[Blueprint], models: Models) -> None:
 
 async def close_tools(blueprints: Iterable[Blueprint]) -> None:
     for blueprint in blueprints:
-        for tool in (tool for phase in _model_phases(blueprint) for tool in phase.tools):
-            await tool._close()
+        for tool in blueprint.tools:
+            await tool.close()
 
 
 def find(workflows: Mapping[str, Flow], wanted: Flow | str) -> Flow:
@@ -66,7 +66,7 @@ def find(workflows: Mapping[str, Flow], wanted: Flow | str) -> Flow:
 
 
 def first_state(blueprint: Blueprint, state: object) -> dict[str, Any]:
-    model, codec = blueprint.state, blueprint.codec
+    model, codec = blueprint.codec.model, blueprint.codec
     wanted = model.__name__
     if not isinstance(state, model | Mapping | None) and not model.model_config.get("from_attributes"):
         raise InvalidInput(f"{blueprint.name} starts from a {wanted}, not a {type(state).__name__}.")
@@ -98,7 +98,3 @@ def statuses(given: str | Collection[str]) -> list[Status]:
         return [Status(each) for each in ([given] if isinstance(given, str) else given)]
     except ValueError:
         raise InvalidInput(f"A status is one of {listed(Status)}.") from None
-
-
-def _model_phases(blueprint: Blueprint) -> list[Model]:
-    return [phase for phase in blueprint.phases.values() if isinstance(phase, Model)]

@@ -75,7 +75,7 @@ class Sweep:
     async def do_chores(self) -> None:
         """All of a tick but its runs."""
         if self._driver.notify is not None:
-            await asyncio.gather(*(self._driver.deliver(*each) for each in await notices.overdue(self._db, limit=PAGE)))
+            await asyncio.gather(*map(self._driver.deliver, await notices.overdue(self._db, limit=PAGE)))
         await self._intake.queue.tidy()
 
     async def due(self) -> AsyncGenerator[Row, None]:

@@ -1,35 +1,35 @@
 """Declaring a workflow."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import replace
 from datetime import timedelta
-from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeAlias, TypeVar, get_args, get_origin, overload
 
 from pydantic import BaseModel
 
+from phasegate.checkpoints.work.codec import StateCodec
 from phasegate.core.context import Context
 from phasegate.core.errors import WorkflowError
 from phasegate.core.limits import Limits
 from phasegate.core.receipt import Receipt
 from phasegate.core.run import Event, Operation, Status
 from phasegate.core.text import MAX_NAME, is_name
-from phasegate.engine.signatures import targets_of
 from phasegate.engine.validate import prove, validate
 from phasegate.gating.calls import Call, Results
-from phasegate.gating.tools import Tool
-from phasegate.nodes.approval import Approve
-from phasegate.nodes.blueprint import Blueprint
-from phasegate.nodes.code import Code
-from phasegate.nodes.confirm import Confirm
-from phasegate.nodes.effect import Effect
-from phasegate.nodes.end import End
-from phasegate.nodes.model.client import Mode
-from phasegate.nodes.model.foreign import from_langchain
-from phasegate.nodes.model.phase import Model
-from phasegate.nodes.phase import Function, Phase
-from phasegate.nodes.wait import Wait
+from phasegate.gating.tools import RunnableTool, Tool
+from phasegate.nodes.blueprint import MAX_PHASES, Blueprint
+from phasegate.nodes.calling import Function
+from phasegate.nodes.chat.client import Mode
+from phasegate.nodes.contract import Phase
+from phasegate.nodes.kinds.approval import Approve
+from phasegate.nodes.kinds.code import Code
+from phasegate.nodes.kinds.confirm import Confirm
+from phasegate.nodes.kinds.effect.phase import Effect
+from phasegate.nodes.kinds.end import End
+from phasegate.nodes.kinds.model.phase import Model
+from phasegate.nodes.kinds.wait import Wait
+from phasegate.nodes.signatures import targets_of
+from phasegate.nodes.tools.foreign import from_langchain
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
@@ -49,8 +49,6 @@ Upgrade = Callable[[str, dict[str, Any]], Later[tuple[str, dict[str, Any]]]]
 TextFormat = Literal["mermaid", "dot", "svg", "html", "json"]
 Journal = Sequence[Event] | None
 Snapshot = str | PathLike[str] | None
-
-MAX_PHASES = 500
 
 
 class Workflow(Generic[S, D]):
@@ -80,6 +78,7 @@ class Workflow(Generic[S, D]):
         self._state, self._output = state, output
         self._phases: dict[str, Phase] = {}
         self._upgrades: dict[int, Function] = {}
+        self._proved: Blueprint | None = None
 
     def model(
         self,
@@ -268,14 +267,14 @@ class Workflow(Generic[S, D]):
                 Effect(
                     name=name or function.__name__,
                     label=label,
-                    function=function,
+                    send=function,
                     of=of,
                     guards=_names(guards),
                     then=then,
                     declined=declined,
                     after=_names(after),
                     key=key,
-                    describe=describe,
+                    in_words=describe,
                     check=check,
                     lookup=lookup,
                     record=record,
@@ -307,7 +306,7 @@ class Workflow(Generic[S, D]):
 
     def check(self) -> None:
         """Raise WorkflowError unless the workflow is sound and its effects are proved guarded. An Engine does this."""
-        self._blueprint  # noqa: B018
+        self._build()
 
     @overload
     def draw(self, format: TextFormat = "mermaid", *, run: Journal = None, against: Snapshot = None) -> str: ...
@@ -319,35 +318,29 @@ class Workflow(Generic[S, D]):
         The diagram marks the path of a `run`, given as its events; or what changed `against` a snapshot's file; or
         the path on which the proof fails. SVG and PNG need the extra `draw`.
         """
-        from phasegate.engine.review.formats import draw
+        from phasegate.review.formats import draw
 
-        return draw(self._unproved(), format, run, against)
+        return draw(self._build(proved=False), format, run, against)
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
-        from phasegate.engine.review.formats import for_notebook
+        from phasegate.review.formats import for_notebook
 
         return for_notebook(self.draw)
 
-    @cached_property
-    def _blueprint(self) -> Blueprint:
-        blueprint = self._unproved()
-        prove(blueprint)
-        return blueprint
-
-    def _unproved(self) -> Blueprint:
-        skippable = [p for p in self._phases.values() if isinstance(p, Confirm | Approve) and p.needed is not None]
-        phases = {
-            name: replace(phase, skippable=[guard for guard in skippable if guard.name in phase.guards])
-            if isinstance(phase, Effect)
-            else phase
-            for name, phase in self._phases.items()
-        }
-        blueprint = Blueprint(self.name, self.version, self._state, self.limits, self._output, phases, self._upgrades)
-        validate(blueprint)
-        return blueprint
+    def _build(self, *, proved: bool = True) -> Blueprint:
+        if self._proved is not None:
+            return self._proved
+        phases = {name: phase.linked(self._phases) for name, phase in self._phases.items()}
+        payloads = {phase.traits.payload for phase in phases.values() if phase.traits.payload}
+        codec = StateCodec(self.name, self._state, payloads)
+        validate(built := Blueprint(self.name, self.version, self.limits, self._output, phases, self._upgrades, codec))
+        if proved:
+            prove(built)
+            self._proved = built
+        return built
 
     def _add(self, phase: Phase) -> None:
-        if "_blueprint" in vars(self):
+        if self._proved is not None:
             raise WorkflowError(
                 f"{self.name}: phase {phase.name!r} comes after the workflow was used. Declare it sooner."
             )
@@ -361,12 +354,17 @@ class Workflow(Generic[S, D]):
         self._phases[phase.name] = phase
 
 
+def blueprint_of(workflow: Workflow[Any, Any], *, proved: bool = True) -> Blueprint:
+    """The workflow as the engine runs it. Unless it must be `proved`, it may be one whose proof fails."""
+    return workflow._build(proved=proved)  # noqa: SLF001 - as a method it would be a public name, kept for good
+
+
 def _names(names: Sequence[str]) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(names)
 
 
-def _as_tool(given: "Tool[Any, Any] | BaseTool") -> Tool[Any, Any]:
-    if isinstance(given, Tool):
+def _as_tool(given: Any) -> RunnableTool:
+    if isinstance(given, RunnableTool):
         return given
     if not hasattr(given, "tool_call_schema"):
         raise WorkflowError(f"{getattr(given, '__name__', given)!r} is not a tool. Decorate it with @tool.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Self, TypeVar, overload
+from typing import Any, Literal, TypeVar, overload
 
 from phasegate.core.jsontext import jsonable, parse
 from phasegate.core.text import MAX_MESSAGE
@@ -17,28 +17,35 @@ class Call:
     def __init__(self, tool: Tool[Any, Any] | str, /, **arguments: object) -> None:
         self.tool = tool if isinstance(tool, str) else tool.name
         self.arguments: dict[str, Any] = jsonable(arguments)
-        self._fault: str | None = None
-
-    @classmethod
-    def _from_model(cls, name: object, text: str) -> Self:
-        """A model's call, whatever it wrote. Arguments that cannot be read are dropped, and the gate says why."""
-        call = cls(str(name or "")[:64])
-        try:
-            if len(text) > MAX_MESSAGE:
-                raise ValueError(f"they are longer than {MAX_MESSAGE:,} characters")
-            arguments = parse(text) if text.strip() else None
-            if not isinstance(arguments, dict | None):
-                raise ValueError("they are not an object")
-            call.arguments = arguments or {}
-        except ValueError as error:
-            call._fault = f"The arguments are not valid JSON: {error}."
-        return call
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Call) and vars(self) == vars(other)
 
     def __repr__(self) -> str:
         return f"Call({', '.join([repr(self.tool), *(f'{k}={v!r}' for k, v in self.arguments.items())])})"
+
+
+class UnreadableCall(Call):
+    """A model's call whose arguments could not be read. The gate refuses it, and tells the model the `fault`."""
+
+    def __init__(self, tool: str, fault: str) -> None:
+        super().__init__(tool)
+        self.fault = fault
+
+
+def read_call(name: object, text: str) -> Call:
+    """A model's call, whatever it wrote as the name and the arguments."""
+    call = Call(str(name or "")[:64])
+    try:
+        if len(text) > MAX_MESSAGE:
+            raise ValueError(f"they are longer than {MAX_MESSAGE:,} characters")
+        arguments = parse(text) if text.strip() else None
+        if not isinstance(arguments, dict | None):
+            raise ValueError("they are not an object")
+    except ValueError as error:
+        return UnreadableCall(call.tool, f"The arguments are not valid JSON: {error}.")
+    call.arguments = arguments or {}
+    return call
 
 
 @dataclass(frozen=True)

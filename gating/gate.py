@@ -1,4 +1,4 @@
-"""May this call run?"""
+"""The gate, which decides whether a call may run."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -6,19 +6,19 @@ from typing import Any
 
 from phasegate.core.errors import ToolError
 from phasegate.core.text import clip, listed
-from phasegate.gating.calls import Call, Result
-from phasegate.gating.tools import Tool
+from phasegate.gating.calls import Call, Result, UnreadableCall
+from phasegate.gating.tools import RunnableTool
 
 
 @dataclass(frozen=True)
 class Admitted:
     call: Call
-    tool: Tool[Any, Any]
+    tool: RunnableTool
     function: Callable[..., Any]
     takes_context: bool
 
 
-def admit(calls: Sequence[Call], shown: Mapping[str, Tool[Any, Any]], limit: int) -> list[Admitted | Result]:
+def admit(calls: Sequence[Call], shown: Mapping[str, RunnableTool], limit: int) -> list[Admitted | Result]:
     """Admit or refuse each call. One refusal stands for all that are over the limit."""
     verdicts = [_admit(call, shown) for call in calls[:limit]]
     if over := calls[limit:]:
@@ -26,14 +26,14 @@ def admit(calls: Sequence[Call], shown: Mapping[str, Tool[Any, Any]], limit: int
     return verdicts
 
 
-def _admit(call: Call, shown: Mapping[str, Tool[Any, Any]]) -> Admitted | Result:
+def _admit(call: Call, shown: Mapping[str, RunnableTool]) -> Admitted | Result:
     tool = shown.get(call.tool)
     if tool is None:  # the same words whether or not another phase has such a tool
         return _refuse(call, f"There is no such tool here. The tools that you can use: {listed(shown)}.")
-    if call._fault:
-        return _refuse(call, f"{call._fault} Call the tool again.")
+    if isinstance(call, UnreadableCall):
+        return _refuse(call, f"{call.fault} Call the tool again.")
     try:
-        return Admitted(call, tool, *tool._bind(call.arguments))
+        return Admitted(call, tool, *tool.bind(call.arguments))
     except ToolError as error:
         return _refuse(call, f"Wrong arguments. {clip(str(error), 1_000)}. Correct them and call the tool again.")
 

@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from phasegate.checkpoints.snapshot import Spent
+from phasegate.checkpoints.snapshot import TurnUsage
 from phasegate.core.limits import Limits
 from phasegate.core.run import Usage
 
@@ -19,7 +19,7 @@ def out_of_time(limits: Limits) -> LimitReached:
     return LimitReached("seconds", f"I reached the limit of {limits.seconds:g} seconds for a turn before finishing.")
 
 
-def require_step(limits: Limits, spent: Spent, seconds_left: float) -> None:
+def require_step(limits: Limits, spent: TurnUsage, seconds_left: float) -> None:
     if spent.steps >= limits.steps:
         raise LimitReached("steps", f"I reached a turn's limit of steps, {limits.steps}, before finishing.")
     if seconds_left <= 0:
@@ -43,5 +43,5 @@ def reserved_seconds(limits: Limits) -> float:
     return min(limits.seconds / 3, MOST_RESERVED_SECONDS)
 
 
-def only_reserve_left(limits: Limits, spent: Spent, seconds_left: float) -> bool:
+def only_reserve_left(limits: Limits, spent: TurnUsage, seconds_left: float) -> bool:
     return spent.steps >= limits.steps - limits.steps // 3 or seconds_left <= reserved_seconds(limits)

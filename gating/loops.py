@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
-from phasegate.checkpoints.snapshot import Move
+from phasegate.checkpoints.snapshot import ModelMove
 from phasegate.core.jsontext import digest
 from phasegate.gating.calls import Result
 
@@ -13,10 +13,10 @@ _NOTHING = ("", "[]", "{}", "null")  # as the model is shown them
 _WORD = re.compile(r"-?\w+(?:[-.]\w+)*")
 
 
-def move_of(results: Sequence[Result], state: str) -> Move:
+def move_of(results: Sequence[Result], state: str) -> ModelMove:
     tools = sorted({result.tool for result in results})
     answers = {tool: [r.text for r in results if r.tool == tool and r.outcome == "ok"] for tool in tools}
-    return Move(
+    return ModelMove(
         calls=sorted({(result.tool, _gist(result.arguments)) for result in results}),
         failed=[tool for tool in tools if not answers[tool]],
         empty=[tool for tool in tools if answers[tool] and all(text in _NOTHING for text in answers[tool])],
@@ -24,7 +24,7 @@ def move_of(results: Sequence[Result], state: str) -> Move:
     )
 
 
-def find_loop(moves: Sequence[Move]) -> str | None:
+def find_loop(moves: Sequence[ModelMove]) -> str | None:
     """What the latest move repeats, in words for the model."""
     last = moves[-1]
     for call in last.calls:
@@ -66,5 +66,5 @@ def _alike(one: tuple[str, str], other: tuple[str, str]) -> bool:
     return numbered[0] == numbered[1] and SequenceMatcher(None, one[1], other[1]).ratio() >= 0.88
 
 
-def _same_calls(one: Move, other: Move) -> bool:
+def _same_calls(one: ModelMove, other: ModelMove) -> bool:
     return len(one.calls) == len(other.calls) and all(map(_alike, one.calls, other.calls))

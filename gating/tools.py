@@ -45,21 +45,28 @@ class Tool(ABC, Generic[C_contra, R_co]):
     @property
     @abstractmethod
     def parameters(self) -> Schema | None:
-        """The arguments' JSON Schema; None for a remote tool until it is loaded."""
-
-    @abstractmethod
-    def _bind(self, arguments: dict[str, Any]) -> tuple[Callable[..., Any], bool]:
-        """The call to make, and whether it takes a context. Raises ToolError for wrong arguments."""
-
-    async def _load(self, seconds: float) -> None:
-        """Fetch the description of a tool that lives elsewhere."""
-
-    async def _close(self) -> None:
-        """Let go of what `_load` opened."""
+        """The JSON Schema of the arguments. It is None for a tool on a server, until a run has asked the server."""
 
 
 @dataclass(eq=False, kw_only=True)
-class FunctionTool(Tool[C_contra, R_co]):
+class RunnableTool(Tool[Any, Any]):
+    """What the engine needs of every tool. It is apart from `Tool` so that these methods are not public."""
+
+    is_remote: bool = False
+
+    @abstractmethod
+    def bind(self, arguments: dict[str, Any]) -> tuple[Callable[..., Any], bool]:
+        """The call to make, and whether it takes a context. Raises ToolError for wrong arguments."""
+
+    async def load(self, seconds: float) -> None:
+        """Fetch the description of a tool that lives elsewhere."""
+
+    async def close(self) -> None:
+        """Let go of what `load` opened."""
+
+
+@dataclass(eq=False, kw_only=True)
+class FunctionTool(RunnableTool):
     function: Callable[..., Any]
 
     def __post_init__(self) -> None:
@@ -75,7 +82,7 @@ class FunctionTool(Tool[C_contra, R_co]):
     def parameters(self) -> Schema:
         return self._parameters
 
-    def _bind(self, arguments: dict[str, Any]) -> tuple[Callable[..., Any], bool]:
+    def bind(self, arguments: dict[str, Any]) -> tuple[Callable[..., Any], bool]:
         # Models write null for an argument that they mean to leave out.
         given = {name: value for name, value in arguments.items() if value is not None or name not in self._optional}
         try:

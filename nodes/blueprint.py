@@ -1,64 +1,73 @@
 """A workflow as the engine runs it: declared, checked, and no longer changing."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
-from pydantic import BaseModel
-
+from phasegate.checkpoints.work.codec import StateCodec
 from phasegate.core.jsontext import digest
 from phasegate.core.limits import Limits
 from phasegate.core.run import Progress
-from phasegate.nodes.effect import Effect
-from phasegate.nodes.phase import Function, Phase
-from phasegate.nodes.state_codec import StateCodec
+from phasegate.gating.tools import RunnableTool
+from phasegate.nodes.calling import Function
+from phasegate.nodes.contract import Phase, Write
+
+MAX_PHASES = 500
 
 
 @dataclass(frozen=True, eq=False)
 class Blueprint:
     name: str
     version: int
-    state: type[BaseModel]
     limits: Limits
     output: Function | None
     phases: Mapping[str, Phase]
     upgrades: Mapping[int, Function]
+    codec: StateCodec
 
     @property
     def start(self) -> Phase:
         return next(iter(self.phases.values()))
 
     @cached_property
-    def effects(self) -> list[Effect]:
-        return [phase for phase in self.phases.values() if isinstance(phase, Effect)]
+    def writes(self) -> list[Write]:
+        return [phase.traits.write for phase in self.phases.values() if phase.traits.write]
+
+    @property
+    def tools(self) -> list[RunnableTool]:
+        return [tool for phase in self.phases.values() for tool in phase.traits.tools]
 
     @cached_property
     def shape(self) -> str:
         """Changes whenever a phase, an edge or an effect's guards do."""
         edges = {name: [phase.kind, *map(vars, phase.edges)] for name, phase in self.phases.items()}
-        return digest(edges, {effect.name: (effect.of, effect.guards, effect.after) for effect in self.effects})[:12]
+        return digest(edges, {write.phase: (write.of, write.guards, write.after) for write in self.writes})[:12]
 
     def guarded_by(self, guard: str) -> set[str]:
-        """The fields whose payloads a guard vouches for."""
-        return {effect.of for effect in self.effects if guard in effect.guards}
+        """The fields whose payloads this guard must pass before they are written."""
+        return {write.of for write in self.writes if guard in write.guards}
 
     def leads_back(self, source: str, guard: str, of: str) -> bool:
         """Whether a run can get from `source` to a guard without waiting, and with its passes for `of` intact."""
         seen, ahead = {source}, [source]
         while ahead:
             phase = self.phases[ahead.pop()]
-            targets = {edge.target for edge in phase.edges if edge.keeps(of) and phase.kind != "wait"}
+            targets = {edge.target for edge in phase.edges if edge.keeps(of) and not phase.traits.waits}
             ahead += targets - seen
             seen |= targets
         return guard in seen
+
+    def with_stand_ins(self, stand_in: Callable[[str, str, Any], Any]) -> "Blueprint":
+        """A copy for one Engine. The Workflow, which others may share, is untouched."""
+        return replace(self, phases={name: phase.with_stand_ins(stand_in) for name, phase in self.phases.items()})
+
+    def is_closed(self, phase: str) -> bool:
+        """Whether this is an end that does not reopen."""
+        return phase in self.phases and self.phases[phase].traits.ends and not self.phases[phase].edges
 
     def progress(self, phase: Phase) -> Progress | None:
         labels = list(dict.fromkeys(each.label for each in self.phases.values() if each.label))
         if phase.label is None:
             return None
         return Progress(number=labels.index(phase.label) + 1, total=len(labels), label=phase.label)
-
-    @cached_property
-    def codec(self) -> StateCodec:
-        payloads = {of for phase in self.phases.values() if (of := getattr(phase, "of", None))}
-        return StateCodec(self.name, self.state, payloads)

@@ -1,73 +1,42 @@
-"""Calling a workflow's own functions: sync or async, each with its deps and its context."""
+"""Calling a workflow's own functions, whether they are sync or async."""
 
 import asyncio
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, ExitStack, nullcontext
-from datetime import datetime
 from functools import partial
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
-
-from pydantic import BaseModel
+from typing import Any
 
 from phasegate.checkpoints.database import Disconnected
 from phasegate.core.caller import Caller
-from phasegate.core.context import Context
-from phasegate.core.errors import DatabaseError, Halt, Incompatible, WorkflowError
-from phasegate.core.run import Approval, Message, Operation
+from phasegate.core.errors import DatabaseError, Halt, WorkflowError
 from phasegate.core.text import explain
 from phasegate.core.threads import in_thread
-from phasegate.nodes.phase import Function, Words
 
-if TYPE_CHECKING:
-    from phasegate.nodes.turn import Turn
-
-A = TypeVar("A", bound=BaseModel)
+Function = Callable[..., Any]
+Words = str | Callable[[Any], str | Awaitable[str]]
 
 
-async def call(
-    turn: "Turn",
-    function: Function,
-    *arguments: object,
-    copy: bool = False,
-    just_before: Callable[[], None] = lambda: None,
-    may_yield: bool = False,
-) -> Any:
-    """Run `function(ctx, *arguments)`. With `copy`, what it does to the state is lost."""
-    scene, state = _Scene(turn), _state_for(turn, copy)
+async def with_deps(deps: object, caller: Caller, function: Function, *, blocking: bool) -> Any:
+    """Run `function(deps)`. If `deps` is a factory, they are opened for this caller, and closed afterwards."""
 
-    def enter(deps: object) -> Any:
-        just_before()
-        return function(Context(state, deps, scene), *arguments)
-
-    async def with_deps() -> Any:
-        opened = await _open(turn.services.deps, turn.caller)
+    async def inside() -> Any:
+        opened = await _open(deps, caller)
         if isinstance(opened, AbstractAsyncContextManager):
-            async with opened as deps:
-                return await run(partial(enter, deps), blocking=not is_async(function))
-        if is_async(function):
-            with opened as deps:
-                return await run(partial(enter, deps), blocking=False)
+            async with opened as value:
+                return await run(partial(function, value), blocking=blocking)
+        if not blocking:
+            with opened as value:
+                return await run(partial(function, value), blocking=False)
         with ExitStack() as stack:
-            return await run(partial(_within, opened, enter, stack), blocking=True)
+            return await run(partial(_within, opened, function, stack), blocking=True)
 
-    try:
-        result = await run(with_deps, blocking=False)
-    finally:
-        scene.over = True
-    if not may_yield and (inspect.isgenerator(result) or inspect.isasyncgen(result)):
-        raise WorkflowError(f"`{name_of(function)}` is a generator, so its body never ran. Return instead of yielding.")
-    return result
+    return await run(inside, blocking=False)
 
 
 async def invoke(function: Function, *arguments: object) -> Any:
     """Run a function that takes no context."""
     return await run(partial(function, *arguments), blocking=not is_async(function))
-
-
-async def words(turn: "Turn", source: Words) -> str:
-    """Text that a declaration gives either outright or as a function of the context."""
-    return source if isinstance(source, str) else require_text(source, await call(turn, source))
 
 
 def require_text(function: Function, result: object) -> str:
@@ -131,59 +100,3 @@ async def _open(deps: object, caller: Caller) -> AbstractContextManager[Any] | A
             "that is decorated with @contextmanager or @asynccontextmanager."
         )
     return opened
-
-
-def _state_for(turn: "Turn", copy: bool) -> Any:
-    if turn.misfit is not None:
-        return _UnreadableState(turn.misfit)
-    return turn.state.value.model_copy(deep=True) if copy else turn.state.value
-
-
-class _UnreadableState:
-    """Stands in for a state that no longer fits, so that a `lookup` or `record` which does not read it still works."""
-
-    def __init__(self, misfit: str) -> None:
-        self._misfit = misfit
-
-    def __getattr__(self, name: str) -> NoReturn:
-        raise Incompatible(self._misfit)
-
-
-class _Scene:
-    """One call's view of the turn. A thread that outlives its call can no longer add to the run."""
-
-    def __init__(self, turn: "Turn") -> None:
-        self._turn = turn
-        self.run_id = turn.lease.row.id
-        self.caller = turn.caller
-        self.over = False
-
-    @property
-    def now(self) -> datetime:
-        return self._turn.lease.now
-
-    @property
-    def conversation(self) -> Sequence[Message]:
-        spoken = (event for event in self._turn.transcript if event.kind in ("message", "reply"))
-        return [Message("user" if event.kind == "message" else "assistant", event.data["text"]) for event in spoken]
-
-    @property
-    def operations(self) -> Sequence[Operation]:
-        return [operation.model_copy(deep=True) for operation in self._turn.snapshot.operations]
-
-    @property
-    def approvals(self) -> Sequence[Approval]:
-        return [request.approval.model_copy(deep=True) for request in self._turn.snapshot.requests]
-
-    def say(self, text: str) -> None:
-        if not self.over:
-            self._turn.say(text)
-
-    def note(self, text: str) -> None:
-        if not self.over:
-            self._turn.note(text)
-
-    async def ask(self, schema: type[A], prompt: str, label: str | None, timeout: float | None) -> A | None:
-        from phasegate.nodes.model.ask import ask  # which imports the turn
-
-        return None if self.over else await ask(self._turn, schema, prompt, label, timeout)

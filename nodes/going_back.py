@@ -1,16 +1,14 @@
 """Whether a run may go back. It is asked when the request arrives, and again when its turn comes."""
 
-from phasegate.checkpoints.snapshot import Snapshot
+from phasegate.checkpoints.runs import Row
 from phasegate.core.text import listed
 from phasegate.nodes.blueprint import Blueprint
-from phasegate.nodes.end import End
 from phasegate.nodes.proof import gaps
 
 
-def objection(
-    blueprint: Blueprint, snapshot: Snapshot, run_id: str, phase: str, step: int, *, by_operator: bool
-) -> str | None:
-    if not by_operator and is_closed(blueprint, snapshot.visit.phase):
+def objection(blueprint: Blueprint, row: Row, phase: str, step: int, by_operator: bool) -> str | None:
+    snapshot, run_id = row.snapshot, row.id
+    if not by_operator and blueprint.is_closed(snapshot.visit.phase):
         return f"Run {run_id} has ended, and does not reopen, so only an operator can take it back. Start a new run."
     if phase not in blueprint.phases or not 0 <= step <= snapshot.entered.get(phase, -1):
         return f"Run {run_id} has not been in {phase!r}. It can go back to: {listed(snapshot.entered)}."
@@ -19,8 +17,3 @@ def objection(
     for gap in gaps(blueprint, phase, completed=[name for name, at in snapshot.completed.items() if at <= step]):
         return f"Going back clears what was passed, and then {gap}. Go back to {gap.missing!r} or earlier."
     return None
-
-
-def is_closed(blueprint: Blueprint, phase: str) -> bool:
-    """Whether this is an end that does not reopen."""
-    return isinstance(end := blueprint.phases.get(phase), End) and end.reopen is None

@@ -3,10 +3,10 @@
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from phasegate.nodes.blueprint import Blueprint
-from phasegate.nodes.effect import Effect
-from phasegate.nodes.phase import Edge
+from phasegate.nodes.contract import Edge
 
 Rule = Callable[[str, Edge, bool], bool]
 """Whether something is still held after taking an edge out of a phase."""
@@ -35,13 +35,30 @@ def gaps(
 
     No guard's pass depends on another's, so each is searched alone: (phase, held) has twice as many states as phases.
     """
-    for effect in blueprint.effects:
-        for guard in effect.guards:
-            if path := _around(blueprint, start, effect, (guard, effect.of) in passes, _guard_rule(guard, effect.of)):
-                yield Gap(effect.name, guard, "guards", path)
-        for name in effect.after:
-            if path := _around(blueprint, start, effect, name in completed, _after_rule(name)):
-                yield Gap(effect.name, name, "after", path)
+    for write in blueprint.writes:
+        for guard in write.guards:
+            if path := _around(
+                blueprint, start, write.phase, (guard, write.of) in passes, _guard_rule(guard, write.of)
+            ):
+                yield Gap(write.phase, guard, "guards", path)
+        for name in write.after:
+            if path := _around(blueprint, start, write.phase, name in completed, _after_rule(name)):
+                yield Gap(write.phase, name, "after", path)
+
+
+def remedy(blueprint: Blueprint, gap: Gap) -> str:
+    drop = f"take {gap.missing!r} out of {gap.effect}'s `{gap.listed_in}`"
+    if len(gap.path) == 1:
+        return f"Declare {gap.missing!r} first, or {drop}."
+    if gap.missing in gap.path:
+        steps = [*pairwise(gap.path[len(gap.path) - gap.path[::-1].index(gap.missing) - 1 :])]
+        of = next(write.of for write in blueprint.writes if write.phase == gap.effect)
+        for source, target in steps:
+            if any(edge.target == target and not edge.keeps(of) for edge in blueprint.phases[source].edges):
+                return (
+                    f"Going from {source!r} to {target!r} clears the pass. Route {target!r} back through it, or {drop}."
+                )
+    return f"Route {gap.path[-2]!r} to {gap.missing!r}, or {drop}."
 
 
 def _guard_rule(guard: str, field: str) -> Rule:
@@ -52,12 +69,12 @@ def _after_rule(name: str) -> Rule:
     return lambda phase, edge, held: held or (phase == name and edge.completes)
 
 
-def _around(blueprint: Blueprint, start: str, effect: Effect, held: bool, rule: Rule) -> list[str] | None:
+def _around(blueprint: Blueprint, start: str, effect: str, held: bool, rule: Rule) -> list[str] | None:
     paths = {(start, held): [start]}
     ahead = deque(paths)
     while ahead:
         phase, held = state = ahead.popleft()
-        if phase == effect.name and not held:
+        if phase == effect and not held:
             return paths[state]
         for edge in blueprint.phases[phase].edges:
             if (following := (edge.target, rule(phase, edge, held))) not in paths:

@@ -4,42 +4,23 @@ import json
 import secrets
 import tempfile
 from collections.abc import Awaitable, Callable, Sequence
-from contextvars import ContextVar
-from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from sqlalchemy import event
 from sqlalchemy.schema import DropSchema
 
-from phasegate.checkpoints.runs import Row
 from phasegate.core.caller import Caller
 from phasegate.core.errors import InvalidInput
-from phasegate.core.jsontext import digest, jsonable
+from phasegate.core.jsontext import jsonable
 from phasegate.core.run import Event, Run
 from phasegate.core.text import listed
 from phasegate.engine.admission import Arrival, Resume
 from phasegate.engine.engine import Engine
 from phasegate.engine.workflow import Workflow
-from phasegate.testing.process import Errand, Killed, Process, call_of, errand
+from phasegate.testing.process import EngineCall, Killed, Process, Trial, call_of, engine_call
 
-
-@dataclass
-class Trial:
-    """One playing of a sweep's scenario. Every Harness that the scenario makes takes part."""
-
-    seed: str
-    cut: int | None = None
-    """The number of the point to die at, counting from 1."""
-    points: list[str] = field(default_factory=list)
-    runs: dict[tuple[str | None, str], Run] = field(default_factory=dict)
-    """Each run, as the scenario last saw it."""
-    starts: int = 0
-
-
-trial: ContextVar[Trial | None] = ContextVar("trial", default=None)
 _empty_databases: list[bytes] = []  # copying one is many times quicker than migrating
 
 
@@ -60,12 +41,10 @@ class Harness(Engine):
         except BaseException:
             self._folder.cleanup()
             raise
-        if postgres is None:
-            event.listen(self._db._engine.sync_engine, "connect", _skip_syncing)
-        self._trial, self._doom = trial.get(), list[str]()
-        self._process = Process(self, self._dies_at)
-        if self._trial is not None:
-            self._fix_seeds(self._trial)
+
+    def _make_hooks(self) -> Process:
+        self._process = Process()
+        return self._process
 
     async def __aenter__(self) -> Self:
         if self._opened or self._db.is_postgres:
@@ -85,22 +64,22 @@ class Harness(Engine):
         finally:
             if not self._opened:
                 await self._delete()
-        if kind is None and self._doom and not self._opened:
-            raise AssertionError(f"A crash was asked for {self._doom[0]}, and no run got there.")
+        if kind is None and self._process.crashes and not self._opened:
+            raise AssertionError(f"A crash was asked for {self._process.crashes[0]}, and no run got there.")
 
     async def advance(self, **time: float) -> Sequence[Run]:
         """Move the clock on, as in `advance(days=2)`. Returns the runs that fell due, once they have stopped again."""
         if (delta := timedelta(**time)) < timedelta(0):
             raise InvalidInput("The clock only moves forward.")
-        self._db.skew += delta
+        self._process.clock_ahead += delta
         return await self.tick()
 
     def crash(self, *, before: str | None = None, after: str | None = None) -> None:
         """Kill the process just `before` or `after` the named effect's next call. The run is then resumed."""
-        effects = [effect.name for blueprint in self._intake.blueprints.values() for effect in blueprint.effects]
+        effects = [write.phase for blueprint in self._intake.blueprints.values() for write in blueprint.writes]
         if (before is None) == (after is None) or (effect := before or after or "") not in effects:
             raise InvalidInput(f"Name one effect, as `before` or `after`. The effects: {listed(effects)}.")
-        self._doom.append(f"{'before' if before else 'after'} {call_of(effect)}")
+        self._process.crashes.append(f"{'before' if before else 'after'} {call_of(effect)}")
 
     async def journal(self, run: Run, *kinds: str) -> Sequence[Event]:
         """The run's events: all of them, or those of the given kinds."""
@@ -116,7 +95,7 @@ class Harness(Engine):
 
     async def start(self, workflow: Any, text: str | None = None, *, caller: Caller, **options: Any) -> Run:
         if options.get("id") is None:
-            options["id"] = secrets.token_hex(8) if self._trial is None else _next_id(self._trial)
+            options["id"] = secrets.token_hex(8) if self._process.trial is None else _next_id(self._process.trial)
         return await self._survive(
             options["id"], caller, partial(super().start, workflow, text, **options, caller=caller)
         )
@@ -127,7 +106,7 @@ class Harness(Engine):
 
     async def _survive(self, run_id: str, caller: Caller, call: Callable[[], Awaitable[Run]]) -> Run:
         """After a crash the caller repeats an input that was lost, and another process takes up one that was not."""
-        token = errand.set(current := Errand())
+        token = engine_call.set(current := EngineCall())
         try:
             while True:
                 try:
@@ -135,35 +114,23 @@ class Harness(Engine):
                     break
                 except Killed:
                     current.to_repeat, current.heard = current.heard, []
-                    if await self._process.restart():
-                        self._db.skew += timedelta(seconds=self._driver.leases.seconds)
+                    await self._restart()
         finally:
-            errand.reset(token)
-        if self._trial is not None:
-            self._trial.runs[run.tenant, run.id] = run
+            engine_call.reset(token)
+        if self._process.trial is not None:
+            self._process.trial.runs[run.tenant, run.id] = run
         return run
+
+    async def _restart(self) -> None:
+        """Wait until all that the dead process was doing has stopped, and let its leases lapse."""
+        await self._driver.wait_until_idle(unless=lambda: not self._process.is_dead)
+        if self._process.is_dead:  # or another call has restarted it meanwhile
+            self._process.is_dead = False
+            self._process.clock_ahead += timedelta(seconds=self._driver.leases.seconds)
 
     async def _take_up(self, run_id: str, operator: Caller) -> Run:
         run = await self.get(run_id, caller=operator)
         return run if run.holder is None else await super()._give(run_id, Resume(operator, None), None, False)
-
-    def _dies_at(self, point: str) -> bool:
-        if self._trial is not None:
-            self._trial.points.append(point)
-        if doomed := point in self._doom:
-            self._doom.remove(point)
-        return doomed or (self._trial is not None and self._trial.cut == len(self._trial.points))
-
-    def _fix_seeds(self, playing: Trial) -> None:
-        """Give operations the same ids in every trial, so that writes which hold them can be compared."""
-        create = (leases := self._driver.leases).create
-
-        async def seeded(row: Row, *more: Any, **options: Any) -> Any:
-            row.snapshot.seed = digest(playing.seed, row.thread)
-            row.text = row.snapshot.dump()
-            return await create(row, *more, **options)
-
-        vars(leases).update(create=seeded)
 
     async def _delete(self) -> None:
         self._folder.cleanup()
@@ -171,6 +138,17 @@ class Harness(Engine):
             async with self._db.connect() as connection:
                 await connection.execute(DropSchema(self._db.schema, cascade=True, if_exists=True))
             await self._db.close()
+
+
+class HarnessOn(Harness):
+    """A Harness with hooks of the caller's own, for replays and evaluations."""
+
+    def __init__(self, process: Process, *workflows: Workflow[Any, Any], **options: Any) -> None:
+        self._process = process
+        super().__init__(*workflows, **options)
+
+    def _make_hooks(self) -> Process:
+        return self._process
 
 
 def _operator(tenant: str | None) -> Caller:
@@ -185,7 +163,3 @@ def _next_id(playing: Trial) -> str:
 def _write(file: Path, data: object) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(json.dumps(data, indent=1) + "\n")
-
-
-def _skip_syncing(connection: Any, _: object) -> None:
-    connection.cursor().execute("PRAGMA synchronous=OFF")

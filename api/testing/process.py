@@ -1,22 +1,20 @@
 """An Engine's process, made killable at each commit and on both sides of each write."""
 
-import asyncio
 import inspect
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable
 from contextvars import ContextVar
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
-from phasegate.checkpoints.commit import Change
-from phasegate.checkpoints.runs import Row
+from phasegate.checkpoints.hooks import Commit
+from phasegate.core import events
 from phasegate.core.errors import Halt
-from phasegate.core.run import Event
-from phasegate.engine.engine import Engine
-from phasegate.nodes.calling import is_async
-from phasegate.nodes.effect import Effect
-from phasegate.nodes.model.wire import Answer, Request, Wire
-from phasegate.nodes.phase import Function, Phase
+from phasegate.core.jsontext import digest
+from phasegate.core.run import Run
+from phasegate.engine.hooks import Hooks
+from phasegate.nodes.calling import Function, is_async
+from phasegate.nodes.chat.client import Models
+from phasegate.nodes.chat.messages import Answer, Request, Transport
 
 
 class Killed(Halt):
@@ -24,7 +22,20 @@ class Killed(Halt):
 
 
 @dataclass
-class Errand:
+class Trial:
+    """One playing of a sweep's scenario. Every Harness that the scenario makes takes part."""
+
+    seed: str
+    cut: int | None = None
+    """The number of the point to die at, counting from 1."""
+    points: list[str] = field(default_factory=list)
+    runs: dict[tuple[str | None, str], Run] = field(default_factory=dict)
+    """Each run, as the scenario last saw it."""
+    starts: int = 0
+
+
+@dataclass
+class EngineCall:
     """One call that the test made to the Engine."""
 
     landed: bool = False
@@ -34,75 +45,51 @@ class Errand:
     to_repeat: list[Answer | Exception] = field(default_factory=list)
 
 
-errand: ContextVar[Errand] = ContextVar("errand")
-_INPUT = "the commit of an input"
-_committing: ContextVar[str] = ContextVar("committing", default=_INPUT)
+trial: ContextVar[Trial | None] = ContextVar("trial", default=None)
+engine_call: ContextVar[EngineCall] = ContextVar("engine_call")
 
 
-class Process:
-    """Wraps one Engine's own parts. `dies_at` is told of each point, in words, and says whether this is the end."""
+class Process(Hooks):
+    """Names each point that a run reaches, and dies there if the test or its sweep has asked for that."""
 
-    def __init__(self, engine: Engine, dies_at: Callable[[str], bool]) -> None:
-        self.dead = False
-        self._engine, self._dies_at = engine, dies_at
-        self._cut_commits()
-        change_phases(engine, self._cut_effect)
-        for client in engine._driver.models._clients.values():
-            client.wire = _Repeating(client.wire)
+    syncs_to_disk = False
+
+    def __init__(self) -> None:
+        self.trial, self.is_dead = trial.get(), False
+        self.crashes: list[str] = []
+        """The points at which the test has asked for a crash that has not happened yet."""
 
     def reach(self, point: str) -> None:
-        self.dead = self.dead or self._dies_at(point)
-        if self.dead:
+        if self.is_dead:
+            raise Killed
+        if self.trial is not None:
+            self.trial.points.append(point)
+        if is_asked := point in self.crashes:
+            self.crashes.remove(point)
+        if is_asked or (self.trial is not None and self.trial.cut == len(self.trial.points)):
+            self.is_dead = True
             raise Killed
 
-    async def restart(self) -> bool:
-        """Wait until all that the dead process was doing has stopped. False if another call has restarted it."""
-        while self.dead and (tasks := self._engine._driver._tasks):
-            await asyncio.wait(tasks)
-        was_dead, self.dead = self.dead, False
-        return was_dead
+    async def before_commit(self, commit: Commit) -> None:
+        self.reach(f"before {_in_words(commit)}")
 
-    def _cut_commits(self) -> None:
-        db, writer = self._engine._db, self._engine._driver.leases.writer
-        transaction, write, create, commit = db.transaction, db.write, writer.create, writer.commit
-
-        @asynccontextmanager
-        async def cut_transaction() -> AsyncIterator[Any]:
-            async with transaction() as connection:
-                yield connection
-                self.reach(f"before {_committing.get()}")
-            self._committed()
-
-        async def cut_write(*statement: Any) -> Sequence[Any]:
-            if _committing.get() == _INPUT:  # no step's commit: a lease being renewed or released
-                return [] if self.dead else await write(*statement)
-            self.reach(f"before {_committing.get()}")
-            rows = await write(*statement)
-            self._committed()
-            return rows
-
-        async def cut_create(*run: Any) -> Any:
-            return await _named("the commit of the run's start", create(*run))
-
-        async def cut_commit(row: Row, change: Change) -> Any:
-            return await _named(_describe(row, change.events), commit(row, change))
-
-        vars(db).update(transaction=cut_transaction, write=cut_write)
-        vars(writer).update(create=cut_create, commit=cut_commit)
-
-    def _committed(self) -> None:
-        if (current := errand.get(None)) is not None:
+    def after_commit(self, commit: Commit, *, landed: bool = True) -> None:
+        if (current := engine_call.get(None)) is not None:
             current.landed, current.heard = True, []
-        self.reach(f"after {_committing.get()}")
+        self.reach(f"after {_in_words(commit)}")
 
-    def _cut_effect(self, phase: Phase) -> Phase:
-        if not isinstance(phase, Effect):
-            return phase
-        return replace(
-            phase,
-            function=self._on_both_sides(phase.function, call_of(phase.name)),
-            record=phase.record and self._on_both_sides(phase.record, f"the `record` of {phase.name!r}"),
-        )
+    def seed(self, thread: str) -> str:
+        """Operations get the same ids in every trial, so that writes which hold them can be compared."""
+        return super().seed(thread) if self.trial is None else digest(self.trial.seed, thread)
+
+    def models(self, configured: Models) -> Models:
+        for client in configured.clients.values():
+            client.transport = _Repeating(client.transport)
+        return configured
+
+    def stand_in(self, phase: str, option: str, given: Any) -> Any:
+        what = {"send": call_of(phase), "record": f"the `record` of {phase!r}"}.get(option)
+        return given if what is None else self._on_both_sides(given, what)
 
     def _on_both_sides(self, function: Function, what: str) -> Function:
         async def finish(result: Awaitable[Any]) -> Any:
@@ -132,43 +119,31 @@ def call_of(effect: str) -> str:
     return f"the call of {effect!r}"
 
 
-def change_phases(engine: Engine, change: Callable[[Phase], Phase]) -> None:
-    """Give this Engine altered copies of its phases. The Workflow, which others may share, is untouched."""
-    blueprints = engine._intake.blueprints
-    for name, blueprint in blueprints.items():
-        blueprints[name] = replace(blueprint, phases={key: change(phase) for key, phase in blueprint.phases.items()})
-
-
-async def _named(name: str, commit: Awaitable[Any]) -> Any:
-    token = _committing.set(name)
-    try:
-        return await commit
-    finally:
-        _committing.reset(token)
-
-
-def _describe(row: Row, events: Sequence[Event]) -> str:
-    last = events[-1] if events else None
-    if last is None or last.kind not in ("moved", "stopped", "operation"):
-        return f"the commit of a step in {row.phase!r}"
-    if last.kind == "moved":
-        return f"the commit that moves from {last.data['from']!r} to {last.data['to']!r}"
-    if last.kind == "stopped":
-        return f"the commit that stops in {row.phase!r} as {last.data['status']}"
-    status = "sent" if last.data["status"] == "unknown" else last.data["status"]
-    return f"the commit that marks the write of {row.phase!r} as {status}"
+def _in_words(commit: Commit) -> str:
+    match events.typed(commit.events[-1]) if commit.events else commit.of:
+        case "start":
+            return "the commit of the run's start"
+        case "input":
+            return "the commit of an input"
+        case events.Moved() as moved:
+            return f"the commit that moves from {moved.from_!r} to {moved.to!r}"
+        case events.Stopped(status=status):
+            return f"the commit that stops in {commit.phase!r} as {status}"
+        case events.OperationChanged(status=status):
+            return f"the commit that marks the write of {commit.phase!r} as {'sent' if status == 'unknown' else status}"
+    return f"the commit of a step in {commit.phase!r}"
 
 
 @dataclass
 class _Repeating:
     """A step that is taken again gets the answers that it got before, so a script need not allow for crashes."""
 
-    wire: Wire
+    transport: Transport
 
     async def send(self, request: Request, max_tokens: int) -> Answer:
-        current = errand.get(Errand())
+        current = engine_call.get(EngineCall())
         try:
-            answer = current.to_repeat.pop(0) if current.to_repeat else await self.wire.send(request, max_tokens)
+            answer = current.to_repeat.pop(0) if current.to_repeat else await self.transport.send(request, max_tokens)
         except Exception as failure:
             answer = failure
         current.heard.append(answer)

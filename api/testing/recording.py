@@ -9,15 +9,16 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from phasegate.core import events as entries
 from phasegate.core.errors import InvalidInput
 from phasegate.core.jsontext import problems
 from phasegate.core.run import Event
-from phasegate.gating.calls import Call
-from phasegate.nodes.model.wire import Answer
+from phasegate.gating.calls import Call, read_call
+from phasegate.nodes.chat.messages import Answer
 from phasegate.testing.comparing import lasting, shown
 
 MAX_BYTES = 20_000_000
-INPUTS = ("message", "signal", "decision", "cancel", "back", "resolve")
+INPUTS = (entries.Message, entries.Signal, entries.Decision, entries.Cancel, entries.Back, entries.Resolve)
 _REMEDY = (
     "Record it with Harness.save or `phasegate show RUN --journal --json`, or pass the whole list of a run's events."
 )
@@ -36,7 +37,7 @@ def acts(events: Iterable[Event], earlier: Sequence[Act] = ()) -> list[Act]:
     """`earlier`, and then the acts among the events. Retries and second looks leave no act."""
     found = [*earlier]
     for event in events:
-        if (told := _tell(event.kind, event.data)) is not None:
+        if (told := _tell(entries.typed(event))) is not None:
             template, *values = told
             act = Act([template, *lasting(values)], template.format(*map(shown, values)), event)
             if not (event.kind in ("operation", "stopped") and found and found[-1] == act):
@@ -44,27 +45,25 @@ def acts(events: Iterable[Event], earlier: Sequence[Act] = ()) -> list[Act]:
     return found
 
 
-def _tell(kind: str, data: dict[str, Any]) -> tuple[Any, ...] | None:
-    if kind in INPUTS:
-        return ("heard {}", data["text"]) if kind == "message" else (f"took a {kind}",)
-    match kind:
-        case "reply":
-            return "said {}", data["text"]
-        case "moved":
-            return "moved from {} to {}", data["from"], data["to"]
-        case "call":
-            came_of_it = "ran" if data["outcome"] != "refused" else "refused"
-            by = "fallback" if data["by"] == "fallback" else "model"
-            return f"{came_of_it} the {by}'s call of {{}} with {{}}", data["tool"], data["arguments"]
-        case "approval" if data["status"] == "open":
-            return "asked the role {} to approve {}", data["role"], data["payload"]
-        case "operation" if data["status"] == "claimed":
-            return "set out to write {}", data["payload"]
-        case "operation":
-            return "marked the write as {}", "sent" if data["status"] == "unknown" else data["status"]
-        case "stopped":
-            return "stopped in {} as {}", data["phase"], data["status"]
-    return None
+def _tell(entry: entries.Entry) -> tuple[Any, ...] | None:
+    match entry:
+        case entries.Message() | entries.Reply():
+            return "heard {}" if isinstance(entry, entries.Message) else "said {}", entry.text
+        case entries.Moved():
+            return "moved from {} to {}", entry.from_, entry.to
+        case entries.ToolCalled():
+            came_of_it = "ran" if entry.outcome != "refused" else "refused"
+            by = "fallback" if entry.by == "fallback" else "model"
+            return f"{came_of_it} the {by}'s call of {{}} with {{}}", entry.tool, entry.arguments
+        case entries.ApprovalChanged(status="open"):
+            return "asked the role {} to approve {}", entry.role, entry.payload
+        case entries.OperationChanged(status="claimed"):
+            return "set out to write {}", entry.payload
+        case entries.OperationChanged():
+            return "marked the write as {}", "sent" if entry.status == "unknown" else entry.status
+        case entries.Stopped():
+            return "stopped in {} as {}", entry.phase, entry.status
+    return (f"took a {entry.kind}",) if isinstance(entry, INPUTS) else None
 
 
 class _Saved(BaseModel):
@@ -119,7 +118,7 @@ def _answer(event: Event, later: list[Event]) -> Answer | None:
 
 def _call(data: dict[str, Any]) -> Call:
     unreadable = data["outcome"] == "refused" and data["result"].startswith("The arguments are not valid JSON")
-    return Call._from_model(data["tool"], "{" if unreadable else json.dumps(data["arguments"], ensure_ascii=False))
+    return read_call(data["tool"], "{" if unreadable else json.dumps(data["arguments"], ensure_ascii=False))
 
 
 def _read(file: Path) -> _Saved:

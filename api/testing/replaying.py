@@ -6,16 +6,17 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from phasegate.checkpoints.commit import Change
-from phasegate.checkpoints.runs import Row
+from phasegate.checkpoints.hooks import Commit
+from phasegate.checkpoints.work.unit import UnitOfWork
+from phasegate.core import events
 from phasegate.core.caller import Caller
 from phasegate.core.errors import InvalidInput, Refused
 from phasegate.core.run import Event, Run
-from phasegate.engine.workflow import Workflow
-from phasegate.nodes.model.client import Mode
+from phasegate.engine.workflow import Workflow, blueprint_of
+from phasegate.nodes.chat.client import Mode, Models
 from phasegate.testing.comparing import first_difference, lasting
-from phasegate.testing.harness import Harness
-from phasegate.testing.process import change_phases
+from phasegate.testing.harness import HarnessOn
+from phasegate.testing.process import Process
 from phasegate.testing.recording import INPUTS, Act, Recording, acts
 from phasegate.testing.standins import StandIns
 
@@ -37,19 +38,38 @@ async def replay(
     """
     recording = Recording(journal)
     caller = caller or Caller(recording.started["by"], tenant=recording.saved.tenant)
-    async with Harness(workflow, deps=deps, lease_seconds=3_600) as engine:
-        return await _Replay(engine, StandIns(recording, mode), caller).play(workflow)
+    player = _Replay(workflow, StandIns(recording, mode), caller, deps)
+    async with player.engine:
+        return await player.play(workflow)
 
 
-class _Replay:
-    def __init__(self, engine: Harness, stand_ins: StandIns, caller: Caller) -> None:
-        self.engine, self.stand_ins, self.caller = engine, stand_ins, caller
+class _Replay(Process):
+    def __init__(self, workflow: Workflow[Any, Any], stand_ins: StandIns, caller: Caller, deps: object) -> None:
+        super().__init__()
+        self.stand_ins, self.caller = stand_ins, caller
         self.recording, self.id = stand_ins.recording, stand_ins.recording.saved.id
-        self.inputs = [place for place, act in enumerate(self.recording.acts) if act.event.kind in INPUTS]
-        change_phases(engine, stand_ins.phase)
-        vars(engine._driver).update(models=stand_ins)
-        self._commit = (writer := engine._driver.leases.writer).commit
-        vars(writer).update(commit=self._commit_in_turn)
+        self.inputs = [
+            place for place, act in enumerate(self.recording.acts) if isinstance(events.typed(act.event), INPUTS)
+        ]
+        self.engine = HarnessOn(self, workflow, deps=deps, lease_seconds=3_600)
+
+    def stand_in(self, phase: str, option: str, given: Any) -> Any:
+        return self.stand_ins.option(option, given)
+
+    def models(self, configured: Models) -> Any:
+        return self.stand_ins
+
+    def turn_opened(self, work: UnitOfWork) -> None:
+        self.stand_ins.work = work
+
+    async def before_commit(self, commit: Commit) -> None:
+        """An input that reached the recorded run while it was busy reaches this one at the same point."""
+        done = acts(commit.events, self.stand_ins.done)
+        while commit.of == "step" and self.inputs and self._has_arrived(self.inputs[0], done):
+            await self._give(self.recording.acts[self.inputs.pop(0)].event)
+
+    def after_commit(self, commit: Commit, *, landed: bool = True) -> None:
+        self.stand_ins.done = acts(commit.events if landed else (), self.stand_ins.done)
 
     async def play(self, workflow: Workflow[Any, Any]) -> Run:
         wanted, run = self.recording.acts, await self._start(workflow)
@@ -81,20 +101,11 @@ class _Replay:
         try:
             state = self.recording.started["state"]
             with suppress(ValueError):  # it was recorded under the fields' names, whatever their aliases
-                if state.keys() <= workflow._blueprint.state.model_fields.keys():
-                    state = workflow._blueprint.codec.load(state)
+                if state.keys() <= (codec := blueprint_of(workflow).codec).model.model_fields.keys():
+                    state = codec.load(state)
             return await self.engine.start(workflow, text, caller=self.caller, state=state, id=self.id)
         except InvalidInput as error:
             raise AssertionError(f"The run can no longer start as it did. {error}") from None
-
-    async def _commit_in_turn(self, row: Row, change: Change) -> Any:
-        """An input that reached the recorded run while it was busy reaches this one at the same point."""
-        done = acts(change.events, self.stand_ins.done)
-        while self.inputs and self._has_arrived(self.inputs[0], done):
-            await self._give(self.recording.acts[self.inputs.pop(0)].event)
-        if (told := await self._commit(row, change)) is not None:
-            self.stand_ins.done = done
-        return told
 
     def _has_arrived(self, place: int, done: list[Act]) -> bool:
         """Whether the input at this place came before the commit that would make these the acts done."""
@@ -105,25 +116,25 @@ class _Replay:
 
     async def _give(self, event: Event) -> Run:
         try:
-            return await self._input(event.kind, event.data)
+            return await self._input(events.typed(event))
         except (Refused, InvalidInput) as error:
             raise AssertionError(f"The {event.kind} of event {event.seq} is now refused. {error}") from None
 
-    async def _input(self, kind: str, data: dict[str, Any]) -> Run:
+    async def _input(self, entry: events.Entry) -> Run:
         engine, tenant = self.engine, self.caller.tenant
-        operator = Caller.operator(data.get("by", "replay"), tenant=tenant)
-        match kind:
-            case "message":
-                return await engine.send(self.id, data["text"], caller=self.caller)
-            case "signal":
-                return await engine.signal(self.id, data["name"], data.get("data"), caller=operator)
-            case "cancel":
-                return await engine.cancel(self.id, caller=operator, reason=data.get("reason"))
-            case "back":
-                return await engine.back(self.id, data["phase"], caller=operator, reason=data.get("reason"))
-            case "resolve":
-                return await engine.resolve(self.id, reference=data.get("reference"), caller=operator)
-        decided, asked = data["approval"], (await engine.get(self.id, caller=operator)).approval
+        operator = Caller.operator(getattr(entry, "by", "replay"), tenant=tenant)
+        match entry:
+            case events.Message():
+                return await engine.send(self.id, entry.text, caller=self.caller)
+            case events.Signal():
+                return await engine.signal(self.id, entry.name, entry.data, caller=operator)
+            case events.Cancel():
+                return await engine.cancel(self.id, caller=operator, reason=entry.reason)
+            case events.Back():
+                return await engine.back(self.id, entry.phase, caller=operator, reason=entry.reason)
+            case events.Resolve():
+                return await engine.resolve(self.id, reference=entry.reference, caller=operator)
+        decided, asked = entry.stored()["approval"], (await engine.get(self.id, caller=operator)).approval
         return await engine.decide(
             asked.id if asked else decided["id"],
             approve=decided["status"] != "rejected",
@@ -155,7 +166,7 @@ class _Replay:
         return AssertionError(f"The run first differs {where}{after}.\n  recorded: it {was}\n  now:      it {now}")
 
     def _set_clock(self, to: datetime) -> None:
-        self.engine._db.skew = to - datetime.now(UTC)
+        self.clock_ahead = to - datetime.now(UTC)
 
 
 def _arrival(event: Event) -> datetime:

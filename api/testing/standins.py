@@ -3,30 +3,30 @@
 import json
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, get_type_hints
 
 from pydantic import PydanticUserError, TypeAdapter
 
+from phasegate.checkpoints.work.unit import UnitOfWork
 from phasegate.core.errors import Declined, ToolError
+from phasegate.core.events import OperationChanged, ToolCalled, typed
 from phasegate.core.receipt import Receipt
 from phasegate.core.run import Event
 from phasegate.gating.schemas import Schema
-from phasegate.gating.tools import FunctionTool, Tool
+from phasegate.gating.tools import FunctionTool, RunnableTool
 from phasegate.nodes import calling
-from phasegate.nodes.effect import Effect
-from phasegate.nodes.model.client import Mode
-from phasegate.nodes.model.failures import ModelUnavailable
-from phasegate.nodes.model.phase import Model
-from phasegate.nodes.model.wire import Answer, Request
-from phasegate.nodes.phase import Phase
-from phasegate.nodes.turn import Turn
+from phasegate.nodes.chat.client import Meter, Mode
+from phasegate.nodes.chat.failures import ModelUnavailable
+from phasegate.nodes.chat.messages import Answer, Request
 from phasegate.testing.recording import Act, Recording, acts
 
 
 class StandIns:
-    """Also stands for the Engine's Models, and for each of their Clients."""
+    """It also stands in for the Engine's Models, and for each of their Clients."""
+
+    work: UnitOfWork
 
     def __init__(self, recording: Recording, mode: Mode) -> None:
         self.recording, self.mode = recording, mode
@@ -36,81 +36,79 @@ class StandIns:
         """The places at which the model was asked for a move that the recording lacks."""
         self._used: set[int] = set()
 
-    def phase(self, phase: Phase) -> Phase:
-        if isinstance(phase, Effect):
-            return replace(phase, function=self._send, lookup=phase.lookup and self._look_up, record=None)
-        if isinstance(phase, Model):
-            tools = [
-                _RecordedTool(name=t.name, description="", when=t.when, retries=0, real=t, recorded=self._recorded_call)
-                for t in phase.tools
+    def option(self, option: str, given: Any) -> Any:
+        if option == "tools":
+            recorded = self._recorded_call
+            return [
+                _RecordedTool(name=t.name, description="", when=t.when, retries=0, real=t, recorded=recorded)
+                for t in given
             ]
-            return replace(phase, tools=tools)
-        return phase
+        return {"send": self._send, "lookup": self._look_up, "record": None}.get(option, given)
 
     def client(self, model: object = None) -> "StandIns | None":
         return self if self.recording.has_model else None
 
     async def request(
-        self, turn: Turn, request: Request, seconds: float, purpose: str | None = None, label: str | None = None
+        self, meter: Meter, request: Request, seconds: float, purpose: str | None = None, label: str | None = None
     ) -> Answer:
         if purpose == "summary":  # only a model would read it
             return Answer()
-        if answers := self.recording.answers[place := self._place(turn), purpose, label]:
+        if answers := self.recording.answers[place := self._place(), purpose, label]:
             return answers.pop(0)
         self.unanswered |= {place} if purpose is None else set()
         raise ModelUnavailable("The recording has no answer here.")
 
-    def _place(self, turn: Turn) -> int:
-        return len(acts(turn.events, self.done))
+    def _place(self) -> int:
+        return len(acts(self.work.events, self.done))
 
-    def _ahead(self, ctx: Any) -> list[Event]:
-        return [act.event for act in self.recording.acts[self._place(ctx._scene._turn) :]]
+    def _ahead(self) -> list[Event]:
+        return [act.event for act in self.recording.acts[self._place() :]]
 
-    def _recorded_call(self, ctx: Any, tool: str, arguments: dict[str, Any]) -> dict[str, Any] | None:
-        for event in (ahead := self._ahead(ctx)):
-            is_open = event.kind == "call" and event.step == ahead[0].step and event.seq not in self._used
-            if is_open and (event.data["tool"], event.data["arguments"]) == (tool, arguments):
+    def _recorded_call(self, tool: str, arguments: dict[str, Any]) -> ToolCalled | None:
+        for event in (ahead := self._ahead()):
+            is_open = event.kind == ToolCalled.kind and event.step == ahead[0].step and event.seq not in self._used
+            if is_open and ((call := ToolCalled.of(event.data)).tool, call.arguments) == (tool, arguments):
                 self._used.add(event.seq)
-                return None if event.data["outcome"] == "refused" else event.data
+                return None if call.outcome == "refused" else call
         return None
 
-    async def _send(self, ctx: Any, *_: object) -> Receipt:
-        if (receipt := await self._look_up(ctx)) is None:
+    async def _send(self, *_: object) -> Receipt:
+        if (receipt := await self._look_up()) is None:
             raise ConnectionError("The recording has no receipt here.")
         return receipt
 
-    async def _look_up(self, ctx: Any, *_: object) -> Receipt | None:
-        word = next((event.data for event in self._ahead(ctx)[:1] if event.kind == "operation"), {})
-        if word.get("status") == "declined":
-            raise Declined(word.get("reason", ""))
-        if word.get("status") in ("done", "pending"):
-            return Receipt(word.get("reference", ""), pending=word["status"] == "pending")
+    async def _look_up(self, *_: object) -> Receipt | None:
+        match [typed(event) for event in self._ahead()[:1]]:
+            case [OperationChanged(status="declined", reason=reason)]:
+                raise Declined(reason or "")
+            case [OperationChanged(status="done" | "pending" as status, reference=reference)]:
+                return Receipt(reference or "", pending=status == "pending")
         return None
 
 
 @dataclass(eq=False, kw_only=True)
-class _RecordedTool(Tool[Any, Any]):
+class _RecordedTool(RunnableTool):
     """The real tool checks the arguments. It is run, which is safe, only if the journal lacks its whole result."""
 
-    real: Tool[Any, Any]
-    recorded: Callable[[Any, str, dict[str, Any]], dict[str, Any] | None]
+    real: RunnableTool
+    recorded: Callable[[str, dict[str, Any]], ToolCalled | None]
 
     @property
     def parameters(self) -> Schema:
         return self.real.parameters or {}
 
-    def _bind(self, arguments: dict[str, Any]) -> tuple[Callable[..., Any], bool]:
-        bound = None if self.real.parameters is None else self.real._bind(arguments)  # a remote tool stays unloaded
+    def bind(self, arguments: dict[str, Any]) -> tuple[Callable[..., Any], bool]:
+        bound = None if self.real.parameters is None else self.real.bind(arguments)  # a remote tool stays unloaded
 
         async def answer(ctx: Any) -> Any:
-            if (call := self.recorded(ctx, self.name, arguments)) is None:
+            if (call := self.recorded(self.name, arguments)) is None:
                 raise ToolError("The recording has no result for this call.")
-            if call["outcome"] != "ok":
-                raise ToolError(call["result"])
+            if call.outcome != "ok":
+                raise ToolError(call.result)
             with suppress(ValueError, NameError, PydanticUserError):
-                return self._value(call["result"])
+                return self._value(call.result)
             if bound is None:
-                return call["result"]
+                return call.result
             function, takes_context = bound
             blocking = not calling.is_async(function)
             return await calling.run(partial(function, ctx) if takes_context else function, blocking=blocking)

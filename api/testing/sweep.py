@@ -10,7 +10,7 @@ from phasegate.core.errors import InvalidInput
 from phasegate.core.run import Run, Status
 from phasegate.core.text import explain
 from phasegate.testing.comparing import first_difference, lasting, shown
-from phasegate.testing.harness import Trial, trial
+from phasegate.testing.process import Trial, trial
 
 Scenario = Callable[[], Awaitable[Iterable[object]]]
 

@@ -128,7 +128,7 @@ async def test_a_run_that_fails_again_before_the_host_was_told_still_takes_input
     async def fail(_):
         raise ConnectionError
 
-    monkeypatch.setattr("phasegate.nodes.step.MAX_ERROR_RETRIES", 0)
+    monkeypatch.setattr("phasegate.nodes.step.failures.MAX_ERROR_RETRIES", 0)
     engine = await open_engine(echo(fail), notify=fail)
     run = await engine.start("echo", "one", caller=ANA)
     assert (await engine.send(run.id, "two", caller=ANA)).status == "error"

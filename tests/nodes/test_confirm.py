@@ -1,7 +1,7 @@
 import pytest
 from pydantic import BaseModel
 
-from phasegate.nodes.answers import read_answer
+from phasegate.nodes.kinds.yes_or_no import read_answer
 from phasegate.testing import ScriptedModel
 from tests.support.flows import ANA, BOSS, Bank, journal, payouts
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from phasegate import Caller
-from phasegate.engine.review.snapshot import read_snapshot
+from phasegate.review.snapshot import read_snapshot
 from phasegate.testing import replay
 from tests.stored.flow import World, flow
 from tests.stored.make_files import CONVERSATIONS, CUSTOMER, shipped

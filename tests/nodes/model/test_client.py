@@ -20,7 +20,7 @@ PER_CALL = {"host", "content-length", "x-stainless-raw-response", "x-stainless-r
 
 @pytest.fixture(autouse=True)
 def _short_backoff(monkeypatch):
-    monkeypatch.setattr("phasegate.nodes.model.client.BACKOFF_SECONDS", (0.01, 0.01))
+    monkeypatch.setattr("phasegate.nodes.chat.client.BACKOFF_SECONDS", (0.01, 0.01))
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
 from genai_prices import Usage, calc_price
 
-from phasegate.nodes.model.pricing import find_tariff
+from phasegate.nodes.chat.pricing import find_tariff
 
 
 @pytest.mark.parametrize("name", ["gpt-4o", "gpt-6-luna", "gemini-2.5-pro", "claude-sonnet-4-5"])

@@ -4,7 +4,7 @@ import pytest
 
 from phasegate import Approval, Limits, Operation
 from phasegate.checkpoints.snapshot import Request, Snapshot, Summary, Visit
-from phasegate.nodes.model.summary import recap
+from phasegate.nodes.kinds.model.summary import recap
 from tests.support.flows import ANA, journal, library
 from tests.support.openai import FakeOpenAI, failure
 

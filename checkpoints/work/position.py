@@ -1,0 +1,45 @@
+"""Changes to where a run is: entering a phase, going back, following an upgrade, and stopping."""
+
+from dataclasses import dataclass
+
+from phasegate.checkpoints.snapshot import ModelAttempts, StopReport, Visit
+from phasegate.checkpoints.work.unit import UnitOfWork
+from phasegate.core import events
+from phasegate.core.run import Progress, Status
+
+
+@dataclass(frozen=True)
+class Position:
+    work: UnitOfWork
+
+    def enter(self, phase: str, kind: str, edge: str, progress: Progress | None) -> None:
+        work, snapshot = self.work, self.work.snapshot
+        work.drop_old_reply()
+        shown = progress.model_dump() if progress else None
+        work.record(events.Moved(from_=snapshot.visit.phase, to=phase, edge=edge or None, progress=shown))
+        snapshot.visit, snapshot.effort = Visit(phase=phase, kind=kind, since=snapshot.step + 1), ModelAttempts()
+        snapshot.entered[phase] = snapshot.step + 1
+        snapshot.progress = progress or snapshot.progress
+
+    def forget_after(self, step: int) -> None:
+        """Forget the phases that were entered and passed after this step, and the reply."""
+        snapshot = self.work.snapshot
+        snapshot.entered = {name: entry for name, entry in snapshot.entered.items() if entry <= step}
+        snapshot.completed = {name: passed for name, passed in snapshot.completed.items() if passed <= step}
+        snapshot.said, snapshot.notes = [], []
+
+    def set_version(self, version: int) -> None:
+        if (old := self.work.row.version) != version:
+            phase = self.work.snapshot.visit.phase
+            self.work.record(events.Upgraded(from_version=old, to_version=version, phase=phase))
+            self.work.row.version = version
+
+    def set_status(self, status: Status, report: StopReport | None = None, *, is_news: bool = False) -> None:
+        """A stop is journalled unless it only repeats the last one."""
+        work, snapshot = self.work, self.work.snapshot
+        if report is not None and is_news:
+            work.drop_old_reply()
+        if status is not Status.RUNNING and (work.has_worked or is_news or report != snapshot.stop):
+            told = report.model_dump() if report else {}
+            work.record(events.Stopped(status=status.value, phase=snapshot.visit.phase, **told))
+        snapshot.status, snapshot.stop = status, report

@@ -1,0 +1,255 @@
+"""The unit of work, which collects a step's changes and commits them together."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from datetime import datetime
+from decimal import Decimal
+from time import monotonic
+from typing import Any, TypeVar
+
+from sqlalchemy import Executable
+
+from phasegate.checkpoints import inputs, journal, notices
+from phasegate.checkpoints.commit import Change
+from phasegate.checkpoints.inputs import Input
+from phasegate.checkpoints.lease import Lease
+from phasegate.checkpoints.snapshot import ModelAttempts, Snapshot, Summary, TurnUsage
+from phasegate.checkpoints.work.codec import StateCodec
+from phasegate.checkpoints.work.state import RunState
+from phasegate.core import events
+from phasegate.core.run import INTERRUPTED, Event, Status, Usage
+from phasegate.core.text import MAX_MESSAGE, MAX_REASON, clip
+
+E = TypeVar("E", bound=events.Entry)
+Listener = Callable[[Event], Awaitable[None]]
+
+MAX_NOTES = 50
+
+
+class UnitOfWork:
+    """A run while this process holds its lease, with the changes that are not committed yet.
+
+    Phases read `snapshot`, and change the run through the methods here and in `Guards` and `Operations`. One commit
+    writes all those changes, or none of them if the lease has been lost.
+
+    Args:
+        history: The latest conversation, as the journal has it.
+        on_event: Is told of each event once it is committed.
+        misfit: Why the run does not fit the workflow's code, if it does not.
+    """
+
+    def __init__(
+        self, lease: Lease, codec: StateCodec, history: list[Event], on_event: Listener, misfit: str | None
+    ) -> None:
+        self.lease, self.row, self.codec, self.misfit = lease, lease.row, codec, misfit
+        self.state = RunState(codec, self.snapshot, misfit)
+        self.events: list[Event] = []
+        self.entered_as = self.snapshot.status
+        """The status that the run had before this step."""
+        self._history, self._on_event = history, on_event
+        self._queue: list[Input[Any]] = []
+        self._statements: list[Executable] = []
+        self._staged: Change | None = None
+        self._taken: list[int] = []
+        self._seen = self.snapshot.first_input - 1
+        self._committed_midway = False
+        # An interrupted turn goes on with its reply. After any other stop, the reply stands until there is a new one.
+        self._reply_is_old = self.entered_as not in (Status.RUNNING, *INTERRUPTED)
+        self._clock = monotonic()
+        if self.entered_as is not Status.RUNNING:
+            self._renew_limits()
+        self.save()
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.row.snapshot
+
+    @property
+    def seq(self) -> int:
+        """The number of the latest event."""
+        return self.row.seq + len(self.events)
+
+    @property
+    def has_worked(self) -> bool:
+        """Whether this step has done anything. One that only finds that it must go on waiting leaves no trace."""
+        return bool(self.events) or self._committed_midway
+
+    @property
+    def seconds_spent(self) -> float:
+        return self.snapshot.spent.seconds + monotonic() - self._clock
+
+    @property
+    def transcript(self) -> list[Event]:
+        """The latest conversation, with the tool calls that were made since the run entered this phase."""
+        since = self.snapshot.visit.since
+        recent = [*self._history, *self.events]
+        return [e for e in recent if e.kind in journal.SPOKEN or (e.kind in journal.WORKING and e.step > since)]
+
+    # The journal and the reply
+
+    def record(self, entry: events.Entry, *statements: Executable) -> None:
+        """Add an event to the journal, with any changes to other tables that belong in the same commit."""
+        self.events.append(Event(self.seq + 1, self.snapshot.step + 1, self.lease.now, entry.kind, entry.stored()))
+        self._statements += statements
+
+    def recorded(self, kind: type[E]) -> list[E]:
+        """The events of one kind that are not committed yet."""
+        return [kind.of(event.data) for event in self.events if event.kind == kind.kind]
+
+    def say(self, text: str) -> None:
+        if text := clip(text.strip(), MAX_MESSAGE):
+            self.drop_old_reply()
+            self.snapshot.said.append(text)
+            self.record(events.Reply(text=text))
+
+    def announce(self, text: str = "", *, until: datetime | None = None) -> None:
+        """Say what the phase is waiting for, and remember that it has been said and when the wait ends."""
+        self.say(text)
+        self.snapshot.visit.asked, self.snapshot.visit.until = self.seq, until
+
+    def forget_announcement(self) -> None:
+        self.snapshot.visit.asked = None
+
+    def note(self, text: str, *, keep_reply: bool = False) -> None:
+        if not keep_reply:
+            self.drop_old_reply()
+        text = clip(text, MAX_REASON)
+        if text not in self.snapshot.notes and len(self.snapshot.notes) < MAX_NOTES:
+            self.snapshot.notes.append(text)
+            self.record(events.Note(text=text))
+
+    def drop_old_reply(self) -> None:
+        if self._reply_is_old:
+            self.snapshot.said, self.snapshot.notes, self._reply_is_old = [], [], False
+
+    def set_output(self, output: object) -> None:
+        self.snapshot.output = output
+
+    # Queued inputs
+
+    async def catch_up(self) -> None:
+        """Read the inputs that the last commit showed to have arrived."""
+        if self.row.inputs > self._seen:
+            self._queue += await inputs.queued(self.lease.db, self.row.thread, first=self._seen + 1)
+            self._seen = max([self.row.inputs, *(waiting.number for waiting in self._queue)])
+            self.save()
+
+    def waiting(self, kind: type[E]) -> list[Input[E]]:
+        return [waiting for waiting in self._queue if isinstance(waiting.entry, kind)]
+
+    def is_from_operator(self, order: events.Back | events.Cancel | events.Resolve) -> bool:
+        return order.by != self.row.caller_id or bool(order.operator)
+
+    def take(self, waiting: Input[Any]) -> None:
+        """Move an input from the queue to the journal."""
+        self._queue.remove(waiting)
+        self._taken.append(waiting.number)
+        self.record(waiting.entry)
+
+    def discard(self, waiting: Input[Any], note: str | None = None) -> None:
+        """Journal an input that nothing will ever act on, and mention that in the notes."""
+        self.take(waiting)
+        self.note(note or f"A {waiting.entry.kind} came too late to change anything.", keep_reply=True)
+
+    def hear(self, *, news_at: int = 0) -> Input[events.Message] | None:
+        """Take the oldest message, which starts a new turn. One sent before event `news_at` keeps the reply."""
+        message = next(iter(self.waiting(events.Message)), None)
+        if message is not None:
+            self._reply_is_old = message.after_seq >= news_at
+            self.drop_old_reply()
+            self._renew_limits()
+            self.snapshot.heard += 1
+            self.take(message)
+        return message
+
+    def _renew_limits(self) -> None:
+        self.snapshot.spent, self.snapshot.effort, self._clock = TurnUsage(), ModelAttempts(), monotonic()
+
+    # What the model has used and tried
+
+    def add_usage(self, cost: Decimal | None = Decimal(0), **counts: int) -> None:
+        usage = self.snapshot.usage
+        total = None if cost is None or usage.cost is None else usage.cost + cost
+        self.snapshot.usage = Usage(cost=total, **{n: v + counts.get(n, 0) for n, v in usage if n != "cost"})
+
+    def update_attempts(self, **changes: Any) -> None:
+        self.snapshot.effort = self.snapshot.effort.model_copy(update=changes)
+
+    def lose_model(self) -> None:
+        """Use fallbacks for the rest of this turn."""
+        self.snapshot.spent.model_lost = True
+
+    def summarise(self, summary: Summary) -> None:
+        self.snapshot.summary = summary
+        self.record(events.Summarised(until=summary.until))
+
+    # Undoing
+
+    def save(self, text: str | None = None) -> None:
+        """Mark the point that `rewind` returns to."""
+        lists = (self._queue[:], self.events[:], self._statements[:], self._taken[:])
+        self._saved = (text or self.snapshot.dump(), self._reply_is_old, lists)
+
+    def rewind(self) -> None:
+        """Undo all since the last `save` or commit, except that the model's calls were made and are paid for."""
+        text, self._reply_is_old, (queue, saved, statements, taken) = self._saved
+        paid = [event for event in self.events[len(saved) :] if event.kind == events.ModelCalled.kind]
+        self.row.snapshot = Snapshot.load(text, self.row.id).model_copy(update={"usage": self.snapshot.usage})
+        self.state = RunState(self.codec, self.snapshot, self.misfit)
+        self._queue, self.events, self._statements, self._taken = queue[:], saved[:], statements[:], taken[:]
+        for event in paid:
+            self.events.append(replace(event, seq=self.seq + 1))
+
+    # Committing
+
+    async def commit(self, *, only_if_quiet: bool = False) -> bool:
+        """Commit in the middle of a step.
+
+        With `only_if_quiet`, an input that this process has not seen yet keeps the commit out. The work is then
+        rewound, and the result is False.
+        """
+        self.state.settle()
+        self.snapshot.status = Status.RUNNING
+        if landed := await self._commit(self._change(only_if_quiet=only_if_quiet)):
+            self._committed_midway = True
+        else:
+            self.rewind()
+        return landed
+
+    def stage(
+        self, notice: notices.Notice | None = None, *, park: Status | None = None, due_at: datetime | None = None
+    ) -> None:
+        """End the step. The checkpointer commits it, and with `park` gives up the lease too."""
+        self.snapshot.step += self.has_worked
+        self.snapshot.spent.steps += 1
+        self._statements += [notices.add(self.lease.db, notice)] if notice else []
+        self._staged = self._change(ends_step=True, park=park, due_at=due_at)
+
+    @property
+    def staged_step(self) -> int | None:
+        return None if self._staged is None else self.snapshot.step
+
+    async def commit_step(self, checkpoint: dict[str, str | None]) -> None:
+        """Called by the checkpointer, once LangGraph has the step's checkpoint."""
+        change, self._staged = self._staged, None
+        assert change is not None
+        change.checkpoint = checkpoint if self.has_worked else None
+        await self._commit(change)
+        self._committed_midway, self.entered_as = False, Status.RUNNING
+
+    def _change(self, **how: Any) -> Change:
+        snapshot = self.snapshot
+        snapshot.spent.seconds, self._clock = round(self.seconds_spent, 3), monotonic()
+        snapshot.first_input = min((waiting.number for waiting in self._queue), default=self._seen + 1)
+        statements = [*self._statements, *([inputs.take(self.row.thread, self._taken)] if self._taken else [])]
+        return Change(snapshot.visit.phase, snapshot.dump(), self.events, self._seen, statements, **how)
+
+    async def _commit(self, change: Change) -> bool:
+        if not await self.lease.commit(change):
+            return False
+        self._history = self.transcript[-journal.WINDOW :]
+        committed, self.events, self._statements, self._taken = self.events, [], [], []
+        self.save(change.snapshot)
+        for event in committed:
+            await self._on_event(event)
+        return True

@@ -1,0 +1,207 @@
+"""The kinds of event in a run's journal. The engine works with these classes, and users get a plain `Event`.
+
+A field whose value is None is left out of `Event.data`. Kinds and fields are stored, so they are never renamed.
+"""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self, dataclass_transform
+
+from phasegate.core.run import Event
+
+Json = dict[str, Any]
+
+KINDS: dict[str, type["Entry"]] = {}
+
+
+@dataclass_transform(kw_only_default=True)
+class Entry:
+    """What one event says, without its number and time."""
+
+    kind: ClassVar[str] = ""
+
+    def __init_subclass__(cls, kind: str) -> None:
+        cls.kind, KINDS[kind] = kind, dataclass(kw_only=True)(cls)
+
+    @classmethod
+    def of(cls, data: Json) -> Self:
+        """Read stored data, ignoring fields that a newer release added. Raises ValueError if one is missing."""
+        try:
+            return cls(**{name: data[key] for name in cls.__annotations__ if (key := name.rstrip("_")) in data})
+        except TypeError as error:
+            raise ValueError(error) from None
+
+    def stored(self, *, with_none: bool = False) -> Json:
+        return {name.rstrip("_"): value for name, value in vars(self).items() if with_none or value is not None}
+
+
+def typed(event: Event) -> Entry:
+    """An event of a kind that this release does not know becomes a bare Entry."""
+    return KINDS[event.kind].of(event.data) if event.kind in KINDS else Entry()
+
+
+# What reaches a run from outside. Each waits in the run's queue, and is journalled when the run takes it.
+
+
+class Message(Entry, kind="message"):
+    text: str
+    at: str | None = None
+
+
+class Signal(Entry, kind="signal"):
+    name: str
+    data: Any = None
+    by: str
+    at: str
+
+
+class Decision(Entry, kind="decision"):
+    approval: Json
+
+
+class Resolve(Entry, kind="resolve"):
+    operation: str
+    attempts: int
+    reference: str | None = None
+    by: str
+    reason: str | None = None
+    operator: bool | None = None
+
+
+class Cancel(Entry, kind="cancel"):
+    by: str
+    reason: str | None = None
+    operator: bool | None = None
+
+
+class Back(Entry, kind="back"):
+    phase: str
+    step: int
+    state: Json
+    by: str
+    reason: str | None = None
+    operator: bool | None = None
+
+
+# Where the run is
+
+
+class Started(Entry, kind="started"):
+    by: str
+    version: int
+    phase: str
+    state: Json
+    progress: Json | None = None
+
+
+class Moved(Entry, kind="moved"):
+    from_: str
+    to: str
+    edge: str | None = None
+    progress: Json | None = None
+
+
+class Stopped(Entry, kind="stopped"):
+    status: str
+    phase: str
+    reply: str | None = None
+    limit: str | None = None
+    error: str | None = None
+
+
+class TimedOut(Entry, kind="timeout"):
+    phase: str
+
+
+class Resumed(Entry, kind="resumed"):
+    by: str
+    reason: str | None = None
+
+
+class Upgraded(Entry, kind="upgraded"):
+    from_version: int
+    to_version: int
+    phase: str
+
+
+class Erased(Entry, kind="erased"):
+    by: str
+    reason: str | None = None
+
+
+# What the run says
+
+
+class Reply(Entry, kind="reply"):
+    text: str
+
+
+class Note(Entry, kind="note"):
+    text: str
+
+
+# What the model does
+
+
+class ModelCalled(Entry, kind="model"):
+    purpose: str | None = None
+    label: str | None = None
+    model: str
+    settings: Json
+    versions: Json
+    tokens: list[int]
+    cost: str | None = None
+    ms: int
+    text: str | None = None
+    fault: str | None = None
+    error: str | None = None
+
+
+class ToolCalled(Entry, kind="call"):
+    tool: str
+    arguments: Json
+    outcome: str
+    result: str
+    by: str
+    ms: int | None = None
+    error: str | None = None
+
+
+class Nudge(Entry, kind="nudge"):
+    text: str
+
+
+class ToolDown(Entry, kind="tool_down"):
+    tool: str
+    error: str
+
+
+class Summarised(Entry, kind="summary"):
+    until: int
+
+
+# Guards and writes
+
+
+class Passed(Entry, kind="passed"):
+    guard: str
+    field: str
+    digest: str
+    needed: bool
+
+
+class ApprovalChanged(Entry, kind="approval"):
+    id: str
+    status: str
+    role: str | None = None
+    payload: Any = None
+
+
+class OperationChanged(Entry, kind="operation"):
+    id: str
+    payload: Any = None
+    description: str | None = None
+    status: str
+    settled: bool | None = None
+    reference: str | None = None
+    reason: str | None = None
+    attempts: int | None = None

@@ -1,0 +1,1 @@
+"""The phase that writes to the outside world."""

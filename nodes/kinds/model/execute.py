@@ -1,0 +1,87 @@
+"""Running the calls of one step."""
+
+import asyncio
+import json
+from collections.abc import Mapping, Sequence
+from time import monotonic
+from typing import Any
+
+from phasegate.core import events, telemetry
+from phasegate.core.errors import ToolError
+from phasegate.core.jsontext import jsonable
+from phasegate.core.text import clip, explain, redact
+from phasegate.gating.calls import Call, Result
+from phasegate.gating.gate import Admitted, admit
+from phasegate.gating.tools import RunnableTool
+from phasegate.nodes import calling
+from phasegate.nodes.step_context import StepContext
+from phasegate.nodes.tracebacks import where
+
+RETRY_PAUSE_SECONDS = 0.1
+
+
+async def execute(
+    step: StepContext, calls: Sequence[Call], shown: Mapping[str, RunnableTool], *, by: str, seconds: float
+) -> list[Result]:
+    """Put the calls through the gate, run those that it admits all at once, and journal each with its result."""
+    verdicts = admit(calls, shown, step.limits.calls)
+    work = [_finish(step, verdict, seconds) for verdict in verdicts]
+    finished = [await work[0]] if len(work) == 1 else await asyncio.gather(*work)
+    for result, details in finished:
+        details |= {"outcome": result.outcome, "result": result.text}
+        step.work.record(events.ToolCalled(tool=result.tool, arguments=result.arguments, by=by, **details))
+    step.work.add_usage(tool_calls=sum(isinstance(verdict, Admitted) for verdict in verdicts))
+    return [result for result, _ in finished]
+
+
+async def _finish(step: StepContext, verdict: Admitted | Result, seconds: float) -> tuple[Result, dict[str, Any]]:
+    """The result, and what only the journal is told."""
+    if isinstance(verdict, Result):
+        return verdict, {}
+    name, began = verdict.tool.name, monotonic()
+    about = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": name}
+    with telemetry.span(f"execute_tool {name}", about) as span:
+        result, cause = await _run(step, verdict, seconds)
+        telemetry.add_content(span, "gen_ai.tool.call.arguments", result.arguments)
+        telemetry.add_content(span, "gen_ai.tool.call.result", result.text)
+        if result.outcome != "ok":
+            telemetry.fail(span, result.outcome)
+    return result, {"ms": round((monotonic() - began) * 1000), "error": cause}
+
+
+async def _run(step: StepContext, admitted: Admitted, seconds: float) -> tuple[Result, str | None]:
+    tool, arguments, cause = admitted.tool, admitted.call.arguments, None
+    room = step.limits.result_chars
+    try:
+        async with asyncio.timeout(allowed := min(tool.timeout, seconds)) as clock:
+            value = await _with_retries(step, admitted)
+        result = Result(tool.name, arguments, "ok", clip(_text(value), room), value)
+    except ToolError as error:
+        result = Result(tool.name, arguments, "failed", clip(redact(str(error)), room))
+    except Exception as error:
+        if clock.expired():
+            result = Result(tool.name, arguments, "late", f"The tool did not answer within {allowed:.3g} seconds.")
+        else:  # an exception's words are for operators: the model might repeat them to anyone
+            result, cause = Result(tool.name, arguments, "failed", "The tool failed."), explain(error) + where(error)
+    return result, cause
+
+
+async def _with_retries(step: StepContext, admitted: Admitted) -> Any:
+    for retry in range(admitted.tool.retries):
+        try:
+            return await _once(step, admitted)
+        except ToolError:
+            raise
+        except Exception:
+            await asyncio.sleep(RETRY_PAUSE_SECONDS * 2**retry)
+    return await _once(step, admitted)
+
+
+async def _once(step: StepContext, admitted: Admitted) -> Any:
+    if admitted.takes_context:
+        return await step.call(admitted.function, copy=True, may_yield=True)
+    return await calling.invoke(admitted.function)
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(jsonable(value), ensure_ascii=False, separators=(",", ":"))

@@ -1,0 +1,237 @@
+"""A model works with a fixed set of tools. The phase's function reads their results, and decides where to go."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from phasegate.core import events
+from phasegate.core.errors import ToolError, WorkflowError
+from phasegate.core.jsontext import digest
+from phasegate.core.run import INTERRUPTED, Status
+from phasegate.core.text import explain, listed
+from phasegate.gating import loops
+from phasegate.gating.calls import Call, Result, Results
+from phasegate.gating.limits import LimitReached, only_reserve_left, out_of_time, reserved_seconds
+from phasegate.gating.tools import RunnableTool
+from phasegate.nodes import checks
+from phasegate.nodes.calling import Function, Words
+from phasegate.nodes.chat.client import Client, Mode
+from phasegate.nodes.chat.failures import ModelLate, ModelUnavailable
+from phasegate.nodes.chat.messages import Answer
+from phasegate.nodes.chat.schema_mode import SAY
+from phasegate.nodes.contract import Edge, Outcome, Phase, Phases, State, Stay, Stop, Traits
+from phasegate.nodes.description import Description, describe_words
+from phasegate.nodes.kinds.model.description import ModelDescription, describe_tool
+from phasegate.nodes.kinds.model.execute import execute
+from phasegate.nodes.kinds.model.prompting import Prompting, describe
+from phasegate.nodes.step_context import StepContext
+
+if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
+
+Shown = dict[str, RunnableTool]
+
+NO_MODEL = (
+    "No model is configured, so this ran on rules. To connect one, set PHASEGATE_MODEL and OPENAI_API_KEY, "
+    "or pass model= to the Engine."
+)
+
+
+class _GaveUp(Exception):
+    """The phase's tries are used up, or it went on looping after its nudge."""
+
+    def __init__(self, limit: str, why: str) -> None:
+        self.limit, self.why = limit, why
+
+
+@dataclass(eq=False, kw_only=True)
+class Model(Phase):
+    kind = "model"
+    replaceable = ("tools", "fallback")
+
+    function: Function
+    targets: Sequence[str]
+    prompt: Words
+    tools: Sequence[RunnableTool]
+    talks: bool
+    reply: Function | None
+    fallback: Function | None
+    tries: int
+    mode: Mode | None
+    model: "BaseChatModel | None"
+
+    @cached_property
+    def edges(self) -> Sequence[Edge]:
+        return [Edge(target, clears=True, completes=True) for target in self.targets]
+
+    @cached_property
+    def traits(self) -> Traits:
+        return Traits(talks=self.talks, tools=self.tools, model=self.model)
+
+    async def run(self, step: StepContext) -> Outcome:
+        visit = step.work.snapshot.visit
+        if visit.asked is not None or (self.talks and step.work.entered_as in INTERRUPTED):
+            if step.work.hear():
+                step.work.forget_announcement()
+                step.work.save()  # the message has been heard, whatever becomes of the answer
+            elif visit.asked is not None:
+                return Stop(Status.NEEDS_INPUT, listens=True)
+        shown = {tool.name: tool for tool in self.tools if tool.when is None or await step.call(tool.when, copy=True)}
+        try:
+            if (outcome := await self._by_model(step, shown)) is not None:
+                return outcome
+            step.work.update_attempts(gave_up=True)
+            return await self._by_fallback(step, shown)
+        except _GaveUp as stop:
+            reply = f"I could not finish, because {stop.why}."
+            return Stop(Status.LIMIT_REACHED, listens=self.talks, reply=reply, limit=stop.limit)
+
+    async def _by_model(self, step: StepContext, shown: Shown) -> Outcome | None:
+        """None hands the step to the fallback, and the notes say why."""
+        snapshot, limits, client = step.work.snapshot, step.limits, step.models.client(self.model)
+        if self.fallback is None:
+            if client is None:
+                raise WorkflowError(
+                    f"Phase {self.name!r} needs a model. Pass model= to the Engine, or give it a fallback."
+                )
+            try:
+                return await self._move(step, client, shown, reserve=0)
+            except ModelLate:
+                raise out_of_time(limits) from None
+        if client is None:
+            step.work.note(NO_MODEL)
+        elif snapshot.spent.model_lost or snapshot.effort.gave_up:
+            pass  # noted when it happened
+        elif only_reserve_left(limits, snapshot.spent, step.seconds_left):
+            step.work.note("The turn was near its limit, so the fallback's rules finished it.")
+        else:
+            return await self._try_model(step, client, shown)
+        return None
+
+    async def _try_model(self, step: StepContext, client: Client, shown: Shown) -> Outcome | None:
+        try:
+            return await self._move(step, client, shown, reserve=reserved_seconds(step.limits))
+        except ModelUnavailable as failure:
+            step.work.lose_model()
+            step.work.note(f"The fallback's rules were used from {self.name} on, because {failure.why}.")
+        except _GaveUp as stop:
+            step.work.update_attempts(moves=[])
+            step.work.note(f"The fallback's rules were used in {self.name}, because {stop.why}.")
+        except LimitReached as reached:
+            if reached.limit != "context":
+                raise
+            step.work.note(
+                f"The fallback's rules were used in {self.name}, because it was too much for the model to read."
+            )
+        return None
+
+    async def _move(self, step: StepContext, client: Client, shown: Shown, reserve: float) -> Outcome:
+        shown = await _loaded(step, shown)
+        native = (self.mode or step.models.mode) == "tools"
+        prompting = Prompting(step, client, await step.words(self.prompt), describe(shown.values()), native, self.talks)
+        answer = await prompting.next_move(step.seconds_left - reserve)
+        if not answer.calls:
+            return await self._reply(step, answer, shown)
+        results = await execute(step, answer.calls, shown, by="model", seconds=step.seconds_left - reserve / 2)
+        if (outcome := await self._decide(step, results)) is not None:
+            return outcome
+        if (loop := _loop(step, results)) is not None:
+            if step.work.snapshot.effort.nudged:
+                raise _GaveUp("loop", "the model kept repeating itself")
+            step.work.update_attempts(nudged=True)
+            step.work.record(events.Nudge(text=f"{loop} Use what you have, or do something else."))
+        return Stay() if any(result.outcome == "ok" for result in results) else self._spend_try(step)
+
+    async def _reply(self, step: StepContext, answer: Answer, shown: Shown) -> Outcome:
+        fault, text = answer.fault, answer.text
+        if fault is None and not (self.talks and text):
+            fault = (
+                f"Call a tool: {listed(shown)}." if not self.talks else "Your answer was empty. Reply, or call a tool."
+            )
+        if fault is None and self.reply is not None:
+            try:
+                text = await step.call(self.reply, text)
+            except ToolError as error:
+                fault = f"Your reply was withheld from the user. {error}"
+        if fault is None:
+            return _say(step, text)
+        step.work.record(events.Nudge(text=fault))
+        return self._spend_try(step)
+
+    def _spend_try(self, step: StepContext) -> Stay:
+        step.work.update_attempts(tries=(tries := step.work.snapshot.effort.tries + 1))
+        if tries >= self.tries:
+            raise _GaveUp("tries", f"the model gave nothing usable in {self.tries} tries")
+        return Stay()
+
+    async def _by_fallback(self, step: StepContext, shown: Shown) -> Outcome:
+        assert self.fallback is not None
+        given = await step.call(self.fallback)
+        if isinstance(given, str) and self.talks:
+            return _say(step, given)
+        calls = [given] if isinstance(given, Call) else given
+        if not (isinstance(calls, list | tuple) and calls and all(isinstance(each, Call) for each in calls)):
+            wanted = "one or more Calls, or a reply" if self.talks else "one or more Calls"
+            raise WorkflowError(f"The fallback of {self.name!r} must return {wanted}.")
+        await _loaded(step, {each.tool: shown[each.tool] for each in calls if each.tool in shown})
+        results = await execute(step, calls, shown, by="fallback", seconds=step.seconds_left)
+        if (outcome := await self._decide(step, results)) is not None:
+            return outcome
+        if _loop(step, results) is not None:
+            raise _GaveUp("loop", "the fallback's rules made no progress")
+        return Stay()
+
+    async def _decide(self, step: StepContext, results: list[Result]) -> Outcome | None:
+        if all(result.outcome == "refused" for result in results):
+            return None
+        before = len(step.work.recorded(events.Reply))
+        if (target := await step.call(self.function, Results(results))) is not None:
+            return self.move_to(target)
+        return _say(step, "") if self.talks and len(step.work.recorded(events.Reply)) > before else None
+
+    def problems(self, phases: Phases, state: State) -> Iterator[str]:
+        yield from checks.words(prompt=self.prompt)
+        yield from checks.functions("ctx", fallback=self.fallback)
+        yield from checks.functions("ctx, text", reply=self.reply)
+        yield from checks.functions("ctx, results", function=self.function)
+        for name, count in Counter([SAY, *(tool.name for tool in self.tools)]).items():
+            if count > 1:
+                yield f"has a second tool named {name!r}. Rename it."
+        if not self.tools:
+            yield "has no tools, so it could never be left. For one question to a model, use ctx.ask in a code phase."
+        if self.tries < 1 or self.mode not in (None, "tools", "schema"):
+            yield "needs `tries` of at least 1, and a `mode` of 'tools' or 'schema'."
+
+    def describe(self) -> Description:
+        options = self.described("talks", "tries", "mode", given=["reply", "fallback"])
+        tools, prompt = [*map(describe_tool, self.tools)], describe_words(self.prompt)
+        return ModelDescription(**options, prompt=prompt, tools=tools, own_model=self.model is not None)
+
+
+def _say(step: StepContext, text: object) -> Stop:
+    if not isinstance(text, str):
+        raise WorkflowError(f"The `reply` of {step.work.snapshot.visit.phase!r} must return text, or raise ToolError.")
+    step.work.announce(text)
+    return Stop(Status.NEEDS_INPUT, listens=True)
+
+
+def _loop(step: StepContext, results: list[Result]) -> str | None:
+    step.work.state.settle()
+    snapshot = step.work.snapshot
+    moves = [*snapshot.effort.moves, loops.move_of(results, digest(snapshot.state)[:8])][-loops.MEMORY :]
+    step.work.update_attempts(moves=moves)
+    return loops.find_loop(moves)
+
+
+async def _loaded(step: StepContext, shown: Shown) -> Shown:
+    """The tools that can be described. One whose server is down is left out, and the phase goes on without it."""
+    for tool in shown.values():
+        if tool.parameters is None:
+            try:
+                await tool.load(min(tool.timeout, step.seconds_left / 2))
+            except Exception as error:
+                step.work.note(f"The tool {tool.name} was not available.")
+                step.work.record(events.ToolDown(tool=tool.name, error=explain(error)))
+    return {name: tool for name, tool in shown.items() if tool.parameters is not None}

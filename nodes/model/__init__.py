@@ -1,1 +1,0 @@
-"""Model phases, and all chat-model I/O. LangChain is imported only once a model is in use."""

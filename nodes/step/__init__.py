@@ -1,0 +1,1 @@
+"""Runs one step of any kind of phase, inside the limits of its turn."""

@@ -1,0 +1,113 @@
+"""One step of any phase: run it inside its limits, act on its outcome, and stage the commit."""
+
+import asyncio
+import logging
+
+from phasegate.checkpoints.database import Disconnected
+from phasegate.checkpoints.lease import LeaseLost
+from phasegate.checkpoints.work.codec import MAX_STATE_CHARS
+from phasegate.core import events
+from phasegate.core.errors import WorkflowError
+from phasegate.core.jsontext import dumps, jsonable
+from phasegate.core.run import Status
+from phasegate.gating.limits import out_of_time, require_step
+from phasegate.nodes.contract import Move, Outcome, Phase, Stop
+from phasegate.nodes.step import failures, overrides
+from phasegate.nodes.step.staging import stage
+from phasegate.nodes.step.turn import Turn
+
+GRACE_SECONDS = 5  # for the reply and output of a turn that has used all its time
+
+log = logging.getLogger("phasegate")
+
+
+async def take_step(turn: Turn) -> bool:
+    """Run the current phase once, and stage its commit. True if the turn goes on."""
+    await turn.work.catch_up()
+    phase = turn.blueprint.phases.get(turn.work.snapshot.visit.phase)
+    try:
+        outcome = await _act(turn, phase)
+    except (LeaseLost, Disconnected):
+        raise
+    except Exception as error:
+        turn.work.rewind()
+        outcome = failures.interrupted(turn, phase, error)
+        await _try_to_update_output(turn)
+    stage(turn, outcome if isinstance(outcome, Stop) else None)
+    return not isinstance(outcome, Stop)
+
+
+async def _act(turn: Turn, phase: Phase | None) -> Outcome:
+    work, step = turn.work, turn.step
+    for decision in work.waiting(events.Decision):
+        step.guards.take_decision(decision)
+        work.save()
+    outcome = overrides.overruled(turn)
+    if outcome is None and work.misfit is not None:
+        outcome = await overrides.rescue(turn, phase, work.misfit)
+    elif outcome is None:
+        assert phase is not None
+        outcome = await _within_limits(turn, phase)
+    if isinstance(outcome, Move):
+        assert phase is not None
+        _follow(turn, phase, outcome)
+        return outcome
+    work.state.settle()
+    if isinstance(outcome, Stop):
+        await (_try_to_update_output if outcome.status is Status.CANCELLED else _update_output)(turn)
+    return outcome
+
+
+async def _within_limits(turn: Turn, phase: Phase) -> Outcome:
+    step, snapshot, traits = turn.step, turn.work.snapshot, phase.traits
+    if traits.metered and not snapshot.in_flight:
+        require_step(step.limits, snapshot.spent, step.seconds_left)
+    if traits.write:  # cutting a write short would only make its outcome unknown
+        return await phase.run(step)
+    try:
+        async with asyncio.timeout(step.seconds_left if traits.metered else _with_grace(turn)) as clock:
+            return await phase.run(step)
+    except TimeoutError:
+        if clock.expired():
+            raise out_of_time(step.limits) from None
+        raise
+
+
+def _follow(turn: Turn, phase: Phase, move: Move) -> None:
+    """Apply an edge to the guards that the run has passed, and enter the phase that it leads to."""
+    blueprint, work, guards, edge = turn.blueprint, turn.work, turn.step.guards, move.edge
+    work.state.settle(verify=blueprint.guarded_by(phase.name) if edge.passes else ())
+    turn.step.operations.drop_unsent()
+    guards.keep(lambda each: edge.keeps(each.field))
+    if edge.passes:
+        guards.grant(phase.name, blueprint.guarded_by(phase.name), skipped=move.skipped)
+    if edge.completes and any(phase.name in write.after for write in blueprint.writes):
+        guards.complete(phase.name)
+    for request in (each for each in work.snapshot.requests if each.in_force):
+        field, approval = request.field, request.approval
+        # Nobody should be asked to decide on a request that the run has walked away from.
+        is_left = approval.status == "open" and not blueprint.leads_back(edge.target, approval.phase, field)
+        if is_left or not edge.keeps(field) or request.fingerprint != work.state.fingerprint(field):
+            guards.withdraw(request)
+    turn.enter(edge.target, edge.label)
+
+
+async def _update_output(turn: Turn) -> None:
+    if turn.blueprint.output is not None and turn.work.misfit is None:
+        async with asyncio.timeout(_with_grace(turn)):
+            output = jsonable(await turn.step.call(turn.blueprint.output, copy=True, may_yield=True))
+        if len(dumps(output)) > MAX_STATE_CHARS:
+            raise WorkflowError(f"The workflow's output is over {MAX_STATE_CHARS:,} characters of JSON. Return less.")
+        turn.work.set_output(output)
+
+
+async def _try_to_update_output(turn: Turn) -> None:
+    """A stop keeps its partial output, but the failure that it reports is the first one."""
+    try:
+        await _update_output(turn)
+    except Exception as error:
+        log.warning("Run %s kept its earlier output after %s.", turn.work.row.id, type(error).__name__)
+
+
+def _with_grace(turn: Turn) -> float:
+    return max(turn.step.seconds_left, GRACE_SECONDS)

@@ -1,0 +1,127 @@
+"""What a phase is given when it runs, and how it calls the workflow's own functions."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from typing import Any, NoReturn, TypeVar
+
+from pydantic import BaseModel
+
+from phasegate.checkpoints.work.guards import Guards
+from phasegate.checkpoints.work.operations import Operations
+from phasegate.checkpoints.work.unit import UnitOfWork
+from phasegate.core import events
+from phasegate.core.caller import Caller
+from phasegate.core.context import Context
+from phasegate.core.errors import Incompatible, WorkflowError
+from phasegate.core.limits import Limits
+from phasegate.core.run import Approval, Message, Operation
+from phasegate.nodes.calling import Function, Words, is_async, name_of, require_text, with_deps
+from phasegate.nodes.chat.ask import ask
+from phasegate.nodes.chat.client import Meter, Models
+
+A = TypeVar("A", bound=BaseModel)
+
+
+class StepContext:
+    """A phase changes the run through `work`, `guards` and `operations`, and says what comes next with its outcome."""
+
+    def __init__(self, work: UnitOfWork, limits: Limits, version: int, deps: object, models: Models) -> None:
+        self.work, self.guards, self.operations = work, Guards(work), Operations(work)
+        self.limits, self.models, self.meter = limits, models, Meter(work, limits, version)
+        self.caller = Caller(work.row.caller_id, work.snapshot.roles, work.row.tenant)
+        self._deps = deps
+
+    @property
+    def now(self) -> datetime:
+        """The time on the database's clock."""
+        return self.work.lease.now
+
+    @property
+    def seconds_left(self) -> float:
+        return self.limits.seconds - self.work.seconds_spent
+
+    async def call(
+        self,
+        function: Function,
+        *arguments: object,
+        copy: bool = False,
+        just_before: Callable[[], None] = lambda: None,
+        may_yield: bool = False,
+    ) -> Any:
+        """Run `function(ctx, *arguments)`. With `copy`, what it does to the state is lost."""
+        view, state = _CallView(self), self._state(copy)
+
+        def enter(deps: object) -> Any:
+            just_before()
+            return function(Context(state, deps, view), *arguments)
+
+        try:
+            result = await with_deps(self._deps, self.caller, enter, blocking=not is_async(function))
+        finally:
+            view.is_over = True
+        if not may_yield and (inspect.isgenerator(result) or inspect.isasyncgen(result)):
+            name = name_of(function)
+            raise WorkflowError(f"`{name}` is a generator, so its body never ran. Return instead of yielding.")
+        return result
+
+    async def words(self, source: Words) -> str:
+        """Text that a declaration gives either outright or as a function of the context."""
+        return source if isinstance(source, str) else require_text(source, await self.call(source))
+
+    async def needs(self, needed: Function | None) -> bool:
+        """Only False skips a guard, so that a function which forgets to return cannot."""
+        return needed is None or await self.call(needed) is not False
+
+    def _state(self, copy: bool) -> Any:
+        if self.work.misfit is not None:
+            return _UnreadableState(self.work.misfit)
+        return self.work.state.value.model_copy(deep=True) if copy else self.work.state.value
+
+
+class _UnreadableState:
+    """Stands in for a state that no longer fits, so that a `lookup` or `record` which does not read it still works."""
+
+    def __init__(self, misfit: str) -> None:
+        self._misfit = misfit
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise Incompatible(self._misfit)
+
+
+class _CallView:
+    """What one call's `ctx` reads and writes. A thread that outlives its call can no longer add to the run."""
+
+    def __init__(self, step: StepContext) -> None:
+        self._step, self._work = step, step.work
+        self.run_id, self.caller, self.is_over = step.work.row.id, step.caller, False
+
+    @property
+    def now(self) -> datetime:
+        return self._step.now
+
+    @property
+    def conversation(self) -> Sequence[Message]:
+        entries = map(events.typed, self._work.transcript)
+        spoken = (each for each in entries if isinstance(each, events.Message | events.Reply))
+        return [Message("user" if isinstance(each, events.Message) else "assistant", each.text) for each in spoken]
+
+    @property
+    def operations(self) -> Sequence[Operation]:
+        return [operation.model_copy(deep=True) for operation in self._work.snapshot.operations]
+
+    @property
+    def approvals(self) -> Sequence[Approval]:
+        return [request.approval.model_copy(deep=True) for request in self._work.snapshot.requests]
+
+    def say(self, text: str) -> None:
+        if not self.is_over:
+            self._work.say(text)
+
+    def note(self, text: str) -> None:
+        if not self.is_over:
+            self._work.note(text)
+
+    async def ask(self, schema: type[A], prompt: str, label: str | None, timeout: float | None) -> A | None:
+        client = None if self.is_over else self._step.models.client()
+        return None if client is None else await ask(client, self._step.meter, schema, prompt, label, timeout)

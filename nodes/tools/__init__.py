@@ -1,0 +1,1 @@
+"""Tools that come from elsewhere: LangChain, and MCP servers."""

@@ -1,0 +1,76 @@
+"""A whole workflow as plain data. It is the JSON format and the snapshot, and all else in a review is made from it."""
+
+import json
+import pkgutil
+from dataclasses import asdict
+from importlib import import_module
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, SerializeAsAny
+
+from phasegate.nodes import kinds
+from phasegate.nodes.blueprint import Blueprint
+from phasegate.nodes.description import BY_KIND, Description, Part, WriteFacts
+from phasegate.nodes.proof import gaps, remedy
+
+FORMAT = 1
+
+
+def _by_kind(phase: Any) -> Any:
+    if isinstance(phase, Description):
+        return phase
+    for module in pkgutil.walk_packages(kinds.__path__, f"{kinds.__name__}."):  # each registers its description
+        import_module(module.name)
+    if not isinstance(phase, dict) or str(phase.get("kind")) not in BY_KIND:
+        raise ValueError("it is of no known kind")
+    return BY_KIND[phase["kind"]].model_validate(phase)
+
+
+class Gap(Part):
+    """A path on which the proof fails."""
+
+    effect: str
+    missing: str
+    path: list[str]
+    remedy: str
+
+
+class Design(Part):
+    format: int
+    workflow: str
+    version: int
+    limits: dict[str, int | float | None]
+    phases: Annotated[list[Annotated[SerializeAsAny[Description], BeforeValidator(_by_kind)]], Field(min_length=1)]
+    """The first is the start."""
+    gaps: list[Gap]
+
+    @property
+    def start(self) -> str:
+        return self.phases[0].name
+
+    @property
+    def by_name(self) -> dict[str, Description]:
+        return {phase.name: phase for phase in self.phases}
+
+    @property
+    def writes(self) -> dict[str, WriteFacts]:
+        return {phase.name: phase.facts.write for phase in self.phases if phase.facts.write}
+
+    def to_json(self) -> str:
+        return json.dumps(self.model_dump(mode="json"), indent=2) + "\n"
+
+
+def describe(blueprint: Blueprint) -> Design:
+    """Nothing is called or contacted, so the result is the same everywhere."""
+    limits = asdict(blueprint.limits)
+    return Design(
+        format=FORMAT,
+        workflow=blueprint.name,
+        version=blueprint.version,
+        limits={name: value if isinstance(value, int | None) else float(value) for name, value in limits.items()},
+        phases=[phase.describe() for phase in blueprint.phases.values()],
+        gaps=[
+            Gap(effect=gap.effect, missing=gap.missing, path=gap.path, remedy=remedy(blueprint, gap))
+            for gap in gaps(blueprint, blueprint.start.name)
+        ],
+    )

@@ -1,0 +1,64 @@
+"""What was proved of a design, and the risks that no proof rules out."""
+
+from collections.abc import Iterator
+
+from phasegate.core.text import listed
+from phasegate.nodes.description import WriteFacts
+from phasegate.review.design import Design
+from phasegate.review.routes import links, paths_from
+
+BLIND_SPOT = (
+    "This reads declarations and cannot see inside functions: what a tool, a guard, a `needed`, a `when` "
+    "or a computed prompt does must be reviewed in the code."
+)
+
+
+def failures(design: Design) -> list[str]:
+    return [
+        f"Phase {gap.effect!r} can be reached without {gap.missing!r}: {' -> '.join(gap.path)}. {gap.remedy}"
+        for gap in design.gaps
+    ]
+
+
+def proofs(design: Design) -> list[str]:
+    proved = [f"Every phase can be reached from {design.start}, and can reach an end."]
+    for effect, write in design.writes.items():
+        proved += _proofs_of(design, effect, write)
+    return proved if design.writes else [*proved, "There is no effect: the workflow declares no write."]
+
+
+def _proofs_of(design: Design, effect: str, write: WriteFacts) -> Iterator[str]:
+    missing, phases = {gap.missing for gap in design.gaps if gap.effect == effect}, design.by_name
+    if guards := [guard for guard in write.guards if guard not in missing]:
+        skippable = [guard for guard in guards if (consent := phases[guard].facts.consent) and consent.skippable]
+        but = f" Code may skip {listed(skippable)} as not `needed`." if skippable else ""
+        yield f"Every path to {effect} passes {listed(guards)}.{but}"
+    if after := [name for name in write.after if name not in missing]:
+        yield f"No run reaches {effect} before it has passed {listed(after)}."
+
+
+def warnings(design: Design) -> list[str]:
+    risks, required = list[str](), {name for write in design.writes.values() for name in (*write.guards, *write.after)}
+    for name, phase in design.by_name.items():
+        risks += phase.facts.risks
+        if (consent := phase.facts.consent) and not consent.is_from_caller and name not in required and design.writes:
+            risks.append(
+                f"No effect lists the approval {name}, so nothing proves that it is passed. Add it to `guards`."
+            )
+    for cycle in _busy_cycles(design):
+        risks.append(
+            f"The cycle {' -> '.join(cycle)} has no wait. Unless its code counts the rounds, "
+            f"its only bound is the turn's limit of {design.limits['steps']} steps."
+        )
+    return risks
+
+
+def _busy_cycles(design: Design) -> Iterator[list[str]]:
+    """The shortest cycle through the first phase of each group that can go round within one turn."""
+    onward, reported = links(design, lambda phase, edge: edge in phase.facts.instant), set[str]()
+    reach = {name: paths_from(onward, name) for name in onward}
+    for name, targets in onward.items():
+        ways_back = [reach[target][name] for target in targets if name in reach[target]]
+        if ways_back and name not in reported:
+            reported |= {other for other in reach[name] if name in reach[other]}
+            yield [name, *min(ways_back, key=len)]

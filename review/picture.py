@@ -1,0 +1,163 @@
+"""What a diagram shows, whichever language draws it."""
+
+import re
+import textwrap
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Literal
+
+from phasegate.nodes.description import Description
+from phasegate.review.design import Design
+from phasegate.review.escaping import one_line
+from phasegate.review.routes import Keep, is_ordinary, links
+
+Mark = Literal["added", "removed", "changed", "danger", "visited", "current", "faded"]
+Pair = tuple[str, str]
+
+COLOURS = {  # fill and outline
+    "model": ("#e8e4ff", "#5b46c9"),
+    "code": ("#f3f4f6", "#636b78"),
+    "guard": ("#fff4cc", "#a37a00"),
+    "confirm": ("#ffecd1", "#b86a00"),
+    "approval": ("#ffdfc7", "#b84f0a"),
+    "wait": ("#dcf0fb", "#1d76a8"),
+    "effect": ("#ffdde3", "#b8234a"),
+    "end": ("#e9ecef", "#454c56"),
+    "completed": ("#daf5e1", "#22783f"),
+}
+MARKS: dict[Mark, tuple[str, str]] = {
+    "added": ("#d3f5dc", "#1a7f37"),
+    "removed": ("#f6f8fa", "#82071e"),
+    "changed": ("#fff1b8", "#9a6700"),
+    "danger": ("#ffd8d6", "#cf222e"),
+    "visited": ("#dcecff", "#0b62d0"),
+    "current": ("#a9d0ff", "#063a80"),
+    "faded": ("#ffffff", "#b4bac2"),
+}
+INK, LINE, FAINT = "#1c2128", "#4a525e", "#8b939e"
+
+MOST_RETURNS = 3
+"""Past this many arrows back to one phase, each is written in the phase that it leaves, as second looks are."""
+_WIDTH, _MOST_LINES = 36, 6
+
+
+@dataclass
+class Node:
+    id: str
+    name: str
+    shape: str
+    fill: str
+    outline: str
+    caption: list[str]
+    items: list[str]
+    mark: Mark | None
+    remarks: list[str]
+    returns: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Arrow:
+    source: str
+    target: str
+    label: str
+    passes: bool
+    goes_back: bool
+    mark: Mark | None
+
+    @property
+    def colour(self) -> str:
+        return MARKS[self.mark][1] if self.mark else FAINT if self.goes_back else LINE
+
+
+@dataclass
+class Picture:
+    title: str
+    nodes: list[Node]
+    """The first is the start."""
+    arrows: list[Arrow]
+
+
+@dataclass
+class Overlay:
+    """What to pick out: a run, a change or a failed proof. With any marks, all that has none is faded."""
+
+    title: str = ""
+    phases: dict[str, Mark] = field(default_factory=dict)
+    remarks: dict[str, list[str]] = field(default_factory=dict)
+    edges: dict[Pair, Mark] = field(default_factory=dict)
+    labels: dict[Pair, str] = field(default_factory=dict)
+    """In place of an edge's own label. A pair that is no edge gets an arrow too."""
+
+
+def picture(design: Design, overlay: Overlay) -> Picture:
+    unmarked: Mark | None = "faded" if overlay.phases or overlay.edges else None
+    nodes = {
+        phase.name: _node(number, phase, overlay.phases.get(phase.name, unmarked), overlay.remarks.get(phase.name, []))
+        for number, phase in enumerate(design.phases)
+    }
+    labels, place, arrows = _labels(design) | overlay.labels, _order(design), []
+    passing = _pairs(design, lambda phase, edge: edge.passes)
+    ordinary = _pairs(design, is_ordinary)
+    returns = Counter(target for source, target in ordinary if place[target] < place[source])
+    for (source, target), label in labels.items():
+        pair, goes_back = (source, target), place[target] <= place[source]
+        if goes_back and pair not in overlay.edges and (returns[target] > MOST_RETURNS or pair not in ordinary):
+            nodes[source].returns += _wrap(f"↩ {target} ({label})" if label else f"↩ {target}")
+        else:
+            mark = overlay.edges.get(pair, unmarked)
+            arrows.append(Arrow(nodes[source].id, nodes[target].id, one_line(label), pair in passing, goes_back, mark))
+    title = f"{design.workflow}, version {design.version}" + (f": {overlay.title}" if overlay.title else "")
+    return Picture(one_line(title), [*nodes.values()], arrows)
+
+
+def _node(number: int, phase: Description, mark: Mark | None, remarks: list[str]) -> Node:
+    facts, label = phase.facts, [f"“{phase.label}”"] if phase.label else []
+    fill, outline = MARKS[mark] if mark else COLOURS[facts.look]
+    return Node(
+        # The prefix keeps a name such as `end` from being read as a keyword.
+        id=f"p_{phase.name}" if re.fullmatch(r"\w+", phase.name, re.ASCII) else f"p{number}",
+        name=phase.name,
+        shape="end" if facts.look == "completed" else facts.look,
+        fill=fill,
+        outline=outline,
+        caption=[line for text in (*label, *facts.caption) for line in _wrap(text)],
+        items=[one_line(tool.name) + (" (at times)" if tool.when else "") for tool in facts.tools],
+        mark=mark,
+        remarks=[line for text in remarks for line in _wrap(text)],
+    )
+
+
+def _wrap(text: str) -> list[str]:
+    return textwrap.wrap(one_line(text), _WIDTH, max_lines=_MOST_LINES, placeholder=" …", break_on_hyphens=False)
+
+
+def _pairs(design: Design, keep: Keep) -> set[Pair]:
+    return {(source, target) for source, targets in links(design, keep).items() for target in targets}
+
+
+def _labels(design: Design) -> dict[Pair, str]:
+    """Edges between the same two phases share an arrow."""
+    found: dict[Pair, list[str]] = {}
+    for phase in design.phases:
+        for edge in phase.edges:
+            found.setdefault((phase.name, edge.target), []).append(edge.label)
+    return {pair: ", ".join(filter(None, dict.fromkeys(labels))) for pair, labels in found.items()}
+
+
+def _order(design: Design) -> dict[str, int]:
+    """Each phase's place from the top. A walk that tries the way to success first decides which edges go back."""
+    phases, seen, finished = design.by_name, set[str](), []
+
+    def walk(phase: Description) -> None:
+        seen.add(phase.name)
+        for edge in sorted(phase.edges, key=lambda edge: not edge.passes):
+            if edge.target not in seen and edge.label != "reopen" and is_ordinary(phase, edge):
+                walk(phases[edge.target])
+        finished.append(phase.name)
+
+    order: list[str] = []
+    for phase in design.phases:  # after the start, those that only a reopening reaches
+        if phase.name not in seen:
+            walk(phase)
+            order += reversed(finished[len(order) :])
+    return {name: place for place, name in enumerate(order)}
