@@ -32,6 +32,7 @@ class StoreSettings(BaseModel):
     delivery_days: int | None = Field(default=None, ge=0, le=999)
     columns: dict[str, str] = Field(default_factory=dict, description="The file's heading for each field.")
     decimal_mark: Literal[".", ","] | None = Field(default=None, description="Settles prices such as 1.299.")
+    encoding: str | None = Field(default=None, description="The file's encoding, such as cp1252. Detected if unset.")
 
     @field_validator("currency")
     @classmethod
@@ -39,6 +40,16 @@ class StoreSettings(BaseModel):
         if code is not None and code.upper() not in CODES:
             raise ValueError(f"{code!r} is not a currency code. Write one such as USD or EUR")
         return code and code.upper()
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str | None) -> str | None:
+        if name is not None:
+            try:
+                "\n".encode(name).decode(name, "replace")  # This also refuses codecs that are not for text files.
+            except (LookupError, ValueError):
+                raise ValueError(f"{name!r} is not an encoding. Write one such as utf-8, cp1252 or cp932") from None
+        return name
 
     @field_validator("url", "image")
     @classmethod

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from stat import S_ISREG
 
 from phasegate.graphs.gifts.catalog.files.delimited import delimited_rows
-from phasegate.graphs.gifts.catalog.files.encoding import encoding_of
+from phasegate.graphs.gifts.catalog.files.encoding import NOT_TEXT, open_text
 from phasegate.graphs.gifts.catalog.files.feed import feed_rows
 from phasegate.graphs.gifts.catalog.files.objects import json_rows
 from phasegate.graphs.gifts.catalog.files.rows import MAX_FILE_BYTES, Row, Source
@@ -24,7 +24,7 @@ def rows_of(source: Source) -> Iterator[Row]:
         yield from _rows_by_kind(source)
     except OSError as error:
         raise source.error(f"cannot be read: {error.strerror or error}. Check the path.") from None
-    except (UnicodeError, zipfile.BadZipFile) as error:
+    except zipfile.BadZipFile as error:
         raise source.error(f"is damaged ({error}). Export it again.") from None
 
 
@@ -36,13 +36,13 @@ def _rows_by_kind(source: Source) -> Iterator[Row]:
     for signature, what in _OTHER_KINDS.items():
         if start.startswith(signature):
             raise source.error(f"is {what}.")
-    with source.path.open(encoding=encoding_of(source, start), errors="replace", newline=None) as text:
+    with open_text(source) as text:
         opening = text.read(65_536).lstrip("\ufeff \t\n\0")
         text.seek(0)
         if not opening:
             raise source.error("is empty. Export the catalogue again.")
         if sum(c < "\t" for c in opening[:1_000]) * 50 > max(len(opening[:1_000]), 200):  # a stray NUL is padding
-            raise source.error("is not text. Export the catalogue as CSV, XLSX, XML or JSON.")
+            raise source.error(NOT_TEXT)
         if opening[0] == "<":
             yield from feed_rows(source, text)
         elif _is_json(opening) or source.path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
@@ -58,7 +58,7 @@ def _first_bytes(source: Source) -> bytes:
     if status.st_size > MAX_FILE_BYTES:
         raise source.error(f"is {status.st_size:,} bytes, over the limit of 500 MB. Split it into several stores.")
     with source.path.open("rb") as file:
-        return file.read(4_096)
+        return file.read(64)
 
 
 def _is_json(opening: str) -> bool:

@@ -1,72 +1,68 @@
-"""Which encoding a text file is in."""
+"""Opens a catalogue file as text, in the encoding that the store's settings name or that chardet detects."""
 
-import codecs
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TextIO
+
+import chardet
 
 from phasegate.graphs.gifts.catalog.files.rows import Source
 
-_BOMS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
-_WESTERN = frozenset("àáâãäåçèéêëìíîïñòóôõöøùúûüßœæÀÉÇÖÄÜÅ€£¥’“”–—°®©™«»\xa0")
-_OTHER_SCRIPTS = ["cp1251", "cp1256", "cp1253", "cp1255", "cp932", "euc_jp", "gb18030", "big5", "cp949", "cp874"]
+_CHUNK = 1 << 20
+_LONG_ASCII_RUN = re.compile(rb"[\t-\r -~]{132,}")
+# Shops do not export in these, but ASCII text can pass for the first two, and Windows-1252 for the others.
+_UNLIKELY = ("utf-7", "hz", "mac-latin2", "mac-iceland", "mac-turkish")
+NOT_TEXT = "is not text. Export the catalogue as CSV, XLSX, XML or JSON. If it is text, set the store's `encoding`."
+_REMEDY = "Set the store's `encoding`, for example to cp1252 or cp932, or export the file again as UTF-8."
 
 
-def encoding_of(source: Source, start: bytes) -> str:
-    for mark, name in _BOMS.items():
-        if start.startswith(mark):
-            return name
-    even, odd = start[::2].count(0), start[1::2].count(0)
-    if abs(even - odd) > len(start) // 10:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    sample = _around_first_fault(source)
-    if sample is None:
-        return "utf-8"
-    if declared := re.match(rb"\s*<\?xml[^>]*encoding=[\"']([\w-]+)", start):
-        with suppress(LookupError, UnicodeError):
-            name = codecs.lookup(declared[1].decode()).name
-            if not name.startswith("utf") and b"<".decode(name) == "<":
-                return "cp1252" if name in ("iso8859-1", "ascii") else name
-    name = _guess(sample)
-    source.hints.append(
-        f"The file is not valid UTF-8, and was read as {name}. If letters look wrong, save it as UTF-8."
-    )
-    return name
+@contextmanager
+def open_text(source: Source) -> Iterator[TextIO]:
+    """Open the file. A byte that cannot be decoded raises InvalidInput when the caller reads it."""
+    encoding = (source.settings and source.settings.encoding) or _detect(source)
+    try:
+        with source.path.open(encoding=encoding) as text:
+            yield text
+    except UnicodeError:
+        line = _first_undecodable_line(source.path, encoding)
+        raise source.error(f"cannot be decoded as {encoding}. {_REMEDY}", line) from None
 
 
-def _around_first_fault(source: Source) -> bytes | None:
-    """Whole lines near the first byte that is not UTF-8, or None if there is none."""
-    decoder = codecs.getincrementaldecoder("utf-8")()
-    with source.path.open("rb") as file:
-        while chunk := file.read(1 << 18) + file.readline(1 << 18):
-            try:
-                decoder.decode(chunk)
-            except UnicodeDecodeError:
-                return chunk
+def _detect(source: Source) -> str:
+    sample = _sample(source.path)
+    encoding = chardet.detect(sample, prefer_superset=True, compat_names=False, exclude_encodings=_UNLIKELY)["encoding"]
+    if encoding is None:
+        raise source.error(NOT_TEXT)
+    if not (sample.isascii() or encoding.startswith("utf")):
+        source.hints.append(f"The file was read as {encoding}. If letters look wrong, set the store's `encoding`.")
+    return encoding
+
+
+def _sample(path: Path) -> bytes:
+    """The bytes to show chardet: the file with its long runs of ASCII shortened.
+
+    chardet judges by the start of what it is given, and a catalogue's first accented letter may be on its last line.
+    """
+
+    def shorten(run: re.Match[bytes]) -> bytes:
+        return run[0][:64] + run[0][-64 - len(run[0]) % 4 :]  # Cutting in fours keeps UTF-16 and UTF-32 aligned.
+
+    sample = b""
+    with path.open("rb") as file:
+        while len(sample) <= chardet.DEFAULT_MAX_BYTES and (chunk := file.read(_CHUNK)):
+            sample = _LONG_ASCII_RUN.sub(shorten, sample + chunk)
+    return sample
+
+
+def _first_undecodable_line(path: Path, encoding: str) -> int | None:
+    line = 1
+    # UTF-16 refuses a file that has no byte order mark, whatever `errors` says.
+    with suppress(UnicodeError), path.open(encoding=encoding, errors="replace") as text:
+        while chunk := text.read(_CHUNK):
+            before, found, _ = chunk.partition("\ufffd")
+            line += before.count("\n")
+            if found:
+                return line
     return None
-
-
-def _guess(sample: bytes) -> str:
-    as_utf8 = re.sub(r"[\0-\x7f]", "", sample.decode("utf-8", "replace"))
-    if as_utf8.count("\ufffd") * 3 < len(as_utf8):
-        return "utf-8"  # with a few damaged characters
-    with suppress(UnicodeDecodeError):
-        if re.search("[\u3041-\u30fc]{2}|価格|商品", sample.decode("cp932")):
-            return "cp932"
-    high = re.findall(rb"[\x80-\xff]+", sample)
-    # Accented letters stand alone or in pairs, while other scripts fill whole words.
-    if sum(len(run) for run in high if len(run) > 2) * 2 > sum(map(len, high)):
-        from charset_normalizer import from_bytes
-
-        if best := from_bytes(b" ".join(high), cp_isolation=_OTHER_SCRIPTS, threshold=1).best():
-            return best.encoding
-    letters = b"".join(high)
-    return max(
-        ("cp1252", "mac_roman", "cp850"),
-        key=lambda name: sum(c in _WESTERN for c in letters.decode(name, "replace")) * (1.3 if name == "cp1252" else 1),
-    )

@@ -86,7 +86,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(read, samples, way):
 @pytest.mark.parametrize(
     ("header", "title", "encoding"),
     [
-        ("Nom;Prix TTC", "Théière", "cp1252"),
+        ("Nom;Prix TTC", "Théière en fonte émaillée", "cp1252"),
         ("TITOLO;PREZZO", "Caffè", "utf-8"),
         ("Nome do produto;Preço", "Violão", "cp1252"),
         ("商品名;価格", "コーヒーカップ", "cp932"),

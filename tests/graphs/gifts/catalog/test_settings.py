@@ -15,6 +15,9 @@ from phasegate.graphs.gifts.catalog import StoreSettings
         ({"url": "javascript:alert({id})"}, "http or https"),
         ({"image": "https://shop.example/{id.__class__}"}, "can be filled in"),
         ({"ships_to": ["France"]}, "not a country code"),
+        ({"encoding": "western"}, "not an encoding"),
+        ({"encoding": "base64"}, "not an encoding"),
+        ({"encoding": ""}, "not an encoding"),
         ({"columns": {"prise": "Cost"}}, "Did you mean 'price'"),
     ],
 )
@@ -30,4 +33,4 @@ def test_norway_survives_yaml():
 def test_the_settings_import_no_reader():
     code = "import sys; from phasegate.graphs.gifts.catalog import StoreSettings; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"phasegate.graphs.gifts.catalog.reader", "Stemmer", "openpyxl"} & set(modules)
+    assert not {"phasegate.graphs.gifts.catalog.reader", "Stemmer", "openpyxl", "chardet", "nh3"} & set(modules)
