@@ -7,10 +7,16 @@ from datetime import UTC, date, datetime, timedelta
 from itertools import permutations
 
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,30});")
-_UNSEEN = re.compile(r"<!--.*?(?:-->|$)|<(script|style)\b.*?(?:</\1\s*>|$)", re.I | re.S)
-_INLINE = re.compile(r"</?(?:a|b|i|u|em|strong|span|font|sup|sub|small|mark)(?:\s[^<>]*)?>", re.I)
-_BLOCK = re.compile(r"</?(?:p|br|div|h[1-6]|li|ul|ol|img)(?:[\s/][^<>]*)?>", re.I)
-_TAG = re.compile(r"<[/!?]?[A-Za-z][^<>]*>")
+_INLINE = "a|b|i|u|em|strong|span|font|sup|sub|small|mark"
+_BLOCK = "p|br|div|h[1-6]|li|ul|ol|img|script|style"
+# A "<" that is part of the text: one that starts no tag at all, or one that starts no common tag.
+_NOT_A_TAG = re.compile(r"<(?!!--|[/!?]?[A-Za-z][^<>]*>)")
+_NOT_A_COMMON_TAG = re.compile(rf"<(?!!--|/?(?:{_INLINE}|{_BLOCK})(?:[\s/][^<>]*)?>)", re.I)
+_BETWEEN_WORDS = re.compile(rf"<(?!/?(?:{_INLINE})[\s/>])", re.I)
+_PACKAGING = re.compile(r"<!\[CDATA\[|\]\]>|;base64,[A-Za-z0-9+/=]+")
+_NOT_SHOWN = {"script", "style", "title", "noscript", "iframe"}
+_MAX_HTML = 100_000
+_MAX_TAGS = 1_000
 # Terminal controls, overrides of text direction, and the lone surrogates that JSON can hold.
 _CONTROL = re.compile(
     "\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]"
@@ -26,14 +32,24 @@ def plain(text: str, limit: int, *, any_tag: bool = False) -> str:
     for _ in range(2):  # feeds often escape twice
         if "&" in text:
             text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
-    if "<" in text:
-        text = _BLOCK.sub(" ", _INLINE.sub("", _UNSEEN.sub(" ", text)))
-        text = _TAG.sub(" ", text) if any_tag else text
     text = " ".join(text.split())
     if not text.isprintable():
         text = " ".join(_CONTROL.sub("", text).split())
+    if "<" in text:
+        text = " ".join(_without_html(text, _NOT_A_TAG if any_tag else _NOT_A_COMMON_TAG).split())
     text = unicodedata.normalize("NFC", text)
     return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def _without_html(text: str, literal_bracket: re.Pattern[str]) -> str:
+    import nh3
+
+    # The parser's time grows with the square of the nesting, and only the start of the text is kept anyway.
+    text = _PACKAGING.sub("", text)[:_MAX_HTML]
+    text = literal_bracket.sub("&lt;", text.replace("&", "&amp;"))
+    text = "<".join(text.split("<")[: _MAX_TAGS + 1])
+    # nh3 leaves nothing in a tag's place, which would join the words of two paragraphs.
+    return html.unescape(nh3.clean(_BETWEEN_WORDS.sub(" <", text), tags=set(), clean_content_tags=_NOT_SHOWN))
 
 
 def quoted(text: str) -> str:

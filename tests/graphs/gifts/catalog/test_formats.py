@@ -136,6 +136,24 @@ def test_text_loses_markup_and_terminal_controls(read):
     assert (mug.title, mug.description) == ("Mug <Blue>", "A&B")
 
 
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("<p>Hand<b>made</b>.</p><p>Oak</p><table><tr><td>10</td><td>cm</td></tr></table>", "Handmade. Oak 10 cm"),
+        ('<a title="a > b">Oak</a><!-- <p>old</p> --><style>p {}</style>', "Oak"),
+        ("&lt;p&gt;Salt &amp;amp; pepper&lt;/p&gt;", "Salt & pepper"),
+        ("<p>Ages <5, pen&notes, width<height", "Ages <5, pen&notes, width<height"),
+        ("<![CDATA[<p>Oak</p>]]>", "Oak"),
+        ("<p>Oak\ud800</p><noscript><img src=a></noscript>", "Oak"),
+        (f'<img src="data:image/png;base64,{"A" * 200_000}">Oak', "Oak"),
+        ("Oak" + "<div>" * 500_000, "Oak"),
+    ],
+    ids=["blocks", "unseen", "escaped", "no tags", "CDATA", "surrogate", "embedded image", "deep nesting"],
+)
+def test_a_description_keeps_only_the_text_that_a_browser_would_show(read, markup, text):
+    assert read(json.dumps([{"title": "Tray", "price": 1, "description": markup}])).products[0].description == text
+
+
 def test_nested_json_gives_its_cheapest_variant(read):
     product = {"title": "Mug", "variants": [{"price": "15.00"}, {"price": "12.50"}]}
     assert offers(read(json.dumps({"data": {"products": [product]}}))) == [("Mug", Decimal("12.50"))]
