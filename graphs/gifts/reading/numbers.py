@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
+
+from text_to_num import text2num  # type: ignore[import-untyped]
 
 from phasegate.graphs.gifts.reading.vocabulary import split, table
 
@@ -27,6 +29,7 @@ _PIECE = re.compile(
 )
 _GROUPED = re.compile(r"([1-9][0-9]{0,2}([.,' ])(?:[0-9]{2,3}\2)*[0-9]{3})(?:(?!\2)[.,]([0-9]{1,2}))?")
 _PLAIN = re.compile(r"([0-9]+)(?:[.,]([0-9]{1,2}))?")
+_LANGUAGES = ("en", "fr", "it", "pt")  # text2num has no Japanese, so `_parse_kanji` reads that.
 _CONJUNCTIONS = (" and ", " et ", " e ", "-et-")
 _ALSO_WORDS = ("un", "une", "uno", "una", "um", "uma", "sei")  # articles and the like
 _ONLY_SCALES = ("k", "grand")  # never a number by themselves
@@ -63,11 +66,11 @@ def _pieces(folded: str) -> Iterator[Number]:
         elif found["digits"]:
             yield Number(parse_digits(word), start, end)
         else:
-            value = _word_values().get(word) or _parse_italian(word)
+            value = _word_value(word)
             multiplies = last_end in (start, start - 1) or folded[max(0, start - 3) : start] in (" a ", "a ")
             if value is None or (word in _ONLY_SCALES and not multiplies):
                 continue
-            is_scale = value in (100, 1_000, 1_000_000)
+            is_scale = value in (100, 1_000, 10**6, 10**9)
             yield Number(Decimal(value), start, end, value if is_scale else 1, in_words=True)
         last_end = end
 
@@ -114,33 +117,34 @@ def _starts_anew(pieces: list[Number], index: int, room: int) -> bool:
     return any(piece.scale == room and piece.start == pieces[index].end + 1 for piece in following)
 
 
-@cache
-def _word_values() -> dict[str, int]:
-    return {word: int(value) for value, words in table("numbers")["words"].items() for word in split(words)}
-
-
-@cache
-def _italian_parts() -> dict[str, int]:
-    return {part: int(value) for value, parts in table("numbers")["italian"].items() for part in split(parts)}
-
-
-@cache
-def _italian_part() -> re.Pattern[str]:
-    return re.compile("|".join(sorted(_italian_parts(), key=len, reverse=True)))
-
-
-def _parse_italian(word: str) -> int | None:
-    """Italian writes a number as one word: "duecentocinquanta"."""
-    parts = _italian_part().findall(word)
-    if len(word) > 2 * _LONGEST or "".join(parts) != word:
+@lru_cache(maxsize=10_000)
+def _word_value(word: str) -> int | None:
+    """The value of one word. `_join` puts words together, since text2num cannot mix them with digits as in "2 mil"."""
+    if word in _extra_words():
+        return _extra_words()[word]
+    if len(word) > 2 * _LONGEST:
         return None
-    total = group = 0
-    for value in map(_italian_parts().__getitem__, parts):
-        if value == 1_000:
-            total, group = (group or 1) * value, 0
-        else:
-            group = (group or 1) * value if value == 100 else group + value
-    return total + group
+    for language in _LANGUAGES:
+        if value := _text2num(word, language):
+            # text2num ignores a plural ending, but "the blue ones" and "hundreds" state no amount.
+            is_plural = language in ("en", "fr") and word.endswith("s") and _text2num(word[:-1], language)
+            return None if is_plural else value
+    return None
+
+
+def _text2num(word: str, language: str) -> int | None:
+    try:
+        return int(text2num(word, language))
+    except ValueError:
+        return None
+
+
+@cache
+def _extra_words() -> dict[str, int | None]:
+    """The words that text2num does not know, and with None, those that it mistakes for numbers."""
+    numbers = table("numbers")
+    known = {word: int(value) for value, words in numbers["words"].items() for word in split(words)}
+    return {**known, **dict.fromkeys(split(numbers["not_numbers"]))}
 
 
 def _parse_kanji(word: str) -> Decimal | None:
