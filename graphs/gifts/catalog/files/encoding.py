@@ -1,6 +1,5 @@
 """Opens a catalogue file as text, in the encoding that the store's settings name or that chardet detects."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,9 +10,6 @@ import chardet
 from phasegate.graphs.gifts.catalog.files.rows import Source
 
 _CHUNK = 1 << 20
-_LONG_ASCII_RUN = re.compile(rb"[\t-\r -~]{132,}")
-# Shops do not export in these, but ASCII text can pass for the first two, and Windows-1252 for the others.
-_UNLIKELY = ("utf-7", "hz", "mac-latin2", "mac-iceland", "mac-turkish")
 NOT_TEXT = "is not text. Export the catalogue as CSV, XLSX, XML or JSON. If it is text, set the store's `encoding`."
 _REMEDY = "Set the store's `encoding`, for example to cp1252 or cp932, or export the file again as UTF-8."
 
@@ -31,29 +27,13 @@ def open_text(source: Source) -> Iterator[TextIO]:
 
 
 def _detect(source: Source) -> str:
-    sample = _sample(source.path)
-    encoding = chardet.detect(sample, prefer_superset=True, compat_names=False, exclude_encodings=_UNLIKELY)["encoding"]
+    data = source.path.read_bytes()  # The first accented letter may be on the last line, so chardet gets every byte.
+    encoding = chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=False, compat_names=False)["encoding"]
     if encoding is None:
         raise source.error(NOT_TEXT)
-    if not (sample.isascii() or encoding.startswith("utf")):
+    if not encoding.startswith(("ascii", "utf-8", "utf-16", "utf-32")):
         source.hints.append(f"The file was read as {encoding}. If letters look wrong, set the store's `encoding`.")
     return encoding
-
-
-def _sample(path: Path) -> bytes:
-    """The bytes to show chardet: the file with its long runs of ASCII shortened.
-
-    chardet judges by the start of what it is given, and a catalogue's first accented letter may be on its last line.
-    """
-
-    def shorten(run: re.Match[bytes]) -> bytes:
-        return run[0][:64] + run[0][-64 - len(run[0]) % 4 :]  # Cutting in fours keeps UTF-16 and UTF-32 aligned.
-
-    sample = b""
-    with path.open("rb") as file:
-        while len(sample) <= chardet.DEFAULT_MAX_BYTES and (chunk := file.read(_CHUNK)):
-            sample = _LONG_ASCII_RUN.sub(shorten, sample + chunk)
-    return sample
 
 
 def _first_undecodable_line(path: Path, encoding: str) -> int | None:

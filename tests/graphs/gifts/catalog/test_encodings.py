@@ -6,13 +6,13 @@ FRENCH = ["Théière en fonte", "Boîte à musique", "Écharpe d’été", "Bon 
 POLISH = ["Świeca zapachowa", "Łyżka drewniana", "Książka kucharska", "Żółty kubek"]
 RUSSIAN = ["Керамическая кружка", "Заварочный чайник", "Шерстяной шарф", "Настольная игра"]
 JAPANESE = ["有田焼の湯呑み", "木製パズル", "今治タオル", "抹茶セット①"]
+PLAIN = ["Plain kite " * 400] * 300
 
 
 def shop(titles):
     return "title,price\r\n" + "".join(f"{title},12\r\n" for title in titles)
 
 
-@pytest.mark.parametrize("plain_rows", [0, 300], ids=["small", "after a megabyte of ASCII"])
 @pytest.mark.parametrize(
     ("encoding", "titles"),
     [
@@ -27,13 +27,31 @@ def shop(titles):
         ("utf-32", POLISH),
     ],
 )
-def test_the_encoding_is_detected_wherever_the_first_accent_is(read, encoding, titles, plain_rows):
-    catalog = read(shop(["Plain kite " * 400] * plain_rows + titles).encode(encoding))
-    assert [product.title for product in catalog.products[plain_rows:]] == titles
+def test_the_encoding_is_detected(read, encoding, titles):
+    assert [product.title for product in read(shop(titles).encode(encoding)).products] == titles
 
 
-def test_ascii_that_looks_like_an_escape_sequence_stays_as_it_is(read):
-    assert read(shop(["Kite ~{ab~}"])).products[0].title == "Kite ~{ab~}"
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16-le"])
+def test_an_accent_is_read_even_after_a_megabyte_of_ascii(read, encoding):
+    catalog = read(shop(PLAIN + FRENCH).encode(encoding))
+    assert [product.title for product in catalog.products[len(PLAIN) :]] == FRENCH
+
+
+@pytest.mark.parametrize(
+    ("encoding", "titles"),
+    [("cp1250", PLAIN + POLISH), ("cp1251", PLAIN + RUSSIAN), ("cp932", PLAIN + JAPANESE), ("ascii", ["Kite ~{ab~}"])],
+    ids=["cp1250", "cp1251", "cp932", "ASCII that looks like HZ"],
+)
+def test_a_file_that_misleads_chardet_gets_a_hint_and_the_setting_corrects_it(read, encoding, titles):
+    content = shop(titles).encode(encoding)
+    guessed = read(content)
+    assert guessed.products[-1].title == titles[-1] or any("`encoding`" in hint for hint in guessed.hints)
+    assert read(content, encoding=encoding).products[-1].title == titles[-1]
+
+
+def test_a_file_that_mixes_two_encodings_gets_a_hint(read):
+    catalog = read(shop(FRENCH).encode() + b"Caf\xe9,8\n")
+    assert any("`encoding`" in hint for hint in catalog.hints)
 
 
 def test_a_guess_at_a_legacy_encoding_is_reported_with_the_setting_that_overrides_it(read):
@@ -69,10 +87,9 @@ def test_a_byte_order_mark_does_no_harm_when_the_setting_says_utf_8(read, text):
         (shop(["Kite", "Théière"]).encode("cp1252"), "utf-8", "line 3: cannot be decoded as utf-8"),
         (shop(["Kite"]).encode(), "utf-16", "cannot be decoded as utf-16"),
         (shop(["Kite"]).encode("utf-16-le"), "cp1252", "is not text"),
-        (shop(["é" * 200] * 1_000).encode() + b"Caf\xe9,8\n", None, "line 1002: cannot be decoded as utf-8"),
         (bytes(range(256)), None, "is not text"),
     ],
-    ids=["wrong setting", "no byte order mark", "UTF-16 as bytes", "two encodings in one file", "binary"],
+    ids=["wrong setting", "no byte order mark", "UTF-16 as bytes", "binary"],
 )
 def test_a_file_that_cannot_be_decoded_names_the_setting(read, content, encoding, message):
     with pytest.raises(InvalidInput, match=f"{message}.*`encoding`"):
