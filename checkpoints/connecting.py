@@ -1,4 +1,4 @@
-"""Reading a database URL, and the settings of each connection."""
+"""Parses database URLs, configures connections and words their errors, for the engine and for the sample shop."""
 
 import asyncio
 import re
@@ -19,7 +19,7 @@ from phasegate.core.text import is_sendable, redact
 BUSY_SECONDS = 30
 MAX_URL = 4_000
 
-# A dead network must fail a statement, not hang it.
+# With these timeouts, a statement fails when the network dies instead of hanging.
 _POSTGRES_DEFAULTS = {
     "connect_timeout": 5,
     "keepalives_idle": 10,
@@ -34,20 +34,21 @@ _FORMS = "Write postgresql://user:password@host/database or sqlite:///file.db."
 
 
 def read_url(text: str) -> URL:
-    """No error quotes the text: where it does not parse, nobody can tell which part is the password."""
+    """Parse a URL and choose its async driver. Errors never quote the text, since any part could be a password."""
     try:
         if len(text) > MAX_URL or not is_sendable(unquote(text)):  # libpq would stop at a NUL, and use its defaults
             raise InvalidInput(f"The database URL must be up to {MAX_URL:,} characters, with no NUL. {_FORMS}")
-        url = _with_driver(make_url(text))
+        url = _with_driver(text)
         url.get_dialect()().create_connect_args(url)
     except (ArgumentError, ValueError, TypeError):
         raise InvalidInput(f"The database URL, or an option after its `?`, cannot be read. {_FORMS}") from None
     return url
 
 
-def _with_driver(url: URL) -> URL:
+def _with_driver(text: str) -> URL:
+    url = make_url(text)
     match url.get_backend_name():
-        case "postgresql" | "postgres" if "@" in f"{url.host}{url.database}":
+        case "postgresql" | "postgres" if text.count("@") > 1 and "@" in f"{url.host}{url.database}":
             raise InvalidInput("The database URL has a second `@`. Write one in a password as %40.")
         case "postgresql" | "postgres":
             return url.set(drivername="postgresql+psycopg")
@@ -82,13 +83,14 @@ def connect_args(url: URL) -> dict[str, Any]:
 
 
 def look_after(engine: Engine) -> None:
+    """Make the pool replace connections that the server has closed or that have become read-only."""
     event.listen(engine, "handle_error", _drop_if_read_only)
     if engine.dialect.name == "postgresql":
         event.listen(engine, "checkout", _drop_if_closed)
 
 
 def refusal_to_write(error: BaseException) -> str | None:
-    """The remedy, if the error says that the database is up and will take no writes for now."""
+    """Return advice for the user if the database is up but refuses writes for now, and None for any other error."""
     code = _code(getattr(error, "orig", None) or error)
     if code in _DISK_FULL:
         return "Its disk is full. Free some space, and runs go on by themselves"
@@ -98,7 +100,7 @@ def refusal_to_write(error: BaseException) -> str | None:
 
 
 def failure(url: URL, error: Exception) -> str:
-    """A database error in words that hold no password, statement or parameter."""
+    """Describe a database error without revealing any password, statement or parameter."""
     where = url.database if url.get_backend_name() == "sqlite" else f"{url.host or 'localhost'}/{url.database or ''}"
     cause = str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
     secrets = [url.password or "", *url.normalized_query.get("password", ())]
@@ -109,7 +111,7 @@ def failure(url: URL, error: Exception) -> str:
 
 
 def use_wal(url: URL) -> None:
-    """Open a SQLite file, and let its readers and its writer work at once. The file remembers."""
+    """Switch a SQLite file to write-ahead logging for good, so that readers and the writer do not block each other."""
     # Changing the journal mode fails at once, whatever the busy timeout, if another process is doing the same.
     deadline = time.monotonic() + BUSY_SECONDS
     while True:
@@ -131,7 +133,7 @@ def _drop_if_closed(connection: Any, *_: object) -> None:
 
 
 def _drop_if_read_only(context: ExceptionContext) -> None:
-    """A session stays read-only after the server has stopped being so, or after its address has moved to another."""
+    """Reconnect, since a connection stays read-only even after the server recovers or its address moves to another."""
     if _code(context.original_exception) in _READ_ONLY:
         context.is_disconnect = True  # which replaces every connection in the pool
 

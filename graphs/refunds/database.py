@@ -1,35 +1,38 @@
-"""Connections for the sample shop and the sandbox, which keep their tables apart from the engine's."""
+"""Database access for the sample shop and the payment sandbox, whose tables are separate from the engine's."""
 
 import asyncio
-import time
 import zlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
+from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
-from phasegate.errors import DatabaseError, InvalidInput
+from phasegate.checkpoints import connecting
+from phasegate.errors import DatabaseError
 
 _SETUP_LOCK = zlib.crc32(b"phasegate.graphs.refunds")
-_BUSY_SECONDS = 30
-_FORMS = "Write it as postgresql://user:password@host/database or sqlite:///file.db."
 
 
 class Database:
-    """Creates `tables` on first use, and runs `fill` in the same transaction, one process at a time."""
+    """A database that creates `tables` on first use and runs `fill` in the same transaction, one process at a time."""
 
     def __init__(
         self, url: str, tables: sa.MetaData, fill: Callable[[AsyncConnection], Awaitable[None]] | None = None
     ) -> None:
-        try:
-            self._engine = _engine(_with_driver(url))
-        except (sa.exc.ArgumentError, ValueError, TypeError):
-            # The text is never quoted: where it does not parse, nobody can tell which part is the password.
-            raise InvalidInput(f"The database URL is malformed. {_FORMS}") from None
-        self._url = self._engine.url
-        self.sqlite = self._engine.dialect.name == "sqlite"
+        self._url = connecting.read_url(url)
+        self.sqlite = self._url.get_backend_name() == "sqlite"
+        options: dict[str, Any]
+        if self.sqlite:
+            # Without a pool, no idle driver thread keeps the process alive. `_transaction` issues its own BEGIN.
+            options = {"poolclass": sa.NullPool, "connect_args": {"isolation_level": None}}
+        else:
+            # After waiting for a lock, a transaction must see what the lock's holder wrote.
+            options = {"isolation_level": "READ COMMITTED", "connect_args": {}}
+        options["connect_args"] |= connecting.connect_args(self._url)
+        self._engine = create_async_engine(self._url, hide_parameters=True, **options)
+        connecting.look_after(self._engine.sync_engine)
         self._tables = tables
         self._fill = fill
         self._ready = False
@@ -37,7 +40,7 @@ class Database:
 
     async def read(self, query: sa.Executable) -> Sequence[sa.RowMapping]:
         await self._set_up()
-        with self._clear_errors():
+        with self._as_database_error():
             async with self._engine.connect() as connection:
                 return (await connection.execute(query)).mappings().all()
 
@@ -57,7 +60,7 @@ class Database:
             if self._ready:
                 return
             if self.sqlite:
-                await self._use_wal()
+                await asyncio.to_thread(connecting.use_wal, self._url)
             async with self._transaction() as connection:
                 if not self.sqlite:
                     await connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_SETUP_LOCK)))
@@ -66,65 +69,18 @@ class Database:
                     await self._fill(connection)
             self._ready = True
 
-    async def _use_wal(self) -> None:
-        """So that readers and the one writer never block each other. The file remembers it."""
-        deadline = time.monotonic() + _BUSY_SECONDS
-        with self._clear_errors():
-            while True:
-                try:
-                    async with self._engine.connect() as connection:
-                        await connection.exec_driver_sql("PRAGMA journal_mode=WAL")
-                    return
-                except sa.exc.OperationalError as error:
-                    # This statement can fail at once, without the busy timeout.
-                    if "locked" not in str(error.orig) or time.monotonic() > deadline:
-                        raise
-                    await asyncio.sleep(0.02)
-
     @asynccontextmanager
     async def _transaction(self) -> AsyncIterator[AsyncConnection]:
-        with self._clear_errors():
+        with self._as_database_error():
             async with self._engine.begin() as connection:
                 if self.sqlite:
-                    # A transaction that reads first and then writes fails at once, without waiting for the lock.
+                    # Take the write lock now. A transaction that reads first would fail instead of waiting for it.
                     await connection.exec_driver_sql("BEGIN IMMEDIATE")
                 yield connection
 
     @contextmanager
-    def _clear_errors(self) -> Iterator[None]:
+    def _as_database_error(self) -> Iterator[None]:
         try:
             yield
         except (sa.exc.DBAPIError, sa.exc.TimeoutError, OSError) as error:
-            cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
-            place = self._url.set(drivername=self._url.get_backend_name(), query={}).render_as_string()
-            message = f"{place}: {cause}"
-            for secret in filter(None, [self._url.password, *self._url.normalized_query.get("password", ())]):
-                message = message.replace(secret, "***")
-            raise DatabaseError(f"Cannot use {message}. Check the URL, and that the database is up.") from None
-
-
-def _with_driver(text: str) -> sa.URL:
-    url = sa.make_url(text)
-    if url.get_backend_name() == "sqlite":
-        if url.database in (None, "", ":memory:") or url.host or url.username:
-            raise InvalidInput(f"A SQLite URL must name a file. {_FORMS}")
-        return url.set(drivername="sqlite+aiosqlite")
-    if url.get_backend_name() not in ("postgres", "postgresql"):
-        raise InvalidInput(f"The database must be Postgres or SQLite. {_FORMS}")
-    if text.count("@") > 1:
-        raise InvalidInput("The database URL has more than one @. Write an @ in a name or password as %40.")
-    return url.set(drivername="postgresql+psycopg")
-
-
-def _engine(url: sa.URL) -> AsyncEngine:
-    options: dict[str, Any]
-    if url.get_backend_name() == "sqlite":
-        # With no pool there is no idle driver thread to keep the process alive.
-        options = {"poolclass": sa.NullPool, "connect_args": {"timeout": _BUSY_SECONDS, "isolation_level": None}}
-    else:
-        options = {
-            "pool_pre_ping": True,
-            "isolation_level": "READ COMMITTED",  # after waiting for a lock, see what its holder wrote
-            "connect_args": {"prepare_threshold": None, "connect_timeout": url.query.get("connect_timeout", 10)},
-        }
-    return create_async_engine(url, hide_parameters=True, **options)
+            raise DatabaseError(connecting.failure(self._url, error)) from None

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from phasegate import Caller
-from phasegate.errors import DatabaseError
+from phasegate.errors import DatabaseError, InvalidInput
 from phasegate.graphs.refunds.payments import SandboxPayments
 from phasegate.graphs.refunds.policy import Refund
 from phasegate.graphs.refunds.shop import SqlShop
@@ -60,7 +60,7 @@ async def test_the_shop_carries_on_after_postgres_restarts():
         async with SqlShop(server.url()) as shop:
             await shop.book_refund(ONE, CENT, "op", "re")
             server.stop()
-            with pytest.raises(DatabaseError, match="database is up"):
+            with pytest.raises(DatabaseError, match="Check its URL, and that it is up"):
                 await shop.account(ONE)
             server.start()
             assert (await shop.order(ONE, "A-101")).refunded_cents == 1
@@ -76,3 +76,36 @@ async def test_on_sqlite_a_read_passes_another_writer_and_a_write_waits_for_it(s
             assert not write.done()
             other.execute("COMMIT")
         assert (await write).reference == "re"
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "postgres://shop:p%40ss@127.0.0.1/shop",
+        "postgresql+asyncpg://shop@127.0.0.1/shop?connect_timeout=3&sslmode=disable",
+        "postgresql://shop@127.0.0.1/shop%40europe",
+        "postgresql:///shop?host=/var/run/postgresql",
+    ],
+)
+async def test_each_usual_form_of_a_postgres_url_is_accepted(url):
+    async with SqlShop(url) as shop:  # It connects on first use, so nothing is contacted here.
+        assert not shop._database.sqlite
+
+
+@pytest.mark.parametrize("form", ["sqlite:///{}", "sqlite+pysqlite:///{}?timeout=5", "sqlite:///file:{}?uri=true"])
+async def test_each_form_of_a_sqlite_url_opens_the_same_file(tmp_path, form):
+    async with SqlShop(f"sqlite:///{tmp_path}/shop.db") as shop:
+        await shop.book_refund(ONE, CENT, "op", "re")
+    async with SqlShop(form.format(tmp_path / "shop.db")) as shop:
+        assert (await shop.order(ONE, "A-101")).refunded_cents == 1
+
+
+@pytest.mark.parametrize("url", ["sqlite://", "sqlite:///:memory:", "sqlite://host/shop.db", "mysql:///shop", "shop"])
+def test_a_url_that_names_no_usable_database_is_invalid_input(url):
+    with pytest.raises(InvalidInput, match="sqlite:///"):
+        SqlShop(url)
+
+
+async def test_a_sqlite_file_that_cannot_be_opened_is_a_database_error(tmp_path):
+    with pytest.raises(DatabaseError, match="Check its path"):
+        await SqlShop(f"sqlite:///{tmp_path}/absent/shop.db").account(ONE)
