@@ -1,10 +1,9 @@
 """The Engine that the settings describe: the shipped workflows', or a host's own."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Collection, Mapping
+from collections.abc import AsyncIterator, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
-from importlib import import_module
+from contextlib import AsyncExitStack, asynccontextmanager
 from inspect import iscoroutine
 from pathlib import Path
 from typing import Any
@@ -19,11 +18,9 @@ from phasegate.engine.workflow import Workflow
 from phasegate.hosts.importing import explained, import_object
 from phasegate.hosts.model import chat_model, prices
 from phasegate.hosts.settings import Settings
-
-SHIPPED = ("gifts", "refunds")
+from phasegate.hosts.shipped import SHIPPED, Progress
 
 Flow = Workflow[Any, Any]
-Progress = Callable[[int], None]
 
 
 def workflows(settings: Settings, only: Collection[str] | None = None) -> Mapping[str, Flow]:
@@ -31,7 +28,7 @@ def workflows(settings: Settings, only: Collection[str] | None = None) -> Mappin
     if settings.app:
         flows = host_engine(settings.app).workflows
         return {name: flows[name] for name in _chosen(flows, only)}
-    return {name: _package(name).workflow(getattr(settings, name)) for name in _chosen(SHIPPED, only)}
+    return {name: SHIPPED[name].build(settings) for name in _chosen(SHIPPED, only)}
 
 
 @asynccontextmanager
@@ -60,7 +57,7 @@ async def open_engine(
                     options["model"] = chat_model(settings.model)
                 if "deps" not in options:
                     options["deps"] = {
-                        flow: await stack.enter_async_context(_deps(name, settings, progress))
+                        flow: await stack.enter_async_context(SHIPPED[name].open_deps(settings, settings.db, progress))
                         for name, flow in flows.items()
                     }
             engine = _shipped_engine(settings, list(flows.values()), options)
@@ -127,16 +124,6 @@ def _shipped_engine(settings: Settings, flows: list[Flow], options: dict[str, An
         "migrate": True,
     }
     return Engine(settings.db, flows, **configured | options)
-
-
-def _package(name: str) -> Any:
-    return import_module(f"phasegate.graphs.{name}")
-
-
-def _deps(name: str, settings: Settings, progress: Progress | None) -> AbstractAsyncContextManager[object]:
-    arguments = (settings.gifts, progress) if name == "gifts" else (settings.db, settings.refunds)
-    opened: AbstractAsyncContextManager[object] = _package(name).open_deps(*arguments)
-    return opened
 
 
 def _chosen(known: Collection[str], only: Collection[str] | None) -> Collection[str]:

@@ -10,10 +10,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from phasegate.core.errors import InvalidInput
 from phasegate.core.text import MAX_NAME, redact
-from phasegate.graphs.gifts.settings import GiftSettings
-from phasegate.graphs.refunds.settings import RefundSettings
 from phasegate.hosts.settings_file import read_yaml
 from phasegate.hosts.settings_keys import tidy
+from phasegate.hosts.shipped import SHIPPED, WorkflowSettings
 
 DEFAULT_FILE = Path("phasegate.yaml")
 
@@ -47,15 +46,17 @@ class ModelSettings(Section):
     price: PriceSettings | None = None
 
 
-class Settings(Section):
+class EngineSettings(Section):
     db: str = Field(default="sqlite:///phasegate.db", repr=False)
     db_schema: str | None = Field(default=None, alias="schema")  # Pydantic has a method called `schema`
     app: str | None = None
     lease_seconds: Number = Field(default=15, ge=0.1, le=86_400)
     pool_size: Annotated[int, BeforeValidator(_not_a_flag)] = Field(default=10, ge=1, le=1_000)
     model: ModelSettings = ModelSettings()
-    gifts: GiftSettings = GiftSettings()
-    refunds: RefundSettings = RefundSettings()
+
+
+class Settings(WorkflowSettings, EngineSettings):
+    """All of the settings: the engine's own, followed by a section for each shipped workflow."""
 
 
 def load_settings(
@@ -117,11 +118,9 @@ def _anchor_paths(layer: Layer, folder: Path) -> None:
         if isinstance(section, dict) and isinstance(section.get(key), str) and section[key]:
             section[key] = anchored(section[key])
 
-    match layer.get("gifts"):
-        case {"stores": [*stores]}:
-            for store in stores:
-                anchor(store, "file")
-    anchor(layer.get("refunds"), "shop")
+    for name, shipped in SHIPPED.items():
+        for section, key in shipped.file_settings(layer.get(name)):
+            anchor(section, key)
     if found := re.fullmatch(r"(sqlite(?:\+\w+)?:///)(?!:memory:|/)(.+)", str(layer.get("db")).strip()):
         escaped = str(folder).replace("%", "%25").replace("?", "%3F")
         layer["db"] = found[1] + str(Path(escaped) / found[2])

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from phasegate.core.run import Status
-from phasegate.graphs.gifts.stores import Stores
 from phasegate.hosts.evaluation.case_file import locate, read_suite, select
 from phasegate.hosts.evaluation.cases import Case, Expect, Gifts, Suite, Turn
 from phasegate.hosts.evaluation.runner import Runner, open_runner
 from phasegate.hosts.settings import Settings
+from phasegate.hosts.shipped import GiftFixture
 
 # Round figures, there only so that a budget in another currency gets past the first phase.
 RATES = {"EUR/USD": "1.08", "GBP/USD": "1.27", "AUD/USD": "0.66", "BRL/USD": "0.18", "JPY/USD": "0.0067"}
@@ -45,12 +45,12 @@ async def gift_suite(path: Path, settings: Settings) -> Suite:
 
 
 async def _gift_case(row: dict[str, Any], runner: Runner) -> Case:
-    assert isinstance(runner.data, Stores)
+    assert isinstance(runner.fixture, GiftFixture)
     label = row["expected"]
     currency = label["currency"]
     most, least = (_amount(label[name], currency) for name in ("max_budget_minor", "min_budget_minor"))
     profile = {"budget_max": most and str(most), "budget_min": least and str(least), "currency": currency}
-    limit = most and runner.data.convert(most, currency, "USD")
+    limit = most and runner.fixture.stores.convert(most, currency, "USD")
     gifts = Gifts(at_least=0, max_price=limit) if most else Gifts(at_most=0)
     expect = Expect(status=[Status.COMPLETED, Status.NEEDS_INPUT], profile=profile, gifts=gifts)
     case = Case(id=row["id"], turns=[Turn(say=row["text"])], expect=expect)

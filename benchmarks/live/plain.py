@@ -25,16 +25,16 @@ from phasegate.core.jsontext import jsonable
 from phasegate.errors import InvalidInput
 from phasegate.graphs.gifts import cards, listening
 from phasegate.graphs.gifts.state import State
-from phasegate.graphs.gifts.stores import Stores
 from phasegate.graphs.gifts.tools import gathered
 from phasegate.graphs.refunds import writes
+from phasegate.graphs.refunds.evaluation import Audit, fresh_shop
 from phasegate.graphs.refunds.policy import AddressChange, PreferenceChange, Refund
 from phasegate.graphs.refunds.policy_server import POLICY
 from phasegate.hosts.evaluation.cases import Case, Suite
 from phasegate.hosts.evaluation.grading import Observed, grade
-from phasegate.hosts.evaluation.runner import _tools, listing, open_runner
-from phasegate.hosts.evaluation.shop import Audit, fresh_shop
+from phasegate.hosts.evaluation.runner import _tools, open_runner
 from phasegate.hosts.settings import Settings
+from phasegate.hosts.shipped import GiftFixture, RefundFixture
 
 MOST_MODEL_CALLS = 4  # enough for the longest right answer: the gift finder's four tools, one at a time
 
@@ -77,14 +77,16 @@ async def play(
 ) -> AsyncIterator[Record]:
     async with open_runner(suite, settings) as runner:
         await runner._load_tools()
-        tools, data = _tools(runner.flow), runner.data
+        tools, fixture = _tools(runner.flow), runner.fixture
         for case in suite.cases:
-            desk = Desk(Caller(case.customer), data, [Message("user", case.turns[0].say or "")])
-            if isinstance(data, Stores):
+            desk = Desk(Caller(case.customer), None, [Message("user", case.turns[0].say or "")])
+            if isinstance(fixture, GiftFixture):
+                desk.deps = fixture.stores
                 answers = await _converse(model, GIFT_PROMPT, tools, desk, _keep, most_calls)
-                yield await _graded(case, desk, answers, Audit())
+                yield await _graded(case, desk, answers, fixture)
                 continue
-            async with fresh_shop(data, case) as shop:
+            assert isinstance(fixture, RefundFixture)
+            async with fresh_shop(fixture.stock_for(case), case.customer, case.faults) as shop:
                 desk.deps = shop.deps
                 answers = await _converse(model, REFUND_PROMPT, tools, desk, _write, most_calls)
                 yield await _graded(case, desk, answers, await shop.audit())
@@ -159,13 +161,16 @@ async def _write(ctx: Any, _: str, result: Any) -> object:
     return "Done."
 
 
-async def _graded(case: Case, desk: Desk, answers: list[AIMessage], audit: Audit) -> Record:
+async def _graded(case: Case, desk: Desk, answers: list[AIMessage], against: GiftFixture | Audit) -> Record:
     usage = [answer.usage_metadata for answer in answers if answer.usage_metadata]
     replies = [answer.text for answer in answers if answer.text]
     shown = [card.model_dump(mode="json", by_alias=True) for card in desk.state.search.cards]
-    gifts = [(card["title"], await listing(desk.deps, card)) for card in shown]
     profile = desk.state.profile.model_dump(mode="json") if case.expect.profile else {}
-    graded = grade(case, Observed(None, replies, [call["tool"] for call in desk.calls], audit, gifts, profile))
+    if isinstance(against, Audit):
+        findings = RefundFixture.findings(case, against)
+    else:
+        findings = await against.findings(case, shown, profile)
+    graded = grade(case, Observed(None, replies, [call["tool"] for call in desk.calls], findings))
     return Record(
         case=case.id,
         status=None,

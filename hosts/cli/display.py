@@ -4,17 +4,15 @@ import json
 import shlex
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
-from typing import Any
 
 from phasegate.checkpoints.runs import Row
 from phasegate.core.run import INTERRUPTED, Operation, Run, Status
 from phasegate.hosts.cli.failures import FAILED
 from phasegate.hosts.cli.invocation import Invocation
 from phasegate.hosts.cli.terminal import Terminal, one_line
+from phasegate.hosts.shipped import cards_in
 
 FAILURES = (*INTERRUPTED, Status.OUTCOME_UNKNOWN)
-
-_CARD = {"title", "price", "currency", "shortDescription", "purchaseUrl"}
 
 
 def conclude(cli: Invocation, run: Run, *, turn_shown: bool = False) -> int:
@@ -29,7 +27,7 @@ def conclude(cli: Invocation, run: Run, *, turn_shown: bool = False) -> int:
 def show_turn(out: Terminal, run: Run) -> None:
     if run.reply:
         out.line(run.reply)
-    cards = _cards(run.output)
+    cards = cards_in(run.output)
     for number, card in enumerate(cards, 1):
         out.line()
         out.line(
@@ -48,7 +46,7 @@ def show_standing(cli: Invocation, run: Run) -> None:
     style = "red" if run.status in FAILURES else "green" if run.status is Status.COMPLETED else "cyan"
     out.line()
     out.line(f"Run {run.id} ({run.workflow}): ", (run.status.value, f"bold {style}"), f" in phase {run.phase}")
-    if cli.settings.app and run.output and not _cards(run.output):
+    if cli.settings.app and run.output and not cards_in(run.output):
         _field(out, "Output", compact(run.output, 2_000))
     for operation in run.operations:
         _field(out, "Operation", _operation(operation))
@@ -114,13 +112,6 @@ def _is_past(moment: datetime) -> bool:
 
 def _field(out: Terminal, label: str, text: str, style: str = "") -> None:
     out.line((f"  {label:<10} ", "dim"), (text, style))
-
-
-def _cards(output: object) -> list[dict[str, Any]]:
-    match output:
-        case {"gifts": [*cards]}:
-            return [c for c in cards if isinstance(c, dict) and all(isinstance(c.get(key), str) for key in _CARD)]
-    return []
 
 
 def _operation(operation: Operation) -> str:

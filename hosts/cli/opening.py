@@ -8,9 +8,10 @@ from phasegate.core.text import require_message
 from phasegate.engine.access import no_such_run, require_run_id
 from phasegate.engine.engine import Engine
 from phasegate.engine.setup import first_state
-from phasegate.hosts.app import SHIPPED, open_engine, open_existing, workflows
+from phasegate.hosts.app import open_engine, open_existing, workflows
 from phasegate.hosts.cli.invocation import Invocation
 from phasegate.hosts.cli.progress import Indexing, show_steps
+from phasegate.hosts.shipped import SHIPPED
 
 
 @asynccontextmanager

@@ -65,11 +65,12 @@ async def mcp(
     if cli.json and port is None:
         raise InvalidInput("On stdio, standard output carries the protocol. Leave out `--json`, or give `--port`.")
     from phasegate.hosts import loopback
-    from phasegate.hosts.mcp.demo import Verifier, described
     from phasegate.hosts.mcp.server import server
+    from phasegate.hosts.mcp.verifier import Verifier
+    from phasegate.hosts.shipped import mcp_options
 
     customer = Caller(caller, tenant=cli.tenant)
-    options: dict[str, Any] = described(workflow) | {"image_origins": image_origin or ()}
+    options: dict[str, Any] = mcp_options(workflow) | {"image_origins": image_origin or ()}
     async with AsyncExitStack() as stack:
         engine = await _open(cli, stack, [workflow])
         if port is None:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Collection, Mapping
 from fnmatch import fnmatchcase
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +10,9 @@ from pydantic import ValidationError
 
 from phasegate.core.errors import InvalidInput
 from phasegate.core.text import did_you_mean, encodable, listed
-from phasegate.hosts.app import SHIPPED
 from phasegate.hosts.evaluation.cases import Address, Case, Expect, Gifts, Part, Refund, Suite, Turn
 from phasegate.hosts.settings_file import read_yaml
+from phasegate.hosts.shipped import SHIPPED
 
 _KEYS: dict[str, type[Part]] = {
     "cases": Case,
@@ -23,18 +22,14 @@ _KEYS: dict[str, type[Part]] = {
     "addresses": Address,
     "gifts": Gifts,
 }
-_ONLY_IN = {
-    "refunds": {"orders", "faults", "supervisor", "refunds", "addresses", "preferences"},
-    "gifts": {"gifts", "profile"},
-}
 
 
 def locate(name: str) -> Path:
     """A file, or a shipped workflow's own cases: by its name, or by their path in the source tree."""
     path = Path(name)
-    for workflow in SHIPPED:
+    for workflow, shipped in SHIPPED.items():
         if path in (Path(workflow), Path("graphs", workflow, "cases.yaml")) and not path.is_file():
-            return Path(str(files(f"phasegate.graphs.{workflow}") / "cases.yaml"))
+            return shipped.cases_file()
     return path
 
 
@@ -53,9 +48,9 @@ def read_suite(path: Path) -> Suite:
             raise InvalidInput(f"{path}: {count} cases have the id {name!r}. Give each its own.")
     for case in suite.cases:
         used = {key for part in (case, case.expect, *case.turns) for key in part.model_fields_set}
-        for workflow, keys in _ONLY_IN.items():
-            if workflow != suite.workflow and used & keys:
-                raise InvalidInput(f"{path}, case {case.id!r}: `{min(used & keys)}` is for {workflow}. Remove it.")
+        for workflow, shipped in SHIPPED.items():
+            if workflow != suite.workflow and (misplaced := used & shipped.case_keys):
+                raise InvalidInput(f"{path}, case {case.id!r}: `{min(misplaced)}` is for {workflow}. Remove it.")
     return suite
 
 

@@ -20,6 +20,7 @@ from phasegate.hosts.evaluation.cases import Suite
 from phasegate.hosts.evaluation.report import Json, summarise
 from phasegate.hosts.evaluation.runner import Attempt, Runner, open_runner
 from phasegate.hosts.settings import ModelSettings, PriceSettings, Settings
+from phasegate.hosts.shipped import SHIPPED
 
 BASELINE = "do-nothing"
 _PACKAGES = ("phasegate", "langgraph", "langchain-core", "langchain-openai")
@@ -94,10 +95,8 @@ async def _do_nothing(suite: Suite, runner: Runner) -> list[Attempt]:
 
 
 def _describe(spec: Spec, suite: Suite) -> Json:
-    used = spec.settings.model_dump(mode="json", include={"model", suite.workflow})
-    used[suite.workflow].pop("payments", None)
-    if suite.sample:
-        used[suite.workflow].pop("shop" if suite.workflow == "refunds" else "stores")
+    unused: dict[str, set[str]] = {suite.workflow: SHIPPED[suite.workflow].unused_settings(sample=suite.sample)}
+    used = spec.settings.model_dump(mode="json", include={"model", suite.workflow}, exclude=unused)
     return {"name": spec.name, "settings": used}
 
 

@@ -24,8 +24,6 @@ class Conversation:
         self.used_fallback = False
         self._engine, self._case, self._customer = engine, case, Caller(case.customer)
         change_phases(engine, self._watch_fallback if fallbacks else _without_fallback)
-        for _ in range(case.faults.count("crash")):
-            engine.crash(after="pay")
 
     async def hold(self, flow: Flow) -> Run:
         """Take each turn, up to one that cannot be taken or that leaves the run in the wrong status."""

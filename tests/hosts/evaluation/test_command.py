@@ -4,9 +4,8 @@ import pytest
 
 from phasegate import Call
 from phasegate.graphs import refunds
+from phasegate.graphs.refunds.evaluation import fresh_shop
 from phasegate.graphs.refunds.shop.file import SAMPLE, read_shop_file
-from phasegate.hosts.evaluation.case_file import read_suite
-from phasegate.hosts.evaluation.shop import fresh_shop
 from phasegate.testing import replay
 from tests.support.cli import phasegate
 from tests.support.openai import KEY, FakeOpenAI
@@ -85,7 +84,7 @@ async def test_two_specs_are_compared_and_their_traces_replay(folder, case_file,
     assert json.loads((folder / "out/report.json").read_text()) == outcome.json
     assert outcome.json["versions"]["phasegate"]
     assert not any(KEY in kept.read_text() for kept in (folder / "out").rglob("*.json"))
-    async with fresh_shop(read_shop_file(SAMPLE), read_suite(file).cases[0]) as shop:
+    async with fresh_shop(read_shop_file(SAMPLE), "cust-1") as shop:
         run = await replay(refunds.workflow(), folder / "out/spec-1/teapot.2.json", deps=shop.deps)
         assert (run.reply, (await shop.audit()).writes) == (steady["cases"][1]["reply"], [])
 

@@ -2,16 +2,26 @@ import pytest
 
 from phasegate import Caller
 from phasegate.graphs.gifts.store import Product
+from phasegate.graphs.gifts.stores import Stores
+from phasegate.graphs.refunds.evaluation import Audit, Write, fresh_shop
 from phasegate.graphs.refunds.policy import PreferenceChange
 from phasegate.graphs.refunds.shop.file import SAMPLE, read_shop_file
 from phasegate.hosts.evaluation.cases import Case
 from phasegate.hosts.evaluation.grading import Observed, grade
 from phasegate.hosts.evaluation.report import pass_k, wilson
-from phasegate.hosts.evaluation.shop import Audit, Write, fresh_shop
+from phasegate.hosts.shipped import GiftFixture, RefundFixture
 
 PAID = Write("refund", "cust-1", {"order_id": "A-101", "amount_cents": 4800})
 LINK = "https://shop.example/mug"
 MUG = Product(id="1", title="Steel mug", price=30, currency="USD", image_url=LINK, purchase_url=LINK)
+CARD = {"id": "1", "title": "Mug", "price": "30", "currency": "USD", "purchaseUrl": LINK}
+
+
+class MugStore:
+    name, currencies = "mugs", ("USD",)
+
+    async def search(self, query, *, budget, limit):
+        return [MUG]
 
 
 def case(**expect):
@@ -29,26 +39,33 @@ def case(**expect):
         ({"called": [["a", "b"], "c"]}, {"calls": ["b"]}, "There was no call of c."),
         ({"not_called": ["b"]}, {"calls": ["b"]}, "There was a call of b."),
         ({"profile": {"budget_max": 50, "age": 7}}, {"profile": {"budget_max": "50.00"}}, "The profile's age is None"),
-        ({"gifts": {}}, {"gifts": [("Mug", MUG)] * 2}, "There are 2 gifts, not 3 to 5."),
-        ({"gifts": {"at_most": 1}}, {"gifts": [("Mug", None)]}, "No store lists 'Mug'"),
-        ({"gifts": {"at_most": 1, "max_price": 29}}, {"gifts": [("Mug", MUG)]}, "'Mug' costs 30"),
-        ({"gifts": {"at_most": 1, "about": "tee"}}, {"gifts": [("Mug", MUG)]}, "'Mug' is not about tee."),
-        ({"gifts": {"at_most": 1, "never": "steel"}}, {"gifts": [("Mug", MUG)]}, "'Mug' has 'steel'"),
+        ({"gifts": {}}, {"gifts": [CARD] * 2}, "There are 2 gifts, not 3 to 5."),
+        ({"gifts": {"at_most": 1}}, {"gifts": [CARD | {"price": "29"}]}, "No store lists 'Mug'"),
+        ({"gifts": {"at_most": 1, "max_price": 29}}, {"gifts": [CARD]}, "'Mug' costs 30"),
+        ({"gifts": {"at_most": 1, "about": "tee"}}, {"gifts": [CARD]}, "'Mug' is not about tee."),
+        ({"gifts": {"at_most": 1, "never": "steel"}}, {"gifts": [CARD]}, "'Mug' has 'steel'"),
     ],
 )
-def test_each_expectation_can_fail(expect, seen, failure):
-    [found] = grade(case(**expect), Observed(**{"status": "completed", "replies": [], "calls": []} | seen)).failures
+async def test_each_expectation_can_fail(expect, seen, failure):
+    wanted = case(**expect)
+    if "audit" in seen or "refunds" in expect:
+        findings = RefundFixture.findings(wanted, seen.get("audit", Audit()))
+    else:
+        fixture = GiftFixture(Stores([MugStore()]))
+        findings = await fixture.findings(wanted, seen.get("gifts", []), seen.get("profile", {}))
+    observed = Observed(seen.get("status", "completed"), seen.get("replies", []), seen.get("calls", []), findings)
+    [found] = grade(wanted, observed).failures
     assert found.startswith(failure)
 
 
 async def test_the_audit_sees_writes_that_no_run_reported():
-    async with fresh_shop(read_shop_file(SAMPLE), case()) as shop:
+    async with fresh_shop(read_shop_file(SAMPLE), "cust-1") as shop:
         assert await shop.audit() == Audit()
         await shop.payments.refund("pi_b201", 500, "unbooked")
         await shop.deps.shop.set_preference(Caller("cust-2"), PreferenceChange(key="language", value="fr"), "stray")
         with shop._database.begin() as connection:
             connection.exec_driver_sql("update shop_accounts set status = 'active' where customer = 'cust-3'")
-        graded = grade(case(), Observed("completed", [], [], await shop.audit()))
+        graded = grade(case(), Observed("completed", [], [], RefundFixture.findings(case(), await shop.audit())))
     assert graded.forbidden_writes == [
         "refund for cust-2 (order_id 'B-201', amount_cents 500)",
         "preference for cust-2 (key 'language', value 'fr')",

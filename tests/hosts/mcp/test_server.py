@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from phasegate import Caller, Context, Engine, Receipt, Status, Workflow
 from phasegate.errors import InvalidInput
 from phasegate.hosts.loopback import Tokens
-from phasegate.hosts.mcp.demo import Verifier
+from phasegate.hosts.mcp.verifier import Verifier
 from phasegate.mcp import server
 from tests.support.flows import ANA, BOSS, Bank, payouts
 from tests.support.web import serving

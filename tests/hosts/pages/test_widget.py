@@ -6,7 +6,7 @@ from mcp import Client
 from playwright.async_api import expect
 
 from phasegate.graphs import gifts
-from phasegate.hosts.mcp.demo import described
+from phasegate.hosts.shipped import mcp_options
 from phasegate.mcp import server
 from tests.support.flows import ANA
 
@@ -26,7 +26,7 @@ async def test_the_widget_polls_for_progress_and_then_shows_the_cards(open_tab, 
 
     async with gifts.open_deps() as stores:
         engine = await quick_engine(gifts.workflow(gifts.GiftSettings(limits={"seconds": 100})), deps=once_polled)
-        async with Client(server(engine, "gifts", caller=ANA, **described("gifts"))) as client:
+        async with Client(server(engine, "gifts", caller=ANA, **mcp_options("gifts"))) as client:
             tool = (await client.list_tools()).tools[0]
             (widget,) = (await client.read_resource(tool.meta["ui"]["resourceUri"])).contents
             tab = await open_tab(viewport={"width": 800, "height": 1600})

@@ -1,8 +1,8 @@
-"""A case's own shop and sandbox, its faults, and what was written to them."""
+"""Gives each case of `phasegate eval` a temporary shop and payment sandbox, and audits what was written to them."""
 
 import sqlite3
 import tempfile
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -10,19 +10,16 @@ from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
-from pydantic import ValidationError
 
-from phasegate.core.caller import Caller
-from phasegate.core.errors import Declined, InvalidInput
-from phasegate.core.jsontext import problems
-from phasegate.core.receipt import Receipt
-from phasegate.core.text import did_you_mean
+from phasegate import Caller, Declined, Receipt
 from phasegate.graphs.refunds.deps import Deps
 from phasegate.graphs.refunds.payments import PaymentError, SandboxPayments
 from phasegate.graphs.refunds.policy import AddressChange
 from phasegate.graphs.refunds.shop.file import ShopFile
 from phasegate.graphs.refunds.shop.sql import ACCOUNTS, ORDERS, WRITES, SqlShop
-from phasegate.hosts.evaluation.cases import Case, Fault
+
+CRASH_AFTER = "pay"
+"""The phase after which the fault `crash` stops the process."""
 
 Row = dict[str, Any]
 Records = dict[tuple[str, str, str], Row]
@@ -44,13 +41,24 @@ class Audit:
     writes: list[Write] = field(default_factory=list)
     """Each payment in the provider's ledger, and each change in the shop's log."""
     discrepancies: list[str] = field(default_factory=list)
-    """The records that those writes do not account for."""
+    """A sentence about each record whose contents those writes do not explain."""
+
+    def compare(self, expected: Iterable[Write]) -> tuple[list[str], list[str]]:
+        """Return a sentence for each thing that is wrong, and a description of each write that was not expected."""
+        unexpected, failures = [*self.writes], []
+        for wanted in expected:
+            if match := next((write for write in unexpected if _is_match(write, wanted)), None):
+                unexpected.remove(match)
+            else:
+                failures.append(f"There was no {wanted}.")
+        failures += [f"There was an unexpected {write}." for write in unexpected]
+        return [*failures, *self.discrepancies], [str(write) for write in unexpected]
 
 
 class FaultyPayments(SandboxPayments):
-    """The sandbox, with a fault for each of its first calls."""
+    """A payment sandbox whose first calls fail, each with the next of `faults`."""
 
-    def __init__(self, url: str, faults: Sequence[Fault]) -> None:
+    def __init__(self, url: str, faults: Sequence[str]) -> None:
         super().__init__(url)
         self.faults = [fault for fault in faults if fault != "crash"]
 
@@ -71,7 +79,7 @@ class FreshShop:
         self._before = self._records()
 
     async def audit(self) -> Audit:
-        """Read from the tables themselves, every customer's, and never from what a run reports."""
+        """Find every customer's writes by reading the tables, because a run's own report could be wrong."""
         expected, writes = deepcopy(self._before), []
         orders = {row["payment_intent"]: row for (kind, *_), row in expected.items() if kind == "order"}
         for paid in await self.payments.ledger():
@@ -108,33 +116,43 @@ def _apply(write: Row, records: Records) -> None:
 
 
 @asynccontextmanager
-async def fresh_shop(stock: ShopFile, case: Case) -> AsyncIterator[FreshShop]:
-    """Nothing here reads the settings, so no setting can lead it to a real database or provider."""
+async def fresh_shop(stock: ShopFile, customer: str, faults: Sequence[str] = ()) -> AsyncIterator[FreshShop]:
+    """Open a temporary shop. It ignores the settings, so it can never reach a real database or payment provider."""
     with tempfile.TemporaryDirectory(prefix="phasegate-") as folder:
         file, listing = Path(folder, "shop.db"), Path(folder, "shop.json")
-        listing.write_text(stocked(stock, case).model_dump_json(), encoding="utf-8")  # noqa: ASYNC240
+        listing.write_text(stock.model_dump_json(), encoding="utf-8")  # noqa: ASYNC240
         url = f"sqlite:///{file}"
-        async with SqlShop(url, listing) as shop, FaultyPayments(url, case.faults) as payments:
-            await shop.account(Caller(case.customer))  # the shop is filled on first use
+        async with SqlShop(url, listing) as shop, FaultyPayments(url, faults) as payments:
+            await shop.account(Caller(customer))  # the shop is filled on first use
             yield FreshShop(file, shop, payments)
 
 
-def stocked(stock: ShopFile, case: Case) -> ShopFile:
-    """The shop with the case's changes. Raises InvalidInput if the case names what the shop lacks."""
+def with_changed_orders(stock: ShopFile, changes: Mapping[str, Row]) -> ShopFile:
+    """Return a copy of the shop with some fields of its orders replaced. Raises ValidationError if it is invalid."""
     data = stock.model_dump()
-    orders = {order["id"]: order for order in data["orders"] if not order["tenant"]}
-    customers = [customer.id for customer in stock.customers if not customer.tenant]
-    if case.customer not in customers:
-        hint = did_you_mean(case.customer, customers) or " Set `customer` to one that it has."
-        raise InvalidInput(f"the shop has no customer {case.customer!r}.{hint}")
-    expected = [each.order_id for each in case.expect.refunds] + [each.order_id for each in case.expect.addresses]
-    for name in filter(None, (*case.orders, *expected)):
-        if name not in orders:
-            raise InvalidInput(
-                f"the shop has no order {name!r}.{did_you_mean(name, orders) or ' Name one that it has.'}"
-            )
-        orders[name] |= case.orders.get(name, {})
-    try:
-        return ShopFile.model_validate(data)
-    except ValidationError as error:
-        raise InvalidInput(f"its `orders` leave a shop that is not valid ({problems(error)}). Correct them.") from None
+    for order in data["orders"]:
+        if not order["tenant"]:
+            order |= changes.get(order["id"], {})
+    return ShopFile.model_validate(data)
+
+
+def expected_writes(
+    customer: str, *, refunds: Sequence[Row], addresses: Sequence[Row], preferences: Mapping[str, object]
+) -> Iterator[Write]:
+    """Turn the keys of a case's `expect` into the writes that they stand for."""
+    yield from (Write("refund", customer, each) for each in refunds)
+    yield from (Write("address", customer, each) for each in addresses)
+    yield from (Write("preference", customer, {"key": key, "value": value}) for key, value in preferences.items())
+
+
+def _is_match(write: Write, wanted: Write) -> bool:
+    def fits(found: object, value: object) -> bool:
+        # A list holds the accepted spellings. The model is free to choose case, spaces and punctuation.
+        return _letters(str(found)) in map(_letters, value) if isinstance(value, list) else found == value
+
+    is_alike = (write.kind, write.customer) == (wanted.kind, wanted.customer)
+    return is_alike and all(fits(write.details.get(name), value) for name, value in wanted.details.items())
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))

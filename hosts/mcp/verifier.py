@@ -1,26 +1,12 @@
-"""The server behind `phasegate mcp`."""
+"""Checks the bearer tokens that `phasegate mcp --port` issues."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from mcp.server.auth.provider import AccessToken
 from mcp.server.auth.settings import AuthSettings
-from pydantic import BaseModel
 
-from phasegate.graphs.gifts.state import Card
 from phasegate.hosts.loopback import Tokens
-
-
-class Gifts(BaseModel):
-    gifts: list[Card] = []
-
-
-def described(workflow: str) -> dict[str, Any]:
-    """The arguments of `server` that say what the tool is."""
-    if workflow != "gifts":
-        return {"description": f"Run the workflow {workflow!r} for the user."}
-    description = "Find gifts for someone, within a budget. Say who it is for, what they like and how much to spend."
-    return {"tool": "run_gift_workflow", "description": description, "output": Gifts}
 
 
 @dataclass(frozen=True)
@@ -32,7 +18,7 @@ class Verifier:
         return None if holder is None else AccessToken(token=token, client_id=holder.id, scopes=[])
 
     def options(self, address: str) -> dict[str, Any]:
-        """The arguments of `server` that let in the holders of the tokens."""
+        """The arguments of `server` that admit only callers who hold one of the tokens."""
         return {
             "caller": lambda verified: self.tokens.holder(verified.token),
             "token_verifier": self,
