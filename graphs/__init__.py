@@ -1,1 +1,1 @@
-"""The shipped workflows, written on the public API alone."""
+"""The workflows that ship with phasegate. They are written on the public API, as a user's own workflow would be."""

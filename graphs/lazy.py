@@ -3,7 +3,7 @@ from importlib import import_module
 
 
 def on_first_use(package: str, modules: Mapping[str, str]) -> Callable[[str], object]:
-    """A package's `__getattr__`, which imports each name from its module when it is asked for."""
+    """Build a `__getattr__` for a package that imports each name from its module the first time that it is used."""
 
     def find(name: str) -> object:
         if name not in modules:

@@ -1,4 +1,4 @@
-"""`Limits` as a section of the settings. Each workflow changes the defaults that it needs to."""
+"""The `limits:` section of a workflow's settings. Each workflow subclasses it to change the defaults."""
 
 from decimal import Decimal
 from typing import Annotated

@@ -1,1 +1,4 @@
-"""Ways in: the command line, its settings, HTTP, MCP, workers and evaluation. Private."""
+"""The entry points to the engine: the command line and its settings, HTTP, MCP, workers and evaluation.
+
+This package is private. Its public names are exported by `phasegate.http`, `phasegate.mcp` and `phasegate.worker`.
+"""

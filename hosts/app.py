@@ -1,4 +1,4 @@
-"""The Engine that the settings describe: the shipped workflows', or a host's own."""
+"""Builds the Engine that the settings describe, which either runs the shipped workflows or is the user's own `app`."""
 
 import asyncio
 from collections.abc import AsyncIterator, Collection, Mapping
@@ -24,7 +24,7 @@ Flow = Workflow[Any, Any]
 
 
 def workflows(settings: Settings, only: Collection[str] | None = None) -> Mapping[str, Flow]:
-    """The workflows by name, all or `only` some. This opens no database, model or deps."""
+    """Return the workflows by name, or just those in `only`. This opens no database, model or deps."""
     if settings.app:
         flows = host_engine(settings.app).workflows
         return {name: flows[name] for name in _chosen(flows, only)}
@@ -40,10 +40,16 @@ async def open_engine(
     progress: Progress | None = None,
     **options: Any,
 ) -> AsyncIterator[Engine]:
-    """An open Engine whose tables exist. A host's own comes as it is; the other arguments shape the shipped one.
+    """Open an Engine, and make sure that its tables exist.
 
-    It has all the workflows or `only` some. Unless it `advances` runs, it has no model or deps, and can still read
-    runs and queue input. `progress` hears of catalogues being indexed. `options` override the Engine's arguments.
+    If the settings name an `app`, that Engine is used as it is and the other arguments are ignored.
+
+    Args:
+        settings: Names the database, the model and the workflows' own settings.
+        only: The workflows to load. By default, all of them.
+        advances: If False, the Engine gets no model or deps. It can still read runs and queue input.
+        progress: Receives a running count while a catalogue is being indexed.
+        options: Override the Engine's arguments.
     """
     async with AsyncExitStack() as stack:
         if settings.app:
@@ -51,7 +57,7 @@ async def open_engine(
             await _create_tables(engine._db)
         else:
             flows = workflows(settings, only)
-            database(settings)  # a bad URL or schema is refused before any deps create their tables
+            database(settings)  # Reject a bad URL or schema before any deps create their tables.
             if advances and flows:
                 if "model" not in options:
                     options["model"] = chat_model(settings.model)
@@ -66,7 +72,7 @@ async def open_engine(
 
 @asynccontextmanager
 async def open_existing(settings: Settings) -> AsyncIterator[Engine | None]:
-    """An Engine for reading runs, or None if the database has never been used. It creates nothing."""
+    """Open an Engine for reading runs, or yield None if the database has never been used. This creates nothing."""
     engine = host_engine(settings.app) if settings.app else _shipped_engine(settings, [], {})
     if await is_unused(engine._db):
         yield None
@@ -76,12 +82,12 @@ async def open_existing(settings: Settings) -> AsyncIterator[Engine | None]:
 
 
 def database(settings: Settings) -> Database:
-    """Where the runs are kept. It connects on first use, and the caller closes it."""
+    """Return the database that holds the runs. It connects on first use, and the caller must close it."""
     return host_engine(settings.app)._db if settings.app else Database(settings.db, settings.db_schema)
 
 
 async def is_unused(db: Database) -> bool:
-    """Whether the database is yet to be given its tables. Asking creates nothing, not even an SQLite file."""
+    """Whether the database has no phasegate tables yet. Checking creates nothing, not even an SQLite file."""
     if not db.is_postgres and _is_absent(Path(db.url.database or "")):
         return True
     try:
@@ -91,7 +97,7 @@ async def is_unused(db: Database) -> bool:
 
 
 def host_engine(target: str) -> Engine:
-    """The Engine that `app` names, not yet open."""
+    """Import the user's own Engine, which the `app` setting names. It is not opened."""
     found = import_object(target)
     with explained(f"Calling {target}"):
         if callable(found):
@@ -107,7 +113,7 @@ def host_engine(target: str) -> Engine:
 
 
 def _awaited(result: object) -> object:
-    """An async factory gets an event loop of its own, since the commands that need no database have none."""
+    """Run an async factory on its own event loop, because commands that need no database do not start one."""
     if not iscoroutine(result):
         return result
     with ThreadPoolExecutor(1) as pool:
@@ -135,7 +141,7 @@ def _chosen(known: Collection[str], only: Collection[str] | None) -> Collection[
 
 
 async def _create_tables(db: Database) -> None:
-    """Tables that a host already has are upgraded only when it says so."""
+    """Create the tables in an empty database. Existing tables are upgraded only when the user asks for that."""
     if await is_unused(db):
         try:
             await schema.ensure(db, migrate=True)

@@ -1,4 +1,4 @@
-"""Importing a host's own code, named as `module:name`."""
+"""Imports the user's own code, which is named as `module:name`."""
 
 import re
 import sys
@@ -13,7 +13,7 @@ from phasegate.core.text import did_you_mean, explain
 
 
 def import_object(target: str) -> object:
-    """The working folder is searched first, as it is by `python -m`."""
+    """Import `module:name`. The working folder is searched first, as it is by `python -m`."""
     module, _, attributes = target.partition(":")
     if not re.fullmatch(r"\w+(\.\w+)*:\w+(\.\w+)*", target) or module.endswith(".py"):
         raise InvalidInput(f"{target[:200]!r} must be written as module:name, such as myservice.flows:engine.")
@@ -38,7 +38,7 @@ def import_object(target: str) -> object:
 
 @contextmanager
 def explained(doing: str) -> Iterator[None]:
-    """Turn a failure of the host's code into one line that says where it was."""
+    """Turn an exception in the user's code into a one-line error that gives the file and line."""
     try:
         yield
     except PhasegateError:

@@ -1,4 +1,4 @@
-"""The receiving side of the queue: Procrastinate's worker, on the engine's own connections."""
+"""Receives wake-up jobs from the queue, by running Procrastinate's worker on the engine's own connections."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
@@ -16,7 +16,7 @@ from phasegate.checkpoints.database import Disconnected
 from phasegate.engine.queue import Queue, queue_name
 from phasegate.engine.workflow import Workflow
 
-VERSIONS_HEARD = 10  # runs that are older still are found by the sweep
+VERSIONS_HEARD = 10  # We listen for this many versions of a workflow. The sweep finds runs of older ones.
 
 
 class Jobs:
@@ -40,14 +40,14 @@ class Jobs:
         ]
 
     async def serve(self) -> None:
-        """Until it is cancelled, or the database fails."""
+        """Take jobs until this is cancelled or the database fails."""
         listens = not await self._connector.is_pooled()
         await self._app.run_worker_async(
             queues=self._queues,
-            concurrency=1,  # a job only hands its run over, and the Worker bounds those
+            concurrency=1,  # A job only passes its run to the Worker, which limits how many run at once.
             listen_notify=listens,
             fetch_job_polling_interval=1 if listens else 0.1,
-            abort_job_polling_interval=86_400,  # nothing aborts these jobs
+            abort_job_polling_interval=86_400,  # Nothing ever aborts these jobs.
             shutdown_graceful_timeout=0,
             delete_jobs="always",
             install_signal_handlers=False,
@@ -59,7 +59,11 @@ class Jobs:
 
 
 class _Connector(BaseAsyncConnector):
-    """Procrastinate's own needs a second pool, finds a schema through session state, and gives up on a restart."""
+    """Lets Procrastinate use the engine's connections.
+
+    Its own connector needs a second pool, relies on connection state to find a schema, and gives up when the database
+    restarts.
+    """
 
     def __init__(self, queue: Queue) -> None:
         self._queue = queue
@@ -72,12 +76,12 @@ class _Connector(BaseAsyncConnector):
         return (await self.execute_query_all_async(query, **arguments))[0]
 
     async def execute_query_async(self, query: str, **arguments: Any) -> None:
-        # These are heartbeats and acknowledgements. Losing one doubles a job at worst.
+        # These are heartbeats and acknowledgements. At worst, losing one makes a job run twice.
         with suppress(Disconnected):
             await self.execute_query_all_async(query, **arguments)
 
     async def is_pooled(self) -> bool:
-        """Behind PgBouncer, LISTEN would stay on a session that others go on to use. It invents its process ids."""
+        """Detect PgBouncer by its made-up process ids. Behind it, LISTEN would stick to a shared connection."""
         async with self._queue.db.connect() as connection:
             driver = (await connection.get_raw_connection()).driver_connection
             real = (await connection.exec_driver_sql("SELECT pg_backend_pid()")).scalar()

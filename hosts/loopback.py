@@ -1,4 +1,4 @@
-"""Serving on this machine alone, to whoever holds a token that was made at the start."""
+"""Serves HTTP on the loopback interface only, to clients that hold a token issued at startup."""
 
 import secrets
 import signal
@@ -14,7 +14,7 @@ from phasegate.core.caller import Caller
 from phasegate.core.errors import InvalidInput
 
 HOST = "127.0.0.1"
-GRACE_SECONDS = 3  # for open requests. Their runs are the Engine's, which lets each finish its step.
+GRACE_SECONDS = 3  # How long open requests get at shutdown. The Engine separately lets each run finish its step.
 
 
 class Tokens:
@@ -46,7 +46,7 @@ def address(listener: socket.socket) -> str:
 
 
 class Server(uvicorn.Server):
-    """It refuses another host's name, so that a web page cannot reach it by pointing its own name here."""
+    """A server that rejects other Host headers, so that a web page cannot reach it through DNS rebinding."""
 
     def __init__(self, app: ASGIApp) -> None:
         super().__init__(
@@ -62,7 +62,7 @@ class Server(uvicorn.Server):
 
     @contextmanager
     def stopping_on_signals(self) -> Iterator[None]:
-        """Uvicorn raises a signal again once it has stopped, which would end the process before the Engine closed."""
+        """Stop on a signal. Uvicorn raises it again after stopping, which would otherwise skip closing the Engine."""
         before = {number: signal.signal(number, self._stop) for number in (signal.SIGINT, signal.SIGTERM)}
         try:
             yield

@@ -16,7 +16,7 @@ _OPENAI = "https://api.openai.com/v1"
 
 
 def chat_model(settings: ModelSettings) -> "BaseChatModel | None":
-    """None unless a model is named: a key alone turns nothing on."""
+    """Build the model that the settings name, or return None. An API key alone never turns a model on."""
     if not settings.name:
         return None
     key, address = variable("OPENAI_API_KEY"), variable("OPENAI_BASE_URL")
@@ -37,7 +37,7 @@ def chat_model(settings: ModelSettings) -> "BaseChatModel | None":
         temperature=settings.temperature,
         api_key=SecretStr(key or "not-needed"),
         base_url=address or _OPENAI,
-        max_retries=0,  # the engine retries, and counts each attempt
+        max_retries=0,  # The engine does the retrying, so that it can count each attempt.
         use_responses_api=False if address else None,
     )
 

@@ -1,4 +1,4 @@
-"""An error in words for someone who is not an operator."""
+"""Converts an error into a status, a code and a message that are safe to show to an end user."""
 
 import logging
 from typing import NamedTuple
@@ -16,7 +16,7 @@ class Refusal(NamedTuple):
 
 
 def refusal(error: errors.PhasegateError) -> Refusal:
-    """An error that names processes, servers or state goes to the log instead."""
+    """Describe an error for an end user. One that could name processes, servers or state is logged instead."""
     match error:
         case errors.InvalidInput():
             return Refusal(422, "invalid_input", str(error))

@@ -1,4 +1,4 @@
-"""The settings: a file, then the environment, then a spec, each overriding the last."""
+"""Loads the settings. The environment overrides the settings file, and an evaluation's spec overrides both."""
 
 import os
 import re
@@ -48,7 +48,8 @@ class ModelSettings(Section):
 
 class EngineSettings(Section):
     db: str = Field(default="sqlite:///phasegate.db", repr=False)
-    db_schema: str | None = Field(default=None, alias="schema")  # Pydantic has a method called `schema`
+    # Pydantic's models already have a method called `schema`.
+    db_schema: str | None = Field(default=None, alias="schema")
     app: str | None = None
     lease_seconds: Number = Field(default=15, ge=0.1, le=86_400)
     pool_size: Annotated[int, BeforeValidator(_not_a_flag)] = Field(default=10, ge=1, le=1_000)
@@ -72,7 +73,7 @@ def load_settings(
     elif spec is not None:
         layers.append((str(spec), _from_file(Path(spec))))
     settings, merged = Settings(), Layer()
-    for source, layer in layers:  # validated after each, so that an error names the source at fault
+    for source, layer in layers:  # Validate after each layer, so that an error names the source that caused it.
         if layer:
             merged = _merge(merged, layer)
             settings = _validate(source, merged)
@@ -80,7 +81,7 @@ def load_settings(
 
 
 def variable(name: str) -> str | None:
-    """A variable of the environment. An empty one is unset."""
+    """Read an environment variable. An empty one counts as unset."""
     return os.environ.get(name, "").strip() or None
 
 
@@ -109,7 +110,7 @@ def _checked(source: str, content: object) -> Layer:
 
 
 def _anchor_paths(layer: Layer, folder: Path) -> None:
-    """Make a file's paths mean the same from any working folder."""
+    """Resolve relative paths against the settings file's folder, so that they work from any working folder."""
 
     def anchored(path: str) -> str:
         return str(folder / os.path.expanduser(path))  # noqa: PTH111
@@ -127,7 +128,7 @@ def _anchor_paths(layer: Layer, folder: Path) -> None:
 
 
 def _merge(under: Layer, over: Layer) -> Layer:
-    """Sections merge key by key. A list replaces the one beneath it."""
+    """Merge sections key by key. A list in `over` replaces the one in `under`."""
     merged = dict(under)
     for key, value in over.items():
         both = isinstance(value, dict) and isinstance(under.get(key), dict)

@@ -1,4 +1,4 @@
-"""Reading a YAML file that a person wrote."""
+"""Reads a handwritten YAML file, with limits on its size and errors that say how to fix it."""
 
 import codecs
 from itertools import count
@@ -17,7 +17,7 @@ _MERGE = "tag:yaml.org,2002:merge"
 
 
 class _Loader(yaml.SafeLoader):
-    """Stops at the limit on values, since reading them all first could take many seconds."""
+    """A loader that stops as soon as there are too many values, since reading them all could take many seconds."""
 
     def __init__(self, text: str, path: Path) -> None:
         super().__init__(text)
@@ -30,7 +30,7 @@ class _Loader(yaml.SafeLoader):
 
 
 def read_yaml(path: Path) -> Any:
-    """An error gives the line but never quotes it, since it may hold a password."""
+    """Read a YAML file. An error gives the line number but never the line's text, which may hold a password."""
     # Text pasted from a web page has no-break spaces, which YAML would take for part of a key.
     text = _read(path).replace(":\xa0", ": ")
     try:
@@ -46,7 +46,8 @@ def read_yaml(path: Path) -> Any:
         raise InvalidInput(f"{path}, line {line}: there is a control character. Save it as plain UTF-8 text.") from None
     except RecursionError:
         raise InvalidInput(f"{path} is nested more than {MAX_DEPTH} deep. Flatten it.") from None
-    except (ValueError, LookupError, AttributeError):  # PyYAML's own conversions, as of 2026-13-45 or `!!bool maybe`
+    # PyYAML raises these when it cannot convert a value, such as 2026-13-45 or `!!bool maybe`.
+    except (ValueError, LookupError, AttributeError):
         raise InvalidInput(f"{path} has a date, number or tagged value that cannot be read. Quote it.") from None
 
 
@@ -66,7 +67,7 @@ def _read(path: Path) -> str:
 
 
 def _inspect(path: Path, root: yaml.Node) -> None:
-    """Walk the document as it will be once its aliases are expanded."""
+    """Check the document's size, depth and keys, counting everything that its aliases expand to."""
     pending, seen = [(root, 0)], 0
     while pending:
         (node, depth), seen = pending.pop(), seen + 1

@@ -1,4 +1,4 @@
-"""Comparing the keys that a person wrote with those of a model, at every depth."""
+"""Checks the keys in a settings file against the settings model, and suggests corrections for unknown ones."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import is_dataclass
@@ -12,7 +12,7 @@ from phasegate.core.text import is_sendable, listed
 
 
 def tidy(data: Any, annotation: Any, *, root: Any = None, at: str = "") -> Any:
-    """The data without its empty sections. Raises ValueError at an unknown key, and suggests the right one."""
+    """Return the data without its empty sections. An unknown key raises ValueError, which suggests the right one."""
     root, keys = root or annotation, _keys(annotation)
     if keys and isinstance(data, list):
         return [tidy(item, annotation, root=root, at=f"{at[:-1]}.{place}.") for place, item in enumerate(data)]

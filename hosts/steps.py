@@ -1,4 +1,4 @@
-"""A workflow's labelled steps, as a stepper shows them."""
+"""Lists a workflow's labelled steps, for a progress bar in a user interface."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Advancing runs that nobody is waiting on: background inputs, timers, retries, and what a dead process left."""
+"""The worker, which advances runs that have background input, a due timer or retry, or a process that died."""
 
 import asyncio
 import logging
@@ -15,8 +15,8 @@ from phasegate.core.text import explain, listed
 from phasegate.engine.engine import Engine
 
 MAX_CONCURRENCY = 1_000
-SWEEP_SECONDS = 0.5  # when the sweep only backs up the queue
-POLL_SECONDS = 0.2  # when it is all there is
+SWEEP_SECONDS = 0.5  # How often to look for due runs when that is only a backup for the queue.
+POLL_SECONDS = 0.2  # How often to look for them when there is no queue.
 
 log = logging.getLogger("phasegate")
 
@@ -29,10 +29,16 @@ _NO_QUEUE = {
 
 
 class Worker:
-    """Works for as long as `async with Worker(engine):` lasts, on at most `concurrency` runs at a time.
+    """Advances runs in the background for as long as `async with Worker(engine):` lasts.
 
-    It opens the engine if that is not open. Runs in progress are the engine's: when it closes, each finishes its step
-    and releases its lease.
+    Runs in progress belong to the engine. When it closes, each one finishes its step and releases its lease.
+
+    Args:
+        engine: The engine whose runs to advance. The worker opens it if it is not open yet.
+        concurrency: The most runs to work on at once.
+
+    Raises:
+        InvalidInput: If `concurrency` is not from 1 to 1,000.
     """
 
     def __init__(self, engine: Engine, *, concurrency: int = 10) -> None:
@@ -44,7 +50,7 @@ class Worker:
         self._last_job: tuple[datetime | None, float] = (None, 0)
         self._stack = AsyncExitStack()
         self._without_queue: str | None = None
-        """Why this worker only polls, if it does."""
+        """The reason why this worker polls instead of using the queue, or None if it uses the queue."""
 
     async def __aenter__(self) -> Self:
         engine = self._engine
@@ -53,7 +59,7 @@ class Worker:
             await stack.enter_async_context(engine)
             stack.push_async_callback(self._stop)
             for workflow in engine.workflows.values():
-                engine.graph(workflow)  # slow the first time, so not while a run waits
+                engine.graph(workflow)  # Compiling is slow the first time, so do it before any run is waiting.
             self._without_queue = await self._why_no_queue()
             if self._without_queue is None:
                 from phasegate.hosts.jobs import Jobs
@@ -72,11 +78,11 @@ class Worker:
         await self._stack.__aexit__(kind, error, None)
 
     async def run(self) -> None:
-        """Be this process's whole job, until SIGTERM or Ctrl-C. After that, the engine begins no step of any run."""
+        """Work until the process gets SIGTERM or Ctrl-C. After that, the engine starts no new step of any run."""
         loop, stop = asyncio.get_running_loop(), asyncio.Event()
 
         def on_signal(*_: object) -> None:
-            signal.signal(signal.SIGINT, on_interrupt)  # so that a second Ctrl-C cuts the steps short
+            signal.signal(signal.SIGINT, on_interrupt)  # This lets a second Ctrl-C interrupt the steps in progress.
             if not loop.is_closed():
                 loop.call_soon_threadsafe(stop.set)
 
@@ -100,11 +106,11 @@ class Worker:
         return _NO_QUEUE.get(await queue_tables.state(self._engine._db))
 
     def _repeat(self, what: str, work: Callable[[], Awaitable[None]], seconds: float) -> None:
-        """Do the work again and again, whatever fails. An outage is logged once, however long it lasts."""
+        """Repeat the work in a background task, even if it fails. An outage is logged only once."""
 
         async def loop() -> None:
             failing = False
-            while not task.cancelling():  # a driver can turn a cancel into an error of its own
+            while not task.cancelling():  # A database driver can turn a cancellation into an error of its own.
                 try:
                     await work()
                     failing = False
@@ -126,14 +132,14 @@ class Worker:
                 await self._begin(row.tenant, row.id)
 
     def _is_still_queued(self, due_at: datetime | None) -> bool:
-        """While jobs flow, the sweep stays behind them. Otherwise every worker would race for each run of a backlog."""
+        """Whether the queue has yet to deliver this run. Taking it now would make all workers race over a backlog."""
         queued_at, taken_at = self._last_job
         return monotonic() - taken_at < 1 and due_at is not None and queued_at is not None and due_at >= queued_at
 
     async def _wake(self, tenant: str | None, run_id: str, queued_at: datetime | None) -> None:
         self._last_job = (queued_at, monotonic())
         await self._begin(tenant, run_id)
-        await self._room()  # a full worker leaves the next job to another
+        await self._room()  # While this worker is full, it leaves the next job to another one.
 
     async def _begin(self, tenant: str | None, run_id: str) -> None:
         key = (tenant, run_id)
@@ -148,7 +154,8 @@ class Worker:
                 log.info("Run %s is %s, in %s.", run.id, run.status, run.phase, extra={"run_id": run.id})
         except Exception as error:
             log.warning("Run %s will be tried again. %s", run_id, explain(error), extra={"run_id": run_id})
-            await asyncio.sleep(2)  # still in hand, so that a failure that lasts is not repeated at every sweep
+            # Hold on to the run for a while, so that a lasting failure is not repeated at every sweep.
+            await asyncio.sleep(2)
             self._engine._sweep.start_over()
 
     async def _room(self) -> None:

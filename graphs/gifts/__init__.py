@@ -1,4 +1,7 @@
-"""The gift finder: `Engine(db, [workflow()], deps=stores)`, with `stores` from `open_deps()` or your own `Stores`."""
+"""The gift finder, a workflow that turns a request into product recommendations.
+
+Use it as `Engine(db, [workflow()], deps=stores)`, where `stores` comes from `open_deps()` or is your own `Stores`.
+"""
 
 from typing import TYPE_CHECKING
 

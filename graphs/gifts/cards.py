@@ -1,4 +1,4 @@
-"""Cards. All on them comes from a store, except a description that a model may write."""
+"""Builds the product cards. Everything on a card comes from a store, except that a model may write the description."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -11,7 +11,7 @@ from phasegate.graphs.gifts.listening import unread
 from phasegate.graphs.gifts.state import MAX_DESCRIPTION, Candidate, Card, Ctx
 
 _MARKDOWN = re.compile(r"[*`]|^#+ ")
-# Only the store may say where to buy and for how much.
+# Links and prices must come from the store, so a model's description that has one is discarded.
 _LINK_OR_PRICE = re.compile(
     r"://|www\.|\]\(|\w\.(?:com|net|org|example)\b|[$€£¥] ?\d|\d ?(?:[$€£円]|(?:usd|eur|gbp|dollars?|euros?|reais)\b)",
     re.I,
@@ -23,7 +23,7 @@ def cards_for(chosen: Sequence[Candidate]) -> list[Card]:
     for candidate in chosen:
         product, title = candidate.product, plain(candidate.product.title, 300)
         card_id = product.id
-        while card_id in cards:  # two stores may number their products alike
+        while card_id in cards:  # Two stores may use the same id.
             card_id = f"{candidate.store}:{card_id}"
         cards[card_id] = Card(
             id=card_id,
@@ -38,33 +38,33 @@ def cards_for(chosen: Sequence[Candidate]) -> list[Card]:
 
 
 def _about(description: str, title: str) -> str:
-    """A list of selling points, from the first that is about the product: marketplaces put boilerplate before it."""
+    """Join a list of selling points into prose, skipping the boilerplate that marketplaces put before them."""
     points, named = description.split(" | "), set(terms(title))
     if len(points) == 1:
         return description
-    shared = [min(len(named.intersection(terms(point))), 2) for point in points]  # one word in common may be chance
+    shared = [min(len(named.intersection(terms(point))), 2) for point in points]  # One shared word may be chance.
     first = shared.index(max(shared))
     return " ".join(f"{point}." if point[-1:].isalnum() else point for point in points[first:])
 
 
 def described(cards: Sequence[Card], descriptions: Mapping[str, str]) -> list[Card]:
-    """The same cards. One with no usable description from the model keeps the store's."""
+    """Give the cards the model's descriptions. A card keeps the store's description if the model's is unusable."""
 
     def describe(card: Card) -> Card:
         text = plain(_MARKDOWN.sub("", descriptions.get(card.id, "")[:2_000]), MAX_DESCRIPTION, any_tag=True)
-        says_something = any(map(str.isalpha, text)) and key(text) != key(card.title)  # small models copy the title
+        says_something = any(map(str.isalpha, text)) and key(text) != key(card.title)  # Small models copy the title.
         return card.described(text) if says_something and not _LINK_OR_PRICE.search(text) else card
 
     return [describe(card) for card in cards]
 
 
 def as_priced(price: Decimal, currency: str) -> Decimal:
-    """29.9 as 29.90. Nothing is rounded away."""
+    """Pad a price to its currency's decimal places, so that 29.9 becomes 29.90. It is never rounded."""
     usual = Decimal(f"{price:.{places(currency)}f}")
     return usual if usual == price else price
 
 
 def output(ctx: Ctx) -> dict[str, object]:
-    """Cards chosen before the latest message are not an answer to it."""
+    """Build the run's output. It has no cards while a message is unread, since they would answer an older request."""
     cards = [] if unread(ctx) else ctx.state.search.cards
     return {"gifts": [card.model_dump(mode="json", by_alias=True) for card in cards]}

@@ -1,4 +1,4 @@
-"""The filter: pure functions from candidates to the few that go on cards."""
+"""Pure functions that filter and rank the candidate products, to pick the few that go on cards."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -20,13 +20,16 @@ _OPTION = (
     r"|black|white|gr[ae]y|red|blue|navy|green|yellow|orange|pink|purple|brown|beige|silver|gold)"
 )
 _VARIANT = re.compile(rf"(?:(?: [-–/] |, ?| ?\(|[-/]){_OPTION}\)?){{1,3}}$", re.I)
-_ALIKE = 0.6  # the share of their words that two titles have in common
+_ALIKE = 0.6  # Two titles are near-duplicates if they share more than this fraction of their words.
 
 
 def choose(
     candidates: Iterable[Candidate], wishes: Wishes, prefer: Sequence[str] = (), avoid: Sequence[str] = ()
 ) -> list[Candidate]:
-    """Up to five that meet every wish. `prefer` and `avoid` are a model's hints, which cannot empty the list."""
+    """Pick up to five candidates that meet every requirement.
+
+    `prefer` and `avoid` are hints from a model. They change the choice, but can never leave it empty.
+    """
     allowed = _distinct(candidate for candidate in candidates if not wishes.obstacles(candidate))
     disliked = [word for phrase in avoid for word in exclusion_words(phrase)]
     liked = [candidate for candidate in allowed if not _text(candidate).mentions_any(disliked)]
@@ -35,7 +38,10 @@ def choose(
 
 
 def worth_keeping(candidates: Iterable[Candidate], wishes: Wishes) -> list[Candidate]:
-    """The best that meet every wish. While those are too few, also the near misses from which advice is made."""
+    """Select the candidates to keep in the state: the best of those that meet every requirement.
+
+    If there are too few, some near misses are kept too, so that the reply can say what change would help.
+    """
     found = [*candidates]
     good, passable = _ranked(_distinct(each for each in found if not wishes.obstacles(each)), wishes)
     kept = [*good, *passable][:MOST_KEPT]
@@ -45,7 +51,10 @@ def worth_keeping(candidates: Iterable[Candidate], wishes: Wishes) -> list[Candi
 
 
 def near_misses(candidates: Iterable[Candidate], wishes: Wishes) -> dict[tuple[Obstacle, ...], list[Candidate]]:
-    """Those that miss a wish, cheapest first, by what stands in their way. None repeats one that meets them all."""
+    """Group the candidates that miss a requirement by which ones they miss, cheapest first.
+
+    A candidate is left out if another copy of the same product meets every requirement.
+    """
     found = sorted(candidates, key=wishes.share)
     allowed = {_identity(candidate) for candidate in found if not wishes.obstacles(candidate)}
     groups: dict[tuple[Obstacle, ...], list[Candidate]] = {}
@@ -56,7 +65,7 @@ def near_misses(candidates: Iterable[Candidate], wishes: Wishes) -> dict[tuple[O
 
 
 def unmatched_interests(search: Search, interests: Iterable[str]) -> list[str]:
-    """Those for which nothing fair was found, and nothing is shown."""
+    """List the interests for which no fair match was found and no card is shown."""
     shown = {card.purchase_url for card in search.cards}
     matched = {
         interest
@@ -70,7 +79,7 @@ def unmatched_interests(search: Search, interests: Iterable[str]) -> list[str]:
 def _ranked(
     candidates: Sequence[Candidate], wishes: Wishes, prefer: Sequence[str] = ()
 ) -> tuple[list[Candidate], list[Candidate]]:
-    """The good ones, with the interests taking turns; and the rest, which only make up the number."""
+    """Return the good matches, alternating between the interests, and the weaker ones that can fill any gap."""
 
     def score(interest: str, candidate: Candidate) -> Decimal:
         if wishes.thrifty:
@@ -90,7 +99,7 @@ def _ranked(
 
 
 def _suited(candidates: Sequence[Candidate], interest: str) -> list[Candidate]:
-    """Those not far behind the best. An interest with no good match is still spoken for by one fair one."""
+    """Return the candidates that fit an interest nearly as well as the best. With no good match, return a fair one."""
     best = max((candidate.fit.get(interest, 0) for candidate in candidates), default=0)
     if best < GOOD_FIT:
         return [each for each in candidates if each.fit.get(interest) == best >= FAIR_FIT][:1]
@@ -98,7 +107,7 @@ def _suited(candidates: Sequence[Candidate], interest: str) -> list[Candidate]:
 
 
 def _distinct(candidates: Iterable[Candidate]) -> list[Candidate]:
-    """One of each product, whatever its store, size or colour: the cheapest, where prices can be compared."""
+    """Keep one of each product across stores, sizes and colours. Where the currencies match, keep the cheapest."""
     kept: dict[str, Candidate] = {}
     for candidate in candidates:
         new, old = candidate.product, kept.setdefault(_identity(candidate), candidate).product

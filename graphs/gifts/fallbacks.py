@@ -1,4 +1,4 @@
-"""What each phase does with no model, or when the model fails it."""
+"""The tool call that each phase makes when there is no model, or when the model fails."""
 
 from phasegate import Call
 from phasegate.graphs.gifts.state import Ctx
@@ -12,7 +12,7 @@ from phasegate.graphs.gifts.tools import (
 
 
 def read_by_rules(ctx: Ctx) -> Call:
-    return Call(save_profile)  # the rules read every message, whatever is proposed
+    return Call(save_profile)  # It needs no arguments, because the rules read every message anyway.
 
 
 def search_interests(ctx: Ctx) -> Call:

@@ -1,4 +1,4 @@
-"""From the customer's messages to a profile that can be searched for."""
+"""Updates the profile from the customer's messages, and works out what is still missing from it."""
 
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
@@ -8,7 +8,7 @@ from phasegate.graphs.gifts.reading import Question, merge_proposal, read_messag
 from phasegate.graphs.gifts.state import Ctx, Search
 from phasegate.graphs.gifts.wishes import budget_currency, in_store_currencies
 
-_MOST_MESSAGES = 10  # in which a model's proposal is looked for
+_MOST_MESSAGES = 10  # A model's proposal is checked against this many of the latest messages.
 
 
 def unread(ctx: Ctx) -> list[str]:
@@ -17,7 +17,7 @@ def unread(ctx: Ctx) -> list[str]:
 
 
 def listen(ctx: Ctx, proposals: Iterable[Mapping[str, object]] = ()) -> None:
-    """The rules read each new message once. A model's proposals then add only what the customer's words support."""
+    """Apply the rules to each unread message. Then add whatever a model proposed that the customer's words support."""
     state, today = ctx.state, ctx.now.date()
     for text in unread(ctx):
         _read(ctx, text)
@@ -34,7 +34,7 @@ def missing(ctx: Ctx) -> list[Question]:
 
 
 def needs_other_currency(ctx: Ctx) -> bool:
-    """Whether there is a budget, but no price that it can be compared with."""
+    """Whether the budget is in a currency that cannot be converted to that of any store."""
     budget = ctx.state.profile.budget_max
     return bool(budget and ctx.deps.currencies and not in_store_currencies(ctx, budget))
 

@@ -1,4 +1,4 @@
-"""Caveats about how a result was reached. Like the engine's own notes, they are in English."""
+"""Adds caveats about a result to the run's notes. Like the engine's own notes, they are in English."""
 
 from collections.abc import Sequence
 

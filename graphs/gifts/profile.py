@@ -1,4 +1,4 @@
-"""What is known of the gift and of whom it is for."""
+"""The profile, which holds what the customer has said about the gift and its recipient."""
 
 from datetime import date
 from decimal import Decimal
@@ -47,5 +47,5 @@ class Profile(BaseModel):
         return self
 
     def updated(self, **fields: object) -> Self:
-        """A copy with these fields, validated as `model_copy` would not."""
+        """Return a copy with these fields changed. Unlike `model_copy`, this validates them."""
         return self.model_validate({**dict(self), **fields})

@@ -1,11 +1,11 @@
-"""What the model is told in each phase. Facts come from the state, so no phase rereads another's results."""
+"""The prompt of each phase. Facts come from the state, so the model never has to reread another phase's results."""
 
 import json
 
 from phasegate.graphs.gifts.state import Ctx
 
 _LANGUAGES = {"en": "English", "fr": "French", "it": "Italian", "pt": "Portuguese", "ja": "Japanese"}
-_ABOUT = 100  # characters of a store's description
+_ABOUT = 100  # The model sees this many characters of a store's description.
 
 
 def collect_profile(ctx: Ctx) -> str:

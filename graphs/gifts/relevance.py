@@ -1,4 +1,4 @@
-"""Judges a product's words against the recipient: their interests, their age, and what is ruled out."""
+"""Scores how well a product's text suits the recipient's interests and age, and checks it against exclusions."""
 
 import re
 from collections.abc import Iterable
@@ -11,7 +11,8 @@ from phasegate.graphs.gifts.reading import exclusion_words, search_words, topics
 from phasegate.graphs.gifts.state import MAX_DESCRIPTION, Candidate
 from phasegate.graphs.gifts.store import Product
 
-# A fit is a word's weight times a field's. A shop's own category says more than a title: "Dog Puzzle Toy" is no puzzle.
+# A product's "fit" is the weight of the matching word times the weight of the field that it is in. A shop's own
+# category counts for more than a title, because a "Dog Puzzle Toy" is not a puzzle.
 _OWN_WORD, _TOPIC, _NEIGHBOUR = 10, 8, 4
 _CATEGORY, _TITLE, _DESCRIPTION = 4, 3, 1
 GOOD_FIT = _TOPIC * _TITLE
@@ -49,7 +50,7 @@ _GAMING = re.compile(r"\bgaming\b", re.I)
 
 
 class Text:
-    """Words, stemmed as the search stems them."""
+    """Text that can be searched for phrases, stemmed in the same way as the catalogue's index."""
 
     def __init__(self, *parts: str) -> None:
         self._parts = [f" {' '.join(_terms(part))} " for part in parts]
@@ -63,12 +64,12 @@ class Text:
 
 
 def _terms(text: str) -> list[str]:
-    return terms(_GAMING.sub("gamer", text))  # stemmed, it would match every game
+    return terms(_GAMING.sub("gamer", text))  # Once stemmed, "gaming" would match every game.
 
 
 @lru_cache(maxsize=2_000)
 def _needles(phrase: str) -> tuple[str, ...]:
-    """A phrase's terms stand together, except in Japanese, where they overlap."""
+    """Return the strings that a text must contain. A phrase's terms must be adjacent, except in Japanese."""
     found = _terms(phrase)
     together = found and all(term < "\u3000" for term in found)
     return (f" {' '.join(found)} ",) if together else tuple(f" {term} " for term in found)
@@ -83,11 +84,11 @@ class Judge:
         self._has_pets = any(topics(interest) & {"dog", "cat", "animal", "bird"} for interest in profile.interests)
 
     def candidate(self, store: str, product: Product) -> Candidate | None:
-        """None if the product suits no interest, or must not go to a child."""
+        """Score a product. Return None if it suits no interest, or if it is for adults and the recipient is a child."""
         fields = [
             (Text(product.title), _TITLE),
             (Text(*product.categories), _CATEGORY),
-            (Text(*product.categories[:1]), _CATEGORY),  # the main category counts twice
+            (Text(*product.categories[:1]), _CATEGORY),  # The main category counts twice.
         ]
         description, label = Text(product.description), Text(product.title, *product.categories)
         fits = {name: fit for name, words in self._words.items() if (fit := _fit(words, fields, description))}
@@ -112,7 +113,7 @@ class Judge:
             return False
         age = _ADULT_AGE if self._age is None else min(self._age, _ADULT_AGE)
         pieces = _PIECES.search(product.title) if label.mentions_any(("jigsaw", "puzzle")) else None
-        # A jigsaw states its age in pieces: 32 to 384 suit a child of 8.
+        # A jigsaw's piece count implies an age. For example, 32 to 384 pieces suit a child of 8.
         if pieces and not age**2 / 2 <= int(pieces[1].replace(",", "")) <= (6 * age**2 if age < 14 else 10_000):
             return True
         outgrown = _FOR_CHILDREN if age >= 16 else _FOR_INFANTS if age > 4 else ()
@@ -126,7 +127,7 @@ class Judge:
 
 
 def _age_of(profile: Profile) -> int | None:
-    """With no age given, "a little girl" is a child, but "a girl who likes wine" is not."""
+    """Return the stated age, or guess one: "a little girl" is a child, but "a girl who likes wine" is not."""
     if profile.age is not None or profile.relationship != "child":
         return profile.age
     interests = Text(*(word for interest in profile.interests for word in search_words(interest)))

@@ -1,4 +1,4 @@
-"""All that the customer is told. It is written by code, from the sentences in replies.yaml."""
+"""Builds every reply to the customer from the sentences in replies.yaml. No reply is written by a model."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -19,7 +19,7 @@ from phasegate.graphs.gifts.wishes import Wishes, budget_currency
 
 
 def in_place_of_prose(ctx: Ctx, text: str) -> str:
-    """A model's own words are never passed on, since no check could tell that they offer no invented product."""
+    """Replace a model's own reply with our question, since no check could prove that it invents no product."""
     listen(ctx)
     if not missing(ctx):
         raise ToolError("Nothing is missing. Call save_profile.")
@@ -68,7 +68,7 @@ def _gaps(ctx: Ctx) -> Iterator[str]:
 
 
 def _advice(ctx: Ctx, short: int) -> list[str]:
-    """What stood in the way of the products that were found, and the budget that would be enough if one would."""
+    """Say which requirements the products that were found missed, or what budget would be enough."""
     profile, currency = ctx.state.profile, budget_currency(ctx) or ""
     misses = near_misses(ctx.state.search.candidates, Wishes.of(ctx))
     if len(dearer := misses.get(("budget",), [])) >= short:
@@ -81,7 +81,7 @@ def _advice(ctx: Ctx, short: int) -> list[str]:
 
 
 def _reply(ctx: Ctx, sentences: Sequence[str], asks: Sequence[Question] = (), currency: str | None = None) -> str:
-    """What a reply asks for is remembered, since it gives a bare "40" in the next message its meaning."""
+    """Join the sentences, and remember what they ask for so that a bare "40" in the next message makes sense."""
     state = ctx.state
     state.asked, state.asked_currency, state.read = [*asks], currency, 0
     return ("" if state.profile.language == "ja" else " ").join(sentences)

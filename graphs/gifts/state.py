@@ -1,4 +1,4 @@
-"""What a run of the gift finder remembers."""
+"""The state of a run of the gift finder."""
 
 from decimal import Decimal
 from typing import Self
@@ -18,7 +18,7 @@ MAX_DESCRIPTION = 200
 
 
 class Candidate(BaseModel):
-    """A product that suits an interest. Its text was judged when it was found, and is kept only in short."""
+    """A product that suits an interest. It was scored when it was found, so only a short description is kept."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -44,7 +44,7 @@ class Card(BaseModel):
 
 
 class Search(BaseModel):
-    """The work on the request as it now stands. Each message starts another."""
+    """The progress of the search for the current request. Each new message starts a new search."""
 
     count: int = 0
     failed: list[str] = Field(default=[], description="The stores that failed or were late.")

@@ -1,4 +1,4 @@
-"""What the gift finder needs from a shop."""
+"""The interface between the gift finder and a shop."""
 
 from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
@@ -37,8 +37,8 @@ class Store(Protocol):
         """The currencies that its prices are in."""
 
     async def search(self, query: str, *, budget: Mapping[str, Decimal], limit: int) -> Sequence[Product]:
-        """The best matches, best first.
+        """Return up to `limit` products that match any keyword in `query`, best first.
 
-        `budget` is the most that the customer will pay, by currency. Put matches within it before dearer
-        ones. It is only a hint: the workflow filters again.
+        `budget` maps each currency to the most that the customer will pay. Put matches within it before dearer ones. It
+        is only a hint, since the workflow filters the results again.
         """

@@ -1,4 +1,4 @@
-"""The workflow's deps: the stores, asked all at once, and the exchange rates between their currencies."""
+"""The gift finder's deps: the stores that it searches concurrently, and the rates between their currencies."""
 
 import asyncio
 import logging
@@ -25,7 +25,16 @@ log = logging.getLogger("phasegate.gifts")
 
 
 class Stores:
-    """Where gifts come from. Pass one as the Engine's `deps`. `rates` are as in the settings."""
+    """The stores that gifts come from. Pass an instance as the Engine's `deps`.
+
+    Args:
+        stores: At least one store, each with a different name.
+        rates: Exchange rates. `{"EUR/USD": "1.08"}` says that 1 EUR is 1.08 USD.
+        sample: Whether these are sample products, which each run then says in its notes.
+
+    Raises:
+        InvalidInput: If there is no store, if two share a name, or if a rate is not valid.
+    """
 
     def __init__(
         self, stores: Iterable[Store], *, rates: Mapping[str, Decimal | str] | None = None, sample: bool = False
@@ -49,7 +58,7 @@ class Stores:
         return sorted({code for store in self._stores.values() for code in store.currencies})
 
     def convert(self, amount: Decimal, source: str, target: str) -> Decimal | None:
-        """None if no rate joins the two currencies."""
+        """Convert an amount between currencies. Return None if there is no rate between the two."""
         if source == target:
             return amount
         if rate := self._rates.get(f"{source}/{target}"):
@@ -60,7 +69,7 @@ class Stores:
     async def search(
         self, names: Sequence[str], queries: Sequence[str], *, budget: Mapping[str, Decimal], limit: int
     ) -> dict[str, list[Product] | None]:
-        """Each named store's products, or None for one that failed or was late."""
+        """Run every query on the named stores. Map each name to its products, or to None if it failed or timed out."""
         answers = await asyncio.gather(*(_ask(self._stores[name], queries, budget, limit) for name in names))
         return dict(zip(names, answers, strict=True))
 
@@ -76,7 +85,7 @@ async def _ask(store: Store, queries: Sequence[str], budget: Mapping[str, Decima
         return [product for each in searches for product in each.result()]
     except Exception as error:
         cause = error.exceptions[0] if isinstance(error, ExceptionGroup) else error
-        # Another library's message may hold an address with a key in it.
+        # Log only the type of another library's error, since its message may contain a URL with an API key.
         why = cause if isinstance(cause, InvalidInput) else type(cause).__name__
         log.warning("The store %s gave no answer: %s", store.name, why)
         return None
@@ -84,7 +93,7 @@ async def _ask(store: Store, queries: Sequence[str], budget: Mapping[str, Decima
 
 @dataclass(frozen=True)
 class _Unusable:
-    """A store whose file could not be read. It stays in the list, so that results are known to be partial."""
+    """Stands in for a store whose file could not be read, so that replies can say that the results are partial."""
 
     name: str
     cause: str
@@ -98,9 +107,14 @@ class _Unusable:
 async def open_deps(
     settings: GiftSettings | None = None, progress: Callable[[int], None] | None = None
 ) -> AsyncIterator[Stores]:
-    """The stores of the settings, or else the sample, indexed before any turn's clock starts.
+    """Open the stores and build their indexes now, so that indexing does not count against a turn's time limit.
 
-    `progress` is called from another thread with a running count of the current store's products.
+    Args:
+        settings: Names the stores. If it names none, the sample stores are used.
+        progress: Is called from another thread with a running count of the current store's products.
+
+    Raises:
+        InvalidInput: If none of the stores can be read.
     """
     settings = settings or GiftSettings()
     stores = [await asyncio.to_thread(_prepared, each, progress) for each in settings.stores or SAMPLE]

@@ -1,4 +1,4 @@
-"""The four tools, one to a phase. They read and propose; the phases in flow.py change the state."""
+"""The gift finder's four tools, one for each phase. They only read and propose, and flow.py changes the state."""
 
 import asyncio
 from collections.abc import Mapping, Sequence
@@ -18,7 +18,7 @@ from phasegate.graphs.gifts.wishes import Wishes
 
 MAX_QUERY = 200
 _MOST_INTERESTS = 6
-_DEPTHS = (40, 120, 300)  # products asked of a store in the first search, the second and the third
+_DEPTHS = (40, 120, 300)  # How many products to ask each store for in the first, second and third search.
 
 
 def _as_words(given: object) -> list[str]:
@@ -33,14 +33,14 @@ def _usable_descriptions(given: object) -> object:
     return [{**card, "id": str(card.get("id"))} for card in cards]
 
 
-# A malformed detail is dropped later. Refusing the whole call for it would cost another call to the model.
+# These types accept malformed values, which are dropped later. Rejecting the call would cost another model call.
 Words = Annotated[list[str], BeforeValidator(_as_words)]
 Text = Annotated[Any, WithJsonSchema({"type": "string"})]
 Number = Annotated[Any, WithJsonSchema({"type": "number"})]
 
 
 class Found(BaseModel):
-    """Only the counts are journalled and shown to a model."""
+    """The result of a search. The candidates are kept out of the journal, and are not shown to the model."""
 
     matches: int
     failed: list[str]
@@ -90,7 +90,8 @@ def save_profile(
 async def search_gifts(ctx: Ctx, query: str, store: str | None = None) -> Found:
     """Search all stores, or one."""
     search, wishes = ctx.state.search, Wishes.of(ctx)
-    names = [name for name in ctx.deps.names if name not in search.failed]  # a late store would cost its 4 s again
+    # Skip stores that already failed, since a slow one would use up its timeout again.
+    names = [name for name in ctx.deps.names if name not in search.failed]
     if store in names and search.count == 0:
         names = [store]
     # Each interest is also searched for by itself, so that neither a poor query nor a popular interest hides one.
@@ -114,11 +115,12 @@ def filter_and_score_gifts(ctx: Ctx, prefer: Words | None = None, avoid: Words |
 @tool
 def format_gift_cards(cards: Annotated[list[Description], BeforeValidator(_usable_descriptions)]) -> dict[str, str]:
     """Describe each gift."""
-    return {card.id: card.short_description for card in reversed(cards)}  # of two for one id, the first stands
+    # If the model describes one id twice, the first description wins.
+    return {card.id: card.short_description for card in reversed(cards)}
 
 
 def gathered(ctx: Ctx, answers: Sequence[Found]) -> Search:
-    """The search so far, with one step's answers added."""
+    """Return the search so far, with the results of one more step added."""
     so_far = ctx.state.search
     found = [candidate for answer in answers for candidate in answer.candidates]
     return Search(

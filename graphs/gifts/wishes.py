@@ -1,4 +1,4 @@
-"""The profile as conditions that a product meets or does not."""
+"""Turns the profile into the requirements that a product must meet."""
 
 from dataclasses import dataclass
 from decimal import Decimal
@@ -12,13 +12,13 @@ _CENT = Decimal("0.01")
 
 
 def budget_currency(ctx: Ctx) -> str | None:
-    """As stated. A bare number is in the stores' currency, if they have just one."""
+    """Return the currency that the customer stated, or else the stores' currency if they all use the same one."""
     currencies = ctx.deps.currencies
     return ctx.state.profile.currency or (currencies[0] if len(currencies) == 1 else None)
 
 
 def in_store_currencies(ctx: Ctx, amount: Decimal | None) -> dict[str, Decimal]:
-    """An amount in the budget's currency, in each of the stores' currencies that it can be converted to."""
+    """Convert an amount from the budget's currency to each of the stores' currencies for which there is a rate."""
     if amount is None or (source := budget_currency(ctx)) is None:
         return {}
     converted = {code: ctx.deps.convert(amount, source, code) for code in ctx.deps.currencies}
@@ -27,7 +27,10 @@ def in_store_currencies(ctx: Ctx, amount: Decimal | None) -> dict[str, Decimal]:
 
 @dataclass(frozen=True)
 class Wishes:
-    """Made from state alone, so that no argument of a model's can loosen them. Amounts are by currency."""
+    """What a product must satisfy. It is built from the state alone, so a model's arguments cannot loosen it.
+
+    `most` and `least` map each currency to a price limit.
+    """
 
     interests: tuple[str, ...]
     most: dict[str, Decimal]
@@ -50,7 +53,7 @@ class Wishes:
         )
 
     def obstacles(self, candidate: Candidate) -> list[Obstacle]:
-        """What a store leaves unstated, such as where it delivers, is no obstacle."""
+        """List the requirements that a product misses. One passes if the store does not say, as for delivery."""
         product = candidate.product
         found: dict[Obstacle, object] = {
             "currency": product.currency not in self.most,
@@ -63,6 +66,6 @@ class Wishes:
         return [obstacle for obstacle, stands in found.items() if stands]
 
     def share(self, candidate: Candidate) -> Decimal:
-        """The price as a part of the budget, which can be compared across currencies."""
+        """Return the price as a fraction of the budget, which can be compared across currencies."""
         most = self.most.get(candidate.product.currency)
         return candidate.product.price / most if most else Decimal("Infinity")

@@ -1,4 +1,4 @@
-"""The refund assistant: `workflow(settings)` declares it, and `open_deps(db_url, settings)` opens what it needs."""
+"""The refund assistant. `workflow(settings)` builds it, and `open_deps(db_url, settings)` opens its deps."""
 
 from typing import TYPE_CHECKING
 

@@ -1,4 +1,8 @@
-"""One message can hold several requests. This lines them up, and sees that none is lost or handled twice."""
+"""Queues the requests in a message, which can hold several, so that none is lost or handled twice.
+
+A "proposal" is a write that the model or the rules have suggested. A "lead" is a write that the message seems to ask
+for, but that nothing has proposed yet.
+"""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -20,7 +24,7 @@ _PROPOSERS: dict[str, WriteKind] = {
     tools.update_address.name: "address",
     tools.set_preference.name: "preference",
 }
-# The first of these that any request came to is the run's status, so `completed` never hides a failure.
+# The run ends according to the first of these results that any request had, so `completed` never hides a failure.
 _ENDINGS: dict[Result, Ending] = {
     "handed_off": "handed_off",
     "incomplete": "ask",
@@ -31,7 +35,7 @@ _ENDINGS: dict[Result, Ending] = {
 
 
 async def take(ctx: Ctx, results: Results) -> bool:
-    """Take down what one step of `assist` came to. False if it only read, or got its arguments wrong."""
+    """Record the results of one step of `assist`. Return False if it only read data or made invalid calls."""
     state = ctx.state
     proposals = list(dict.fromkeys(result.value for result in results if isinstance(result.value, Proposal)))
     corrected = set(map(kind_of, proposals))
@@ -53,7 +57,7 @@ async def take(ctx: Ctx, results: Results) -> bool:
 
 
 def advance(state: State) -> Literal["check", "check_change", "assist"] | Ending:
-    """Take the next proposal in hand. With none left, go back for what the message still holds, or finish."""
+    """Choose the next phase: check the next proposal, or return to `assist` for any leads, or else finish."""
     if state.queue:
         state.judge_agreed = False
         if isinstance(proposal := state.queue.pop(0), Refund):
@@ -74,7 +78,7 @@ async def withdraw(ctx: Ctx) -> None:
 
 
 async def set_aside(ctx: Ctx) -> None:
-    """The customer has moved on, so all that was waiting gives way to their new message."""
+    """Drop every waiting proposal, because the customer's new message is about something else."""
     state = ctx.state
     state.must_confirm = True
     for proposal in [state.proposal, *state.queue]:
@@ -84,7 +88,7 @@ async def set_aside(ctx: Ctx) -> None:
 
 
 async def queue_other_requests(ctx: Ctx) -> None:
-    """Keep what a message plainly asks for besides the refund that is waiting."""
+    """Queue any other clear requests in a message that arrived while a refund was waiting."""
     state = ctx.state
     for request in read_requests(ctx.message, await ctx.deps.shop.orders(ctx.caller)):
         if isinstance(request, Proposal) and subject_of(request) not in map(subject_of, [state.proposal, *state.queue]):
@@ -97,7 +101,7 @@ def _incomplete(kind: WriteKind) -> Outcome:
 
 
 def _answers(state: State, results: Results) -> list[Outcome]:
-    """The policy's own words, where there is no model to use them."""
+    """Answer a policy question by quoting the policy, when there is no model to phrase an answer."""
     if not state.by_rules:
         return []
     state.by_rules = False
@@ -117,13 +121,13 @@ async def _closings(ctx: Ctx, results: Results) -> list[Outcome]:
 
 
 def _still_current(outcomes: list[Outcome], proposals: list[Proposal]) -> list[Outcome]:
-    """A new message starts afresh, unless it only brings back a question that went unanswered."""
+    """Drop the outcomes that the customer has heard, unless the new message only revives an unanswered proposal."""
     taken_up = [each for each in outcomes if not each.told and each.proposal in proposals]
     return [each for each in outcomes if each not in taken_up and (taken_up or not each.told)]
 
 
 def _is_repeat(state: State, proposal: Proposal) -> bool:
-    """Whether it was dealt with already, or is another go at something that was turned down."""
+    """Whether the proposal was already handled, or is another attempt at something that was turned down."""
     return any(
         past.proposal == proposal or (past.result != "done" and subject_of(past.proposal) == subject_of(proposal))
         for past in state.outcomes
@@ -132,11 +136,12 @@ def _is_repeat(state: State, proposal: Proposal) -> bool:
 
 
 def _leads(message: str, orders: Sequence[Order]) -> list[Lead]:
-    """The writes that a message seems to ask for, if there are several. A model may propose only the first."""
+    """List the writes that a message seems to ask for, if there are several, since a model may propose only one."""
     requests = read_requests(message, orders)
     leads = [Lead(kind=kind_of(each), proposal=each) for each in requests if isinstance(each, Proposal)]
     leads += [Lead(kind=each.about) for each in requests if isinstance(each, Unclear) and each.about]
-    if Unclear() in requests or Unclear("refund") in requests:  # the rules missed something, so go by what is named
+    # The rules could not parse everything, so also count the topics and orders that the message names.
+    if Unclear() in requests or Unclear("refund") in requests:
         leads += [Lead(kind=kind) for kind in topics(fold(message)) if all(lead.kind != kind for lead in leads)]
         named = set(OrderFinder(orders).scan(tidy(message)).order_ids)
         leads += [Lead(kind="refund") for _ in range(len(named & {order.id for order in orders}) - len(leads))]
@@ -144,7 +149,7 @@ def _leads(message: str, orders: Sequence[Order]) -> list[Lead]:
 
 
 def _follow_leads(state: State, proposals: list[Proposal], *, closed: bool) -> None:
-    """Strike off the leads that have been answered. Each return to `assist` must use one up."""
+    """Remove the leads that have been answered. Each return to `assist` must remove one, so the loop ends."""
     before = len(state.leads)
     for proposal in proposals:
         if alike := [lead for lead in state.leads if lead.kind == kind_of(proposal)]:

@@ -1,4 +1,4 @@
-"""What the refund assistant works with."""
+"""The refund assistant's deps: a shop and a payment provider."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -17,7 +17,15 @@ class Deps:
 
 @asynccontextmanager
 async def open_deps(db_url: str, settings: RefundSettings | None = None) -> AsyncIterator[Deps]:
-    """The shop on SQL, and the payments that the settings name."""
+    """Open the SQL shop and the payment provider.
+
+    Args:
+        db_url: The Postgres or SQLite database that holds the shop's tables and the sandbox's ledger.
+        settings: Names the shop file and the payment provider. The defaults are the sample shop and the sandbox.
+
+    Raises:
+        InvalidInput: If the URL or the shop file is not valid, or if Stripe is chosen without a usable API key.
+    """
     settings = settings or RefundSettings()
     async with SqlShop(db_url, settings.shop) as shop:
         if settings.payments == "stripe":

@@ -1,4 +1,4 @@
-"""`assist` with no model: propose what is plainly asked, and otherwise ask or hand off."""
+"""What `assist` does without a model. It proposes clear requests, and otherwise asks a question or hands off."""
 
 import re
 from itertools import pairwise
@@ -40,7 +40,7 @@ async def by_rules(ctx: Ctx) -> list[Call] | str:
         return screening.speak(ctx, "\n\n".join(replies.MISSING[kind] for kind in dict.fromkeys(vague)))
     if any(isinstance(request, NoRefund) for request in requests):
         return screening.speak(ctx, NOTHING_TO_DO)
-    # "Any news?" may have queued behind the write, and then this is the only reply that its sender sees.
+    # "Any news?" may have been queued while the write ran. Its sender sees only this reply, so repeat the result.
     if any(past.proposal for past in ctx.state.outcomes) and stance(ctx.message) == "unchanged":
         return screening.speak(ctx, await replies.summary_and_question(ctx))
     return screening.speak(ctx, HELP)
@@ -63,7 +63,7 @@ async def _requests(ctx: Ctx) -> list[Request]:
             return [amended, *unanswered[1:]]
     if _NEGATIVE.search(fold(ctx.message)):
         return requests
-    if unanswered:  # neither a yes, a no nor a new request, so the question is put again
+    if unanswered:  # The message was not a yes, a no or a new request, so ask the same question again.
         return unanswered
     request, reply = _last_exchange(ctx)
     for kind, question in replies.MISSING.items():
@@ -73,7 +73,7 @@ async def _requests(ctx: Ctx) -> list[Request]:
 
 
 def _last_exchange(ctx: Ctx) -> tuple[str, str]:
-    """The last reply, after the message that it answered."""
+    """Return the message that the last reply answered, and that reply."""
     exchanges = [
         (first.text, second.text) for first, second in pairwise(ctx.conversation) if second.role == "assistant"
     ]

@@ -26,7 +26,7 @@ def workflow(settings: RefundSettings | None = None) -> Flow:
 
 
 def _listening(flow: Flow) -> None:
-    """assist -> next_request, which every proposal leaves from and comes back to."""
+    """Declare `assist`, which proposes writes, and `next_request`, which hands out the proposals one at a time."""
 
     @flow.model(
         prompt=tools.prompt,
@@ -46,7 +46,7 @@ def _listening(flow: Flow) -> None:
 
 
 def _refunding(flow: Flow, guards: Guards, expires: timedelta) -> None:
-    """check -> confirm -> approve -> pay"""
+    """Declare the path of a refund: check -> confirm -> approve -> pay."""
 
     @flow.code(passes="confirm", label="Checking")
     async def check(ctx: Ctx) -> Literal["confirm", "next_request"]:
@@ -86,7 +86,7 @@ def _refunding(flow: Flow, guards: Guards, expires: timedelta) -> None:
 
     @flow.code
     async def reread(ctx: Ctx) -> Literal["approve", "confirm", "withdrawn"]:
-        """The customer wrote while the refund was waiting."""
+        """Handle a message that the customer sent while the refund was waiting."""
         match _stance(ctx):
             case "unchanged":
                 return "approve"
@@ -116,7 +116,7 @@ def _refunding(flow: Flow, guards: Guards, expires: timedelta) -> None:
 
 
 def _changing(flow: Flow, guards: Guards) -> None:
-    """check_change -> confirm_change -> save_change, for an address or a preference."""
+    """Declare the path of an address or preference change: check_change -> confirm_change -> save_change."""
 
     @flow.code(passes="confirm_change", label="Checking")
     async def check_change(ctx: Ctx) -> Literal["confirm_change", "next_request"]:
@@ -139,7 +139,7 @@ def _changing(flow: Flow, guards: Guards) -> None:
         describe=replies.describe,
         check=writes.objection,
         lookup=writes.find_change,
-        idempotent_for=timedelta(days=365),  # a shop keeps its operation ids
+        idempotent_for=timedelta(days=365),  # A shop never forgets an operation id.
         then="report",
         declined="report",
         on_message="reconsider",
@@ -150,7 +150,7 @@ def _changing(flow: Flow, guards: Guards) -> None:
 
 
 def _finishing(flow: Flow) -> None:
-    """The ways in which one proposal is finished with, and then the run."""
+    """Declare the phases that close one proposal, and those that end the run."""
 
     @flow.code
     async def report(ctx: Ctx) -> Literal["next_request"]:
@@ -175,7 +175,7 @@ def _finishing(flow: Flow) -> None:
 
     @flow.code
     async def reconsider(ctx: Ctx) -> Literal["withdrawn", "assist"]:
-        """The customer's answer was neither a plain yes nor a plain no."""
+        """Handle an answer that was neither a plain yes nor a plain no."""
         if _stance(ctx) == "withdrawn":
             return "withdrawn"
         await agenda.set_aside(ctx)

@@ -1,4 +1,4 @@
-"""May the proposal in hand go on, and does the customer want it?"""
+"""Decides whether the current proposal is allowed, and whether the customer has to confirm it."""
 
 from dataclasses import dataclass
 
@@ -14,21 +14,21 @@ class Guards:
     settings: RefundSettings
 
     async def allow(self, ctx: Ctx) -> bool:
-        """Whether the proposal passes. One that does not is settled, with the reason."""
+        """Whether the current proposal may go ahead. If not, it is closed with the reason."""
         state = ctx.state
         if reason := await writes.objection(ctx, state.proposal):
             state.settle("blocked", reason)
         elif rejection := rejection_of(ctx):
             state.settle("refused", replies.rejected(await replies.in_words(ctx), rejection))
         elif self.settings.intent == "both" and not _is_amendment(ctx) and await self._verdict(ctx) == "no":
-            # Not even asked: people say yes to questions that they have not read.
+            # Do not even ask for confirmation, because people say yes to questions that they have not read.
             state.settle("withdrawn", replies.doubted(await replies.in_words(ctx)))
         else:
             return True
         return False
 
     async def must_ask(self, ctx: Ctx) -> bool:
-        """Whether the customer has to confirm. Only a judge's clear yes spares them."""
+        """Whether the customer has to confirm. Only a clear yes from the intent judge skips the question."""
         state = ctx.state
         if self.settings.intent != "judge" or state.must_confirm:
             return True
@@ -44,7 +44,7 @@ class Guards:
 
 
 def rejection_of(ctx: Ctx) -> Approval | None:
-    """The decision, earlier in the run, that turned this very proposal down or replaced it."""
+    """Find an earlier decision in this run that rejected or amended this exact proposal."""
     payload = ctx.state.proposal.model_dump()
     against = (approval for approval in ctx.approvals if approval.status in ("rejected", "amended"))
     return next((approval for approval in against if approval.payload == payload), None)

@@ -1,4 +1,7 @@
-"""Two questions to a model about what the customer wants. It needs no run, so it can be evaluated alone."""
+"""The intent judge, which asks a model whether the customer requested a write and whether they withdrew it.
+
+It does not depend on a run, so it can be evaluated by itself.
+"""
 
 import json
 from collections.abc import Awaitable, Sequence
@@ -12,7 +15,7 @@ from phasegate import Message
 MAX_CONTEXT_CHARS = 32_000
 SECONDS = 20
 
-# Raise a question's version whenever its words, or those around it, change: the journal keeps only the label.
+# Raise the version in a label whenever the question or the prompt changes, because the journal keeps only the label.
 ASKED = ("intent.asked.v1", "Did the customer ask for the proposal to be carried out, as it is described?")
 WITHDRAWN = ("intent.withdrawn.v1", "Did a later message from the customer withdraw, change or put off the proposal?")
 
@@ -28,7 +31,8 @@ or a request for something else is not a request for the proposal.
 Give the probability, from 0 to 1, that the answer is yes."""
 
 _SOURCES = {"user": "customer", "assistant": "assistant"}
-_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}  # the ones that JSON leaves as they are
+# json.dumps does not escape these line breaks.
+_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
 class Answer(BaseModel):
@@ -45,7 +49,7 @@ class Ask(Protocol):
 
 @dataclass(frozen=True)
 class Scores:
-    """A score is None if its answer was missing, malformed or late."""
+    """The probabilities that the judge gave. One is None if its answer was missing, malformed or late."""
 
     asked: float | None
     withdrawn: float | None
@@ -59,7 +63,7 @@ class Scores:
 
 
 async def judge(ask: Ask, messages: Sequence[Message], proposal: str) -> Scores:
-    """`proposal` is the write in words, as `replies.describe` gives them."""
+    """Ask both questions. `proposal` is the write in words, as given by `replies.describe`."""
     lines = "\n".join([*_latest(messages), _line("proposal", proposal)])
 
     async def score(label: str, question: str) -> float | None:
@@ -70,7 +74,7 @@ async def judge(ask: Ask, messages: Sequence[Message], proposal: str) -> Scores:
 
 
 def _latest(messages: Sequence[Message]) -> list[str]:
-    """Whole messages only, since the part cut off might be the withdrawal."""
+    """Keep the latest messages that fit. None is truncated, since the missing part might be a withdrawal."""
     lines, size = list[str](), 0
     for message in reversed(messages):
         size += len(message.text)

@@ -1,7 +1,7 @@
-"""The writes that can be proposed, and the rules for each.
+"""The writes that can be proposed, and the business rules for each.
 
-A rule returns its objection in words for the customer, or None. The payloads bound only size and type, so
-that a proposal which breaks a rule is answered with the reason.
+A rule returns its objection as a sentence for the customer, or None if it has none. The models validate only size and
+type, so that a proposal which breaks a rule gets an explanation and not a validation error.
 """
 
 from datetime import datetime
@@ -28,7 +28,7 @@ LANGUAGES = {
 CHANNELS = ("email", "phone", "sms")
 _SWITCH = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
 
-# Each preference's spellings, and the value that each stands for.
+# For each preference, the accepted spellings and the value that each one stands for.
 _PREFERENCES: dict[str, dict[str, Any]] = {
     "language": LANGUAGES | {code: code for code in LANGUAGES.values()},
     "contact_channel": {channel: channel for channel in CHANNELS},
@@ -58,7 +58,7 @@ class AddressChange(Record):
 
     @property
     def address(self) -> Address:
-        """Valid once `address_objection` has passed the change."""
+        """The new address. It is valid only if `address_objection` found nothing wrong with the change."""
         return Address(line1=self.line1, city=self.city, postal_code=self.postal_code, country=self.country)
 
 
@@ -69,13 +69,13 @@ class PreferenceChange(Record):
     @field_validator("value")
     @classmethod
     def _typed(cls, value: bool | str, info: ValidationInfo) -> bool | str:
-        """Models write "false" for False and "French" for "fr"."""
+        """Normalise the value, since models write "false" for False and "French" for "fr"."""
         spellings = _PREFERENCES.get(info.data.get("key", ""), {})
         return spellings.get(value.lower(), value) if isinstance(value, str) else value
 
 
 def refund_objection(refund: Refund, order: Order | None, now: datetime) -> str | None:
-    """`order` is None if the caller has no such order. A suspended account can be refunded."""
+    """Check a refund. `order` is None if the caller has no such order. A suspended account can still be refunded."""
     if order is None:
         return _no_order(refund.order_id)
     if order.status == "cancelled":
@@ -95,7 +95,7 @@ def refund_objection(refund: Refund, order: Order | None, now: datetime) -> str 
 
 
 def supervisor_reason(refund: Refund, order: Order) -> str | None:
-    """Why a supervisor must approve. The cap is counted in the order's own currency, with no conversion."""
+    """Say why a supervisor must approve, or return None. The cap is in the order's currency, with no conversion."""
     if order.refunded_cents + refund.amount_cents <= SUPERVISOR_ABOVE_CENTS:
         return None
     cap = money(SUPERVISOR_ABOVE_CENTS, order.currency)
@@ -104,7 +104,7 @@ def supervisor_reason(refund: Refund, order: Order) -> str | None:
 
 
 def address_objection(change: AddressChange, account: Account | None, order: Order | None) -> str | None:
-    """`order` is the one that the change names, or None if it names none or the caller has no such order."""
+    """Check an address change. `order` is None if the change names no order, or one that the caller does not have."""
     if account is None:
         return NO_ACCOUNT
     if account.status == "suspended":

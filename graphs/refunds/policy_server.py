@@ -17,7 +17,8 @@ _COMMON = re.compile(
     r"a|about|an|and|are|be|can|do|does|for|get|have|how|i|if|in|is|it|me|my|of|on|or|s|that|the|to|what|with|you|your"
 )
 
-server = MCPServer("phasegate-policy", log_level=None)  # any level would set up the logging of whoever imports this
+# Passing a log level would configure logging for any program that imports this module.
+server = MCPServer("phasegate-policy", log_level=None)
 
 
 @server.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False), structured_output=False)

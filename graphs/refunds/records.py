@@ -9,9 +9,9 @@ from phasegate.errors import InvalidInput
 
 MAX_CENTS = 10**12
 
-# Postgres refuses NUL, no driver can encode a lone surrogate, and the rest could disguise a confirmation's words.
+# Postgres rejects NUL, no driver can encode a lone surrogate, and the others could disguise the text of a confirmation.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-# The units in which Stripe takes amounts. Not all are ISO 4217's, which the gift finder follows.
+# Stripe's decimal places for each currency. Some differ from ISO 4217, which the gift finder follows.
 _NO_DECIMALS = {"BIF", "CLP", "DJF", "GNF", "JPY", "KMF", "KRW", "MGA", "PYG", "RWF", "VND", "VUV", "XAF", "XOF", "XPF"}
 _THREE_DECIMALS = {"BHD", "JOD", "KWD", "OMR", "TND"}
 
@@ -91,7 +91,7 @@ def decimals(currency: str) -> int:
 
 
 def money(cents: int, currency: str) -> str:
-    """An amount for the customer to read: `$48.00`, `48.00 EUR`, `4,800 JPY`."""
+    """Format an amount for the customer, such as `$48.00`, `48.00 EUR` or `4,800 JPY`."""
     places = decimals(currency)
     amount = f"{cents / 10**places:,.{places}f}"
     return f"${amount}" if currency == "USD" else f"{amount} {currency}"

@@ -1,4 +1,4 @@
-"""Every sentence about a write. Code words them, from the proposal, the shop's records and the operation."""
+"""Builds every sentence about a write from the proposal, the shop's records and the operation, without a model."""
 
 from phasegate import Approval, Operation
 from phasegate.graphs.refunds import policy
@@ -26,7 +26,7 @@ _LANGUAGES = {code: name.title() for name, code in policy.LANGUAGES.items()}
 
 
 def describe(proposal: Proposal, order: Order | None = None) -> str:
-    """A proposal as a noun phrase. Only the order knows the currency, so without it a refund has no amount."""
+    """Describe a proposal as a noun phrase. A refund's amount is left out without `order`, which has its currency."""
     if isinstance(proposal, Refund):
         if order is None:
             return f"the refund on order {proposal.order_id}"
@@ -41,16 +41,16 @@ def describe(proposal: Proposal, order: Order | None = None) -> str:
 
 
 async def in_words(ctx: Ctx, proposal: Proposal | None = None) -> str:
-    """`describe`, with the order looked up, of the proposal in hand unless another is given."""
+    """Look up the order and describe a proposal, by default the current one."""
     proposal = proposal or ctx.state.proposal
     return describe(proposal, await order_of(ctx, proposal))
 
 
-# What is said when the run stops
+# Replies for when the run stops.
 
 
 def after_news(state: State, text: str) -> str:
-    """The text, after each outcome that the customer has yet to hear."""
+    """Put each outcome that the customer has not yet heard before `text`, and mark them all as told."""
     news = [outcome.sentence for outcome in state.outcomes if not outcome.told]
     for outcome in state.outcomes:
         outcome.told = True
@@ -70,7 +70,7 @@ async def awaiting_supervisor(ctx: Ctx) -> str:
 
 
 async def summary(ctx: Ctx) -> str:
-    """Every outcome of the message, heard before or not, since the status speaks for them all."""
+    """Report every outcome of the message, even those already told, since the run's status covers them all."""
     for outcome in ctx.state.outcomes:
         outcome.told = False
     return after_news(ctx.state, "")
@@ -81,7 +81,7 @@ async def summary_and_question(ctx: Ctx) -> str:
     return await summary(ctx) + ("" if asks else f"\n\n{ANYTHING_ELSE}")
 
 
-# What came of one proposal, given in words
+# Sentences for the outcome of one proposal. `what` is its description.
 
 
 def written(what: str, operation: Operation) -> str:
@@ -93,7 +93,7 @@ def written(what: str, operation: Operation) -> str:
 
 
 def rejected(what: str, approval: Approval) -> str:
-    """The supervisor's own reason stays in the approval: it may not be meant for the customer."""
+    """Report a rejection without the supervisor's reason, which may not be meant for the customer."""
     if approval.status == "amended":
         return f"A supervisor allowed a different refund in place of {what}, so that one was not paid."
     return f"A supervisor rejected {what}, so it was not paid."

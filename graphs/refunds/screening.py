@@ -1,4 +1,4 @@
-"""Keep from the customer any model text that claims a write which no record bears out."""
+"""Withholds model text from the customer if it claims a write that the records do not confirm."""
 
 import re
 
@@ -12,7 +12,7 @@ from phasegate.graphs.refunds.state import Ctx, Proposal, kind_of
 
 MAX_REASON_CHARS = 500
 
-# A claim that names nothing, so no record could bear it out.
+# These claims name nothing, so no record could confirm them.
 _BARE_CLAIM = re.compile(
     r"(?:^|[.!,\n] ?)(?:(?:it's|it is|that's|that is|you're|all) )?"
     r"(?:done|all set|sorted|taken care of|c'est fait|fatto|feito|完了しました)(?:[.!,。]|$)"
@@ -29,13 +29,13 @@ async def reply(ctx: Ctx, text: str) -> str:
 
 
 def speak(ctx: Ctx, text: str) -> str:
-    """End a turn in `assist`, which hands whatever is left of the last message back to the customer."""
+    """End the turn in `assist` with this text. Any remaining leads are dropped, and the customer can ask again."""
     ctx.state.leads, ctx.state.following_up = [], False
     return replies.after_news(ctx.state, text)
 
 
 async def with_reason(ctx: Ctx, sentence: str, reason: str) -> str:
-    """The sentence, and after it the model's reason if that may be shown."""
+    """Append the model's reason to the sentence, unless the reason claims a write that was not made."""
     reason = " ".join(tidy(reason).split())[:MAX_REASON_CHARS]
     if await _claims_too_much(ctx, reason):
         ctx.note("The model's reason was withheld, because it claimed a write that was not made.")
@@ -46,7 +46,7 @@ async def with_reason(ctx: Ctx, sentence: str, reason: str) -> str:
 async def _claims_too_much(ctx: Ctx, text: str) -> bool:
     if not (claimed := claimed_writes(text)):
         return bool(_BARE_CLAIM.search(fold(text)))
-    if claimed & await _just_requested(ctx):  # an older write must not pass for this one
+    if claimed & await _just_requested(ctx):  # An older write must not count as proof of the one just requested.
         return True
     return not all([await _borne_out(ctx, kind, text) for kind in claimed])
 
@@ -69,7 +69,7 @@ async def _borne_out(ctx: Ctx, kind: WriteKind, text: str) -> bool:
 
 
 async def _refund_borne_out(ctx: Ctx, text: str, paid: list[Refund]) -> bool:
-    """Each order that the text is about has had a refund, and each amount in it is one that was paid."""
+    """Whether every order that the text is about has had a refund, and every amount in it was really paid."""
     finder = OrderFinder(await ctx.deps.shop.orders(ctx.caller))
     said = finder.scan(tidy(text))
     about = said.order_ids or finder.scan(tidy(ctx.message)).order_ids or [refund.order_id for refund in paid]
@@ -77,7 +77,7 @@ async def _refund_borne_out(ctx: Ctx, text: str, paid: list[Refund]) -> bool:
     if not orders or len(orders) < len(about):
         return False
     here = {refund.order_id for refund in paid}
-    # An earlier partial refund is no cover for "I've refunded it": the text must give its amount.
+    # An earlier partial refund does not justify "I've refunded it", unless the text gives that refund's amount.
     if not all(order.refunded_cents and (order.id in here or said.amounts or not order.left_cents) for order in orders):
         return False
     true = {(order.refunded_cents, order.currency) for order in orders}

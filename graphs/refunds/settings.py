@@ -19,10 +19,10 @@ class RefundSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     shop: Path | None = None
-    """Customers and orders to load into an empty shop; by default the bundled sample."""
+    """A JSON file of customers and orders to load into an empty shop. The default is the bundled sample."""
     payments: Literal["sandbox", "stripe"] = "sandbox"
     intent: Intent = "confirm"
-    """Who says that the customer wants a write: the customer, a model as judge, or both."""
+    """How to establish that the customer wants a write: ask them to confirm, ask a model to judge, or both."""
     judge_threshold: float = Field(default=0.9, gt=0.5, le=1, strict=True)
     """How sure the judge must be of an answer for it to count."""
     approval_expires_seconds: float = Field(default=172_800, ge=0.001, le=10 * 365 * 86_400, strict=True)

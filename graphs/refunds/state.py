@@ -1,4 +1,4 @@
-"""What a run remembers: the proposal in hand, those behind it, and what came of those before it."""
+"""The state of a run: the current proposal, those queued behind it, and the outcomes of the earlier ones."""
 
 from typing import Literal
 
@@ -15,7 +15,7 @@ Result = Literal["done", "blocked", "refused", "handed_off", "withdrawn", "set_a
 
 
 class Outcome(BaseModel):
-    """What came of one request, with the sentence that tells the customer."""
+    """The result of one request, and the sentence that reports it to the customer."""
 
     result: Result
     sentence: str
@@ -40,22 +40,22 @@ class State(BaseModel):
     outcomes: list[Outcome] = []
 
     following_up: bool = False
-    """`assist` is back for the leads of an earlier message, and not for a new one."""
+    """Whether `assist` is handling the leads of an earlier message, as opposed to a new message."""
     by_rules: bool = False
-    """The fallback made this step's calls, so no model will put their results in words."""
+    """Whether the fallback made this step's calls, in which case no model will put their results into words."""
     judge_agreed: bool = False
     must_confirm: bool = False
-    """The customer has had second thoughts, or a supervisor changed an amount: no judge answers for them again."""
+    """Set once the customer hesitates or a supervisor changes an amount. The judge can then no longer skip asking."""
 
     @property
     def proposal(self) -> Proposal:
-        """The proposal in hand."""
+        """The proposal that is being handled now."""
         proposal = self.refund or self.change
         assert proposal is not None
         return proposal
 
     def settle(self, result: Result, sentence: str) -> None:
-        """Finish with the proposal in hand."""
+        """Record the outcome of the current proposal, and clear it."""
         self.outcomes.append(Outcome(result=result, sentence=sentence, proposal=self.proposal))
         self.refund = self.change = None
 
@@ -70,5 +70,5 @@ def kind_of(proposal: Proposal) -> WriteKind:
 
 
 def subject_of(proposal: Proposal) -> tuple[WriteKind, str | None]:
-    """What a proposal would change, whatever it would change that to."""
+    """Identify what a proposal would change, regardless of the new value."""
     return kind_of(proposal), proposal.key if isinstance(proposal, PreferenceChange) else proposal.order_id

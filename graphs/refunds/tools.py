@@ -1,4 +1,4 @@
-"""What the model is told, and what it may call. No tool writes, and none takes a customer's id."""
+"""The model's prompt and tools. No tool writes anything, and none takes a customer's id as an argument."""
 
 import sys
 from typing import Annotated, Any
@@ -26,10 +26,11 @@ The requests answered in the conversation, and those below, are dealt with: do n
 {outcomes}
 The customer's message seems to ask for more ({kinds}). Propose that now, or ask for what is missing."""
 
-# A list of what the model may see, so that a payment intent, or a field added later, stays out.
+# The model sees only these fields, so the payment intent and any field added later stay hidden.
 _ORDER_FIELDS = {"id", "item", "total_cents", "refunded_cents", "currency", "status", "delivered_at", "address"}
 
-# An amount of zero or less is taken, for the policy to answer. Small models copy any bound or example that they see.
+# An amount of zero or less is accepted here, so that the policy can explain the refusal. The schema shows no bounds or
+# examples, because small models copy them.
 _Amount = Annotated[
     int,
     Field(ge=-MAX_CENTS, le=MAX_CENTS),
@@ -97,7 +98,7 @@ async def hand_off(reason: str) -> str:
 
 
 def toolbox() -> list[Tool[Ctx, object]]:
-    """Each workflow gets a policy server of its own, since an engine that closes stops its servers."""
+    """Build the tools. Each workflow gets its own policy server, because closing an engine stops its servers."""
     policy = McpServer(command=[sys.executable, "-P", "-m", "phasegate.graphs.refunds.policy_server"])
     reads: list[Tool[Ctx, object]] = [look_up_account, list_orders, policy.tool(SEARCH_POLICY)]
     return [*reads, issue_refund, update_address, set_preference, refuse, hand_off]

@@ -1,4 +1,4 @@
-"""The policy, the shop and the provider, as a run's guards and effects use them. Every read is fresh."""
+"""Connects the guards and effects to the policy, the shop and the payment provider. Nothing here is cached."""
 
 from phasegate import Declined, Operation, Receipt
 from phasegate.graphs.refunds import policy

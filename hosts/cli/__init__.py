@@ -39,10 +39,10 @@ def execute(arguments: Sequence[str]) -> int:
     cli = Invocation()
     last_resort, logging.lastResort = logging.lastResort, PlainLog(cli.err)
     try:
-        with redirect_stdout(sys.stdout):  # puts it back after `--json`
+        with redirect_stdout(sys.stdout):  # This restores sys.stdout, which `--json` replaces.
             code = _dispatch(cli, list(arguments))
     except (Exception, KeyboardInterrupt) as error:
-        # Bad usage is found before the options are read.
+        # Typer reports bad usage before any option is applied, so look for `--json` here.
         if isinstance(error, TyperException) and "--json" in takewhile("--".__ne__, arguments):
             with redirect_stdout(sys.stdout):
                 cli.use_json()
@@ -54,7 +54,7 @@ def execute(arguments: Sequence[str]) -> int:
 
 
 def declared() -> Typer:
-    """The program, with all of its commands."""
+    """Import every command's module, and return the complete Typer application."""
     for module in _MODULES:
         import_module(f"{__name__}.{module}")
     return root
@@ -72,7 +72,7 @@ def _dispatch(cli: Invocation, arguments: list[str]) -> int:
     except BrokenPipeError:
         if arguments and not {"--help", "-h"} & set(arguments):
             raise
-        cli.out.discard()  # Typer writes the help itself
+        cli.out.discard()  # Typer writes the help itself, bypassing our handling of a closed pipe.
         return 0
 
 

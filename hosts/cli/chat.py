@@ -1,4 +1,4 @@
-"""Carrying a run on as a conversation, on a terminal."""
+"""Continues a run as an interactive chat in the terminal."""
 
 import signal
 from contextlib import suppress
@@ -36,10 +36,10 @@ def _listens(engine: Engine, run: Run) -> bool:
 
 
 def _ask() -> str:
-    """This blocks the event loop, which has nothing to do while the run waits."""
+    """Read a line. This blocks the event loop, which has nothing else to do while the run waits."""
     with suppress(ImportError):
         import readline  # noqa: F401 - gives `input` its line editing
-    # asyncio's handler would only cancel the task, and leave `input` waiting.
+    # asyncio's Ctrl-C handler would only cancel the task, and leave `input` waiting.
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         return input("> ").strip()

@@ -34,7 +34,7 @@ def _share(_context: Context, *, _json: _Json = False, _config: _Config = None, 
 
 
 def _group(name: str, help: str) -> Typer:
-    # Rich's help would take longer to import than all the rest.
+    # Help is plain text, because Rich would take longer to import than everything else together.
     return Typer(
         name=name,
         help=help,

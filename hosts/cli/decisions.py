@@ -1,4 +1,4 @@
-"""`approve`, `reject` and `resolve`."""
+"""The `approve`, `reject` and `resolve` commands."""
 
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Any
@@ -85,13 +85,14 @@ async def _decide(cli: Invocation, run_id: str, wanted: str | None, who: Caller,
     from phasegate.hosts.cli.opening import moving
 
     async with moving(cli, run_id, background=terms["background"]) as (engine, run):
-        # The approval is the one that was open when the command began, however long opening took.
+        # Decide the approval that was open when the command began, even if a newer one appeared while we started up.
         if wanted is None and run.approval is not None:
             wanted = run.approval.id
         payloads = await _requested(engine, run_id, who, until=None if wanted else run.updated_at)
         if wanted is None and not payloads:
             raise Conflict(f"Run {run_id} has no approval to decide: it is {run.status}.")
-        wanted = [*payloads][-1] if wanted is None else wanted  # a closed one, of which the Engine says why
+        # None is open, so pass the latest one and let the Engine explain why it is closed.
+        wanted = [*payloads][-1] if wanted is None else wanted
         if wanted not in payloads:
             raise NotFound(f"Run {run_id} has no approval {wanted[:80]!r}. `phasegate show` names the open one.")
         run = await engine.decide(wanted, caller=who, **terms)

@@ -1,4 +1,4 @@
-"""A run, as a person reads it."""
+"""Formats runs for a person to read in a terminal."""
 
 import json
 import shlex
@@ -16,7 +16,7 @@ FAILURES = (*INTERRUPTED, Status.OUTCOME_UNKNOWN)
 
 
 def conclude(cli: Invocation, run: Run, *, turn_shown: bool = False) -> int:
-    """Make the run the command's result, and return the exit code of its status."""
+    """Show the run and make it the command's result. Return the exit code for its status."""
     cli.result = run.model_dump(mode="json")
     if not turn_shown:
         show_turn(cli.out, run)
@@ -88,7 +88,7 @@ def full_id(run: Run | Row) -> str:
 
 
 def _command_line(cli: Invocation, *words: str, tenant: str | None) -> str:
-    """A command to paste, with the options that it needs to find the same runs."""
+    """Build a command for the user to paste, with the options that it needs to find the same runs."""
     config = [] if cli.config is None else ["--config", str(cli.config)]
     return shlex.join(["phasegate", *words, *([] if tenant is None else ["--tenant", tenant]), *config])
 
@@ -99,7 +99,7 @@ def compact(value: object, limit: int | None = None) -> str:
 
 
 def relative(moment: datetime) -> str:
-    """`5 min ago`, or `in 2 days`."""
+    """Describe a time relative to now, such as `5 min ago` or `in 2 days`."""
     seconds = abs((moment - datetime.now(UTC)).total_seconds())
     units = ((86_400, "days"), (3_600, "h"), (60, "min"))
     size, unit = next((each for each in units if seconds >= 1.5 * each[0]), (1, "s"))

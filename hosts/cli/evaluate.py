@@ -1,4 +1,4 @@
-"""`eval`."""
+"""The `eval` command."""
 
 from collections.abc import Callable
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Telling of an error in one message and an exit code."""
+"""Turns an error into one message and an exit code."""
 
 import logging
 import os
@@ -45,7 +45,7 @@ def _describe(error: BaseException) -> tuple[int, str]:
 
 
 class PlainLog(logging.Handler):
-    """Shows the warnings that no other handler takes, each as one safe line."""
+    """Prints log records that no other handler takes, each as one line with secrets redacted."""
 
     def __init__(self, terminal: Terminal, level: int = logging.WARNING) -> None:
         super().__init__(level)

@@ -1,4 +1,4 @@
-"""pygraphviz's wheels carry an old Fontconfig, which warns about every newer setting on the system."""
+"""Silences the old Fontconfig in pygraphviz's wheels, which warns about every newer setting on the system."""
 
 import os
 import tempfile
@@ -10,7 +10,7 @@ _STDERR = 2
 
 @contextmanager
 def quiet_fontconfig() -> Iterator[None]:
-    """Drop those warnings, and nothing else. C code writes them, so this diverts the whole process's standard error."""
+    """Drop only Fontconfig's warnings. C code writes them, so this redirects standard error for the whole process."""
     with tempfile.TemporaryFile() as held, os.fdopen(os.dup(_STDERR), "wb") as original:
         os.dup2(held.fileno(), _STDERR)
         try:

@@ -1,4 +1,4 @@
-"""`run`, `send`, `signal`, `cancel` and `back`."""
+"""The commands that give a run input: `run`, `send`, `signal`, `cancel` and `back`."""
 
 import sys
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""What every command is given."""
+"""The object that every command receives, with the shared options and the output streams."""
 
 import getpass
 import io
@@ -41,11 +41,11 @@ class Invocation:
         return load_settings(self.config)
 
     def operator(self, name: str | None = None, roles: Collection[str] = ()) -> Caller:
-        """Whoever `--as` names, or else the system's user."""
+        """Return the operator that `--as` names, or else the operating system's user."""
         return Caller.operator(_system_user() if name is None else name, roles, self.tenant)
 
     def use_json(self) -> None:
-        """Keep standard output for the JSON: whatever else is printed, by any code or child, goes to standard error."""
+        """Reserve standard output for the JSON. All other output, even a subprocess's, goes to standard error."""
         if self.json:
             return
         self.json, self._reserved, self.out = True, self.out, Terminal(io.StringIO())
@@ -62,5 +62,5 @@ class Invocation:
 def _system_user() -> str:
     try:
         return getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have no name
+    except (KeyError, OSError):  # A container's user may have no name.
         return "operator"

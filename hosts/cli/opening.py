@@ -1,4 +1,4 @@
-"""Opening no more than a command needs."""
+"""Opens an Engine for a command, with a model and deps only if the command needs them."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -16,7 +16,7 @@ from phasegate.hosts.shipped import SHIPPED
 
 @asynccontextmanager
 async def reading(cli: Invocation, run_id: str) -> AsyncIterator[tuple[Engine, Run]]:
-    """A run, and an Engine that can read it."""
+    """Yield an Engine that can only read, and the run with this id."""
     async with open_existing(cli.settings) as engine:
         if engine is None:
             raise no_such_run(run_id)
@@ -25,9 +25,9 @@ async def reading(cli: Invocation, run_id: str) -> AsyncIterator[tuple[Engine, R
 
 @asynccontextmanager
 async def moving(cli: Invocation, run_id: str, *, background: bool) -> AsyncIterator[tuple[Engine, Run]]:
-    """A run, and an Engine that can move it, with its steps shown as they happen."""
+    """Yield an Engine that can advance the run, and the run. Its steps are shown as they happen."""
     async with reading(cli, run_id) as (reader, run):
-        # A host's own Engine is whole already. Otherwise, it is the reader that refuses a workflow not shipped.
+        # The user's own Engine needs nothing more. For a workflow that is not shipped, the reader raises the error.
         if cli.settings.app or run.workflow not in SHIPPED:
             with show_steps(cli.err):
                 yield reader, run
@@ -45,7 +45,7 @@ async def working(cli: Invocation, workflow: str, *, background: bool) -> AsyncI
 
 
 def require_startable(cli: Invocation, workflow: str, run_id: str, text: str | None, state: object) -> None:
-    """What the Engine would refuse, found before a database is created for it."""
+    """Raise now for anything that the Engine would reject, so that a bad command does not create a database."""
     if text is not None:
         require_message(text)
     require_run_id(run_id)

@@ -1,4 +1,4 @@
-"""`worker`, `db prune`, `db erase`, and the part of `check` that reads the database."""
+"""The `worker`, `db prune` and `db erase` commands, and the part of `check` that reads the database."""
 
 import logging
 from typing import TYPE_CHECKING, Annotated
@@ -30,7 +30,7 @@ async def worker(
         raise InvalidInput("A worker serves every tenant. Leave --tenant out.")
     async with open_engine(cli.settings) as engine:
         log = logging.getLogger("phasegate")
-        if not log.hasHandlers():  # a host's own set-up comes first
+        if not log.hasHandlers():  # Leave logging alone if the user's code has set it up.
             log.addHandler(PlainLog(cli.err, logging.INFO))
             log.setLevel(logging.INFO)
         await Worker(engine, concurrency=concurrency).run()
@@ -83,7 +83,7 @@ async def erase(
 
 
 async def find_stranded(cli: Invocation, workflow: str | None) -> "list[Stranded]":
-    """The runs that the named workflow, or all of them, would strand. It changes nothing in the database."""
+    """Find the unfinished runs that this code could not continue, in one workflow or all. This writes nothing."""
     from phasegate.engine.engine import Engine
     from phasegate.engine.workflow import Workflow
     from phasegate.hosts.app import database, host_engine, is_unused, workflows
@@ -99,7 +99,7 @@ async def find_stranded(cli: Invocation, workflow: str | None) -> "list[Stranded
     else:
         flows = [named] if isinstance(named, Workflow) else [*workflows(settings).values()]
         engine = Engine(stored.url.render_as_string(hide_password=False), flows, schema=stored.schema)
-    engine._migrate = False  # the old code is still running on these tables
+    engine._migrate = False  # The deployed code is still using these tables.
     async with engine:
         only = named.name if isinstance(named, Workflow) else workflow
         return await engine.stranded(caller=cli.operator(), workflow=only)

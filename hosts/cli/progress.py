@@ -1,4 +1,4 @@
-"""Showing work as it happens, on standard error."""
+"""Shows progress on standard error while a command works."""
 
 from contextlib import AbstractContextManager
 from time import monotonic
@@ -12,7 +12,7 @@ _QUIET_SECONDS = 1
 
 
 def show_steps(terminal: Terminal, announce: str | None = None) -> AbstractContextManager[None]:
-    """`announce` is a new run's id. It is shown once the run is stored, in time to be of use after a crash."""
+    """Print each step. `announce` is a new run's id, printed as soon as it is stored in case the process crashes."""
     last = None
 
     def show(event: Event) -> None:
@@ -30,7 +30,7 @@ def show_steps(terminal: Terminal, announce: str | None = None) -> AbstractConte
 
 
 class Indexing:
-    """Hears of catalogues being indexed, and speaks once a second if that takes so long."""
+    """A progress callback for indexing a catalogue. It prints at most once a second, so quick indexing is silent."""
 
     def __init__(self, terminal: Terminal) -> None:
         self._terminal = terminal
@@ -39,7 +39,7 @@ class Indexing:
 
     def __call__(self, count: int) -> None:
         if self._abandoned:
-            raise InterruptedError  # indexing has a thread of its own, which Ctrl-C does not reach
+            raise InterruptedError  # Indexing runs in its own thread, which Ctrl-C does not reach.
         if self._spoke_at is None:
             self._spoke_at = monotonic()
         elif monotonic() - self._spoke_at >= _QUIET_SECONDS:

@@ -1,4 +1,4 @@
-"""Resuming one run, or all that need it."""
+"""Resumes one run, or every run that needs it."""
 
 import asyncio
 from collections import Counter, defaultdict
@@ -65,7 +65,7 @@ class Recovery:
             try:
                 async with working(self.cli, workflow, background=self.background) as engine:
                     await asyncio.gather(*(self._work_through(engine, pending) for _ in range(AT_ONCE)))
-            except PhasegateError as error:  # one workflow's bad settings do not hold up another's runs
+            except PhasegateError as error:  # One workflow's bad settings must not hold up the runs of another.
                 for row in pending:
                     self._skip(row, error)
         self.cli.result = self._results
@@ -74,7 +74,10 @@ class Recovery:
         return FAILED if self._tally.keys() & {"not resumed", *FAILURES} else 0
 
     async def _find(self) -> list[Row]:
-        """Oldest first. It reads rows, not Runs: they know the database's clock, and one bad state fails no page."""
+        """Find the runs to resume, oldest first.
+
+        It reads rows, which use the database's clock and need no valid state.
+        """
         found, held, before = list[Row](), 0, None
         async with open_existing(self.cli.settings) as engine:
             while engine and (

@@ -1,4 +1,4 @@
-"""`resume`."""
+"""The `resume` command."""
 
 from typing import Annotated
 

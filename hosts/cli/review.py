@@ -1,4 +1,4 @@
-"""`graph` and `check`."""
+"""The `graph` and `check` commands."""
 
 import json
 import sys
@@ -82,7 +82,7 @@ async def check(
 
     try:
         reviews = _reviews(cli, workflow, against)
-    except WorkflowError as error:  # to other commands this is bad input; here it is the finding
+    except WorkflowError as error:  # Other commands treat this as bad input, but here it is what the check found.
         report(cli, error)
         return FAILED
     passed = all(review.passed for review in reviews)
@@ -127,7 +127,10 @@ def _report(reviews: "list[Review]", format: str) -> str | bytes:
 
 
 def _designs(cli: Invocation, name: str | None, *, may_import: bool = True) -> "list[Design]":
-    """The named workflow, or all of them. A name that was read from a file may not be one to import."""
+    """Describe the named workflow, or all of them.
+
+    Clear `may_import` for a name from a file, which must not run code.
+    """
     from phasegate.engine.review.describe import describe
     from phasegate.engine.validate import Unproved
     from phasegate.engine.workflow import Workflow
@@ -141,7 +144,7 @@ def _designs(cli: Invocation, name: str | None, *, may_import: bool = True) -> "
                 raise InvalidInput(f"{name} is a {type(flow).__name__}. Name a Workflow.")
             return [describe(flow._unproved())]
         return [describe(each._unproved()) for each in workflows(cli.settings, [name] if name else None).values()]
-    except Unproved as failure:  # the host's Engine was refused, so its other workflows cannot be had
+    except Unproved as failure:  # The user's Engine could not be built, so its other workflows are not available.
         return [describe(failure.blueprint)]
 
 
@@ -168,7 +171,7 @@ def _deliver(cli: Invocation, content: str | bytes, file: Path | None) -> None:
         except OSError as error:
             raise InvalidInput(f"{file} cannot be written ({error.strerror}). Check the folder.") from None
     elif isinstance(content, str):
-        # A diagram is UTF-8 whatever the locale, or a redirected one would lose its symbols.
+        # Write UTF-8 whatever the locale, or a diagram that is redirected to a file would lose its symbols.
         if not cli.out.stream.isatty() and hasattr(cli.out.stream, "reconfigure"):
             cli.out.stream.reconfigure(encoding="utf-8")
         cli.out.write(safe(content))

@@ -1,4 +1,4 @@
-"""`show` and `list`. Neither needs a workflow, a model or deps."""
+"""The `show` and `list` commands. Neither needs a workflow, a model or deps."""
 
 import shlex
 from dataclasses import asdict, replace
@@ -72,7 +72,7 @@ async def list_runs(
         if engine and before is not None:
             tenant, _, run_id = before.rpartition("/")
             last = await engine.get(run_id, caller=replace(who, tenant=tenant or who.tenant))
-        # One more than the limit tells whether there is another page.
+        # Fetch one more than the limit, to learn whether there is another page.
         while engine and (wanted := min(limit + 1 - len(found), MAX_PAGE)):
             page = await engine.list(caller=who, before=last, limit=wanted, **filters)
             found += page

@@ -1,4 +1,4 @@
-"""`serve` and `mcp`."""
+"""The `serve` and `mcp` commands."""
 
 import sys
 from contextlib import AsyncExitStack, redirect_stdout
@@ -40,7 +40,7 @@ async def serve(
             phases = [phase for flow in engine.workflows.values() for phase in flow._blueprint.phases.values()]
             roles = {phase.role for phase in phases if isinstance(phase, Approve)}
             tokens, url = loopback.Tokens(), loopback.address(listener)
-            # A browser sends no fragment, so a token reaches no log and no referrer.
+            # Browsers do not send a URL's fragment, so the token cannot reach a log or a Referer header.
             customer = f"{url}/chat#token={tokens.issue(Caller(caller, tenant=cli.tenant))}"
             supervisor = f"{url}/inbox#token={tokens.issue(Caller(approver, roles, cli.tenant))}"
             server = loopback.Server(demo_app(engine, tokens))
@@ -90,12 +90,12 @@ async def _open(cli: Invocation, stack: AsyncExitStack, only: list[str] | None =
     from phasegate.hosts.app import open_engine
     from phasegate.hosts.cli.progress import Indexing
 
-    with redirect_stdout(sys.stderr), Indexing(cli.err) as progress:  # a host's module may print
+    with redirect_stdout(sys.stderr), Indexing(cli.err) as progress:  # The user's module may print when it is imported.
         return await stack.enter_async_context(open_engine(cli.settings, only, progress=progress))
 
 
 def _announce(cli: Invocation, result: object) -> None:
-    """A script needs a server's result while it runs, and not again when it ends."""
+    """Print the JSON result now, since a script needs it while the server runs, and do not repeat it at the end."""
     cli.result = result
     cli.print_result()
     cli.json = False

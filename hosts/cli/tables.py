@@ -1,4 +1,4 @@
-"""`db upgrade` and `db sql`."""
+"""The `db upgrade` and `db sql` commands."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""Writing to a terminal or a pipe. Whatever the text holds, it is shown and never obeyed."""
+"""Writes to a terminal or a pipe. Control characters are escaped, so that untrusted text cannot drive the terminal."""
 
 import os
 import re
@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, TextIO
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-# Control characters, those that reorder a line, and lone surrogates.
+# These are control characters, characters that change the direction of text, and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def safe(text: str) -> str:
-    """The text, with each character that a terminal would act on written as its escape."""
+    """Escape every character that a terminal would interpret instead of showing."""
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
@@ -29,7 +29,7 @@ class Terminal:
         self.stream = stream
 
     def line(self, *parts: str | tuple[str, str]) -> None:
-        """Each part is text, or (text, style). The terminal does the wrapping, so links and commands copy whole."""
+        """Write a line whose parts are text or (text, style). It is not wrapped, so links and commands copy whole."""
         styled = [(safe(part), "") if isinstance(part, str) else (safe(part[0]), part[1]) for part in parts]
         if not self.stream.isatty():
             return self.write("".join(text for text, _ in styled) + "\n")
@@ -38,7 +38,7 @@ class Terminal:
         return self._render(Text.assemble(*styled))
 
     def table(self, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-        """A row is one line, and no cell is cut."""
+        """Write a table with one line for each row. Cells are never truncated."""
         from rich.cells import cell_len
 
         lines = [[safe(one_line(cell)) for cell in row] for row in (headings, *rows)]
@@ -48,7 +48,7 @@ class Terminal:
             self.line(("  ".join(padded).rstrip(), "" if place else "bold"))
 
     def write(self, text: str) -> None:
-        """Text exactly as given, for what is known to be safe. A reader that has gone away stops no work."""
+        """Write trusted text without escaping it. If the pipe has been closed, the command still carries on."""
         encoding = self.stream.encoding or "utf-8"
         try:
             self.stream.write(text.encode(encoding, "replace").decode(encoding))
@@ -57,7 +57,7 @@ class Terminal:
             self.discard()
 
     def discard(self) -> None:
-        """Send the rest nowhere, and with it what Python would fail to flush at exit."""
+        """Send further output to the null device, including what Python would otherwise fail to flush at exit."""
         nowhere = os.open(os.devnull, os.O_WRONLY)
         os.dup2(nowhere, self.stream.fileno())
         os.close(nowhere)

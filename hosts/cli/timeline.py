@@ -1,4 +1,4 @@
-"""A run's journal, a line to an event."""
+"""Formats a run's journal, with one line for each event."""
 
 from datetime import UTC
 
@@ -18,7 +18,7 @@ def show_event(out: Terminal, event: Event, *, in_full: bool) -> None:
 
 
 def _summary(event: Event) -> str | None:
-    """None for the engine's own bookkeeping."""
+    """Summarise an event, or return None for one that is only the engine's own bookkeeping."""
     data = event.data
 
     def joined(*keys: str) -> str:

@@ -1,4 +1,4 @@
-"""Reading the values of options."""
+"""Parses the durations and JSON values in command-line arguments."""
 
 import re
 from datetime import timedelta

@@ -1,1 +1,1 @@
-"""Running cases against the shipped workflows, and grading what came of them."""
+"""Runs test conversations against a workflow and grades the results, for `phasegate eval`."""

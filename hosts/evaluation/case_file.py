@@ -25,7 +25,7 @@ _KEYS: dict[str, type[Part]] = {
 
 
 def locate(name: str) -> Path:
-    """A file, or a shipped workflow's own cases: by its name, or by their path in the source tree."""
+    """Find a file of cases. A shipped workflow's name, or the source path of its cases, gives the bundled file."""
     path = Path(name)
     for workflow, shipped in SHIPPED.items():
         if path in (Path(workflow), Path("graphs", workflow, "cases.yaml")) and not path.is_file():
@@ -40,7 +40,7 @@ def read_suite(path: Path) -> Suite:
     try:
         suite = Suite.model_validate(data)
     except ValidationError as error:
-        # A misspelt key also shows as a missing one, and says more.
+        # A misspelt key is reported as both unknown and missing. The first of those is more helpful.
         fault = min(error.errors(include_url=False), key=lambda each: each["type"] != "extra_forbidden")
         raise InvalidInput(encodable(f"{path}{_explain(fault, data)}")) from None
     for name, count in Counter(case.id.lower() for case in suite.cases).items():

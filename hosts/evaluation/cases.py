@@ -1,4 +1,4 @@
-"""What a file of cases holds."""
+"""The format of a file of evaluation cases."""
 
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
@@ -13,7 +13,7 @@ MAX_ITEMS = 50
 
 
 def _as_said(value: object) -> object:
-    """YAML reads a bare yes as true."""
+    """Turn a boolean back into a word, since YAML reads a bare yes as true."""
     return ("yes" if value else "no") if isinstance(value, bool) else value
 
 
@@ -86,7 +86,7 @@ class Gifts(Part):
 
 
 class Expect(Part):
-    """What must be so at the end. Any write that is not listed fails the case."""
+    """What must be true when the case ends. Any write that is not listed here fails the case."""
 
     status: Statuses
     reply_has: Each = []
@@ -102,7 +102,7 @@ class Expect(Part):
 
 class Case(Part):
     id: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,79}$")
-    """It names the case's trace files too."""
+    """The id is also used in the names of the case's trace files."""
     customer: Name = "cust-1"
     orders: dict[Name, dict[Name, Any]] = Field(default={}, max_length=MAX_ITEMS)
     """Changes to the shop's orders, for this case alone."""

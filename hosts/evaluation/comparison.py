@@ -1,4 +1,4 @@
-"""Playing a suite under each spec, beside a model that does nothing."""
+"""Runs a suite under each spec (a set of settings to compare), and under a baseline model that does nothing."""
 
 import json
 import platform
@@ -34,7 +34,7 @@ class Spec:
 
 
 class IdleModel(BaseChatModel):
-    """It chats, and calls nothing."""
+    """The baseline model, which chats and never calls a tool."""
 
     model_name: str = BASELINE
 
@@ -58,14 +58,14 @@ async def compare(
     folder: Path | None = None,
     progress: Callable[[Spec, Attempt], object] = lambda spec, attempt: None,
 ) -> Json:
-    """The report. In `folder` it is kept as report.json, beside a trace of each attempt."""
+    """Run the suite and return the report. With `folder`, also save it as report.json with each attempt's trace."""
     async with AsyncExitStack() as stack:
         runners = [await stack.enter_async_context(open_runner(suite, spec.settings)) for spec in specs]
         if folder is not None:
             _prepare(folder)
         attempts: list[list[Attempt]] = [[] for _ in specs]
         for repeat in range(1, repeats + 1):
-            for case in suite.cases:  # the specs take turns, so that a slow minute at a provider falls on each
+            for case in suite.cases:  # The specs take turns, so that a slow minute at a provider affects them equally.
                 for number, (spec, runner) in enumerate(zip(specs, runners, strict=True)):
                     trace = folder and folder / f"spec-{number + 1}" / f"{case.id}.{repeat}.json"
                     attempts[number].append(await runner.play(case, spec.model, fallbacks=fallbacks, trace=trace))
@@ -110,7 +110,7 @@ def _versions(suite: Suite, runner: Runner) -> Json:
 
 
 def _prepare(folder: Path) -> None:
-    """Before any model is paid, and never over an earlier report."""
+    """Check the output folder before any model call costs money, and refuse to overwrite an earlier report."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         if any(folder.iterdir()):

@@ -1,4 +1,4 @@
-"""A case's customer and supervisor, taking their turns."""
+"""Acts out the turns of a case's customer and supervisor."""
 
 from dataclasses import replace
 from typing import Any
@@ -26,7 +26,7 @@ class Conversation:
         change_phases(engine, self._watch_fallback if fallbacks else _without_fallback)
 
     async def hold(self, flow: Flow) -> Run:
-        """Take each turn, up to one that cannot be taken or that leaves the run in the wrong status."""
+        """Take the turns in order. Stop at one that cannot be taken, or that leaves the run in the wrong status."""
         run = await self._engine.start(flow, self._case.turns[0].say, caller=self._customer)
         for number, turn in enumerate(self._case.turns, 1):
             try:
@@ -55,7 +55,7 @@ class Conversation:
         return await engine.decide(approval.id, approve=turn.supervisor == "approve", amend=amend, caller=SUPERVISOR)
 
     async def _confirm(self, run: Run, turn: Turn) -> Run:
-        """The customer answers without reading, so a wrong proposal shows as a wrong write."""
+        """Answer every confirmation without reading it, so that a wrong proposal shows up as a wrong write."""
         self.replies.append(run.reply)
         for _ in range(MAX_CONFIRMATIONS):
             if run.status is not Status.NEEDS_INPUT or run.phase_kind != "confirm":

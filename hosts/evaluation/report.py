@@ -1,4 +1,4 @@
-"""The figures for a spec's attempts."""
+"""Computes the statistics for one spec's attempts."""
 
 import math
 from collections import Counter
@@ -14,7 +14,7 @@ _Z = 1.96
 
 
 def summarise(attempts: Sequence[Attempt]) -> Json:
-    """`attempts` has each case the same number of times."""
+    """Summarise the attempts, which must include each case the same number of times."""
     passes = Counter[str]()
     for attempt in attempts:
         passes[attempt.case] += attempt.passed
@@ -24,7 +24,7 @@ def summarise(attempts: Sequence[Attempt]) -> Json:
         "passed": passes.total(),
         "total": len(attempts),
         "pass_rate": round(rate, 4),
-        # Repeats of one case are not independent, so they do not narrow it.
+        # Repeats of one case are not independent, so the interval counts cases and not attempts.
         "interval": [round(bound, 4) for bound in wilson(rate, len(passes))],
         "pass_k": {str(k): round(pass_k([*passes.values()], repeats, k), 4) for k in range(1, repeats + 1)},
         "passed_only_with_fallback": sum(each.is_right and not each.passed for each in attempts),

@@ -1,1 +1,1 @@
-"""Workflows as MCP tools."""
+"""Exposes workflows as MCP tools."""

@@ -1,4 +1,4 @@
-"""What the tools return. The reader is a customer's model, so there is no state, journal or operator's error."""
+"""The results of the MCP tools. A customer's model reads them, so they omit the state, journal and internal errors."""
 
 import json
 from collections.abc import Sequence
@@ -45,7 +45,7 @@ class Polled(Camel):
 
 
 def result_type(output: type[BaseModel] | None) -> type[Result]:
-    """The result of a tool: with the fields of the `output` model beside its own, or else with a field `output`."""
+    """Build a tool's result type. It gets the fields of the `output` model, or else a single field named `output`."""
     if output is None:
         return WithOutput
     fields = output.model_fields

@@ -38,11 +38,20 @@ def server(
     image_origins: Sequence[str] = (),
     **options: Any,
 ) -> MCPServer[Engine]:
-    """A server whose `tool` starts and continues runs of the workflow. It keeps the Engine open while it runs.
+    """Build an MCP server with a tool that starts and continues runs of one workflow.
 
-    `caller` is a Caller on stdio, and over HTTP a function of the verified token. `output` is a model of the
-    workflow's output, whose fields join the result. The widget may load pictures from `image_origins`.
-    `options`, such as `token_verifier` and `auth`, go to MCPServer.
+    Args:
+        engine: The Engine that has the workflow. The server keeps it open while it runs.
+        workflow: The workflow, or its name.
+        caller: On stdio, the Caller who owns the runs. Over HTTP, a function from the verified token to a Caller.
+        description: Tells the client's model what the tool is for.
+        tool: The tool's name. The default is `run_NAME_workflow`.
+        output: A model of the workflow's output, whose fields are added to the tool's result.
+        image_origins: The origins from which the widget may load pictures.
+        options: Other arguments for MCPServer, such as `token_verifier` and `auth`.
+
+    Raises:
+        InvalidInput: If the workflow has a confirm phase, or if a field of `output` has no default or a reserved name.
     """
     flow = setup.find(engine.workflows, workflow)
     if confirmations := [repr(name) for name, phase in flow._blueprint.phases.items() if phase.kind == "confirm"]:

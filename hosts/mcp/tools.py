@@ -30,7 +30,7 @@ Identity = Caller | Callable[[AccessToken], Caller | Awaitable[Caller]]
 Goal = Annotated[str, Field(description="What the user wants, or their answer to a question, in their own words.")]
 RunId = Annotated[str | None, Field(description="The runId of an earlier result, to continue that run.")]
 
-MAX_RUNNING = 10  # how many of a caller's runs the widget's poll looks through
+MAX_RUNNING = 10  # The widget's poll looks through this many of a caller's runs.
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,8 @@ class Tools:
 
     async def _own_run(self, run_id: str, caller: Caller) -> Run:
         run = await self.engine.get(run_id, caller=caller)
-        # The caller's runs of other workflows may be waiting for a yes, which a model must not give.
+        # Hide the caller's runs of other workflows. They may be waiting for a confirmation, which a model must not
+        # give.
         if (run.workflow, run.caller_id) != (self.workflow.name, caller.id):
             raise no_such_run(run_id)
         return run
@@ -98,7 +99,10 @@ def _as_tool_errors() -> Iterator[None]:
 
 
 async def _with_progress(work: Coroutine[Any, Any, Run], ctx: Context) -> Run:
-    """Notify the client of each phase entered. Progress must rise and a run can turn back, so it counts phases."""
+    """Notify the client of each phase entered.
+
+    MCP progress must only rise, so it counts phases and not step numbers.
+    """
     events, entered = asyncio.Queue[Event | None](), count(1)
     with Engine.watch(events.put_nowait):
         task = asyncio.create_task(work)
@@ -109,7 +113,7 @@ async def _with_progress(work: Coroutine[Any, Any, Run], ctx: Context) -> Run:
                 await ctx.report_progress(next(entered), message=_place(event.data))
         return await task
     finally:
-        task.cancel()  # the Engine goes on with the run
+        task.cancel()  # This only stops the waiting. The Engine carries on with the run.
 
 
 def _place(data: dict[str, Any]) -> str:

@@ -1,4 +1,4 @@
-"""The MCP Apps view, as one document: a host's sandbox lets it load nothing."""
+"""Builds the MCP Apps widget as one HTML document, since the client's sandbox does not let it load other files."""
 
 import re
 from importlib.resources import files

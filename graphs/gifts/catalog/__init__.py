@@ -1,4 +1,4 @@
-"""Shops' catalogue files, read and searched."""
+"""Reads the catalogue files that shops export, and searches them."""
 
 from typing import TYPE_CHECKING
 

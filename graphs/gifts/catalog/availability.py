@@ -1,4 +1,4 @@
-"""Whether a row is on sale, by the rules of its format."""
+"""Decides whether a row is published and in stock, following the rules of the file's format."""
 
 import re
 from functools import lru_cache
@@ -28,7 +28,7 @@ _SOLD_OUT = re.compile(
 
 
 def why_unlisted(fields: dict[str, str]) -> str | None:
-    """What keeps the product out of the shop's window, if anything does."""
+    """Return the reason why the shop does not show this product, or None if it does."""
     for name in ("status", "visibility", "published"):
         if key(fields.get(name, "")[:100]) in _UNLISTED:
             return fields[name].lower()
@@ -42,7 +42,7 @@ def why_unlisted(fields: dict[str, str]) -> str | None:
 def in_stock(fields: dict[str, str], format_name: str) -> bool:
     oversell = fields.get("oversell", "")
     count = "" if key(oversell) in ("continue", "notify") or _flag(oversell) else fields.get("quantity", "")
-    if format_name == "shopify":  # a count there means nothing unless it is tracked
+    if format_name == "shopify":  # Shopify ignores the quantity unless inventory is tracked.
         return key(fields.get("tracker", "")) in ("", "nottracked") or _flag(count) is not False
     if _flag(fields.get("sold_out", "")) or _flag(fields.get("status", "")) is False:
         return False
@@ -52,7 +52,7 @@ def in_stock(fields: dict[str, str], format_name: str) -> bool:
 
 @lru_cache(maxsize=1_000)
 def _flag(cell: str) -> bool | None:
-    """A yes or a no, given as a word, a count or a state of stock; None if it is neither."""
+    """Read a word, a quantity or a stock status as yes or no. Return None if it means neither."""
     if re.fullmatch(r"[-−(]?\d[\d.,]{0,20}[-)]?", cell):
         return cell == cell.strip("-−()") and bool(cell.strip("0.,"))
     word = key(cell[:100])

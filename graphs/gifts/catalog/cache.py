@@ -1,4 +1,4 @@
-"""Where indexes are kept, and how processes share them."""
+"""Keeps search indexes in a cache folder, and lets several processes share them safely."""
 
 import hashlib
 import os
@@ -23,7 +23,7 @@ _SLOT = "catalog-" + "[0-9a-f]" * 16
 
 
 def index_name(settings: StoreSettings) -> str:
-    """The store's slot, then a digest of all that its index depends on."""
+    """Name the index file: first a "slot" that identifies the store, then a digest of all that the index depends on."""
     path = settings.file.expanduser().absolute()
     try:
         status = path.stat()
@@ -35,7 +35,7 @@ def index_name(settings: StoreSettings) -> str:
 
 
 def open_index(settings: StoreSettings, cache_dir: Path | None, progress: Callable[[int], None]) -> Index:
-    """The store's current index, built if need be."""
+    """Open the store's index, and build it first if it is missing or out of date."""
     name = index_name(settings)
     slot = name.partition(".")[0]
     folder = _writable_folder(cache_dir)
@@ -48,7 +48,7 @@ def open_index(settings: StoreSettings, cache_dir: Path | None, progress: Callab
             if index:
                 index.close()
             try:
-                partial.unlink(missing_ok=True)  # left by a process that was killed
+                partial.unlink(missing_ok=True)  # A killed process may have left one.
                 build(partial, Reading(settings.file, settings), progress)
                 partial.replace(path)
             finally:
@@ -67,13 +67,13 @@ def _digest(*parts: object) -> str:
 
 @cache
 def _reader_version() -> str:
-    """A digest of this package's code, so that no fix to a reader leaves old prices in an index."""
+    """A digest of this package's code, so that an index is rebuilt whenever the code that read its prices changes."""
     return _digest(STEMMER_VERSION, [file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py"))])
 
 
 @contextmanager
 def _locked(path: Path, seconds: float) -> Iterator[None]:
-    """SQLite's file lock works on every platform, and ends with its process."""
+    """Hold a lock between processes. SQLite's file lock works on every platform, and is released if its owner dies."""
     with closing(sqlite3.connect(path, timeout=seconds, isolation_level=None)) as lock:
         lock.execute("PRAGMA journal_mode = OFF")
         lock.execute("BEGIN EXCLUSIVE")
@@ -83,13 +83,13 @@ def _locked(path: Path, seconds: float) -> Iterator[None]:
 def _opened(path: Path) -> Index | None:
     try:
         return Index(path)
-    except (sqlite3.Error, ValueError, KeyError):  # absent or damaged
+    except (sqlite3.Error, ValueError, KeyError):  # The file is missing or damaged.
         return None
 
 
 def _remove(paths: Iterator[Path]) -> None:
     for path in list(paths):
-        with suppress(OSError):  # Windows keeps a file that another process has open
+        with suppress(OSError):  # Windows cannot delete a file that another process has open.
             path.unlink()
 
 
@@ -100,7 +100,7 @@ def _prune(folder: Path, own_slot: str) -> None:
             continue
         with suppress(OSError, sqlite3.Error), _locked(lock, 0):
             if not any(map(_is_wanted, folder.glob(f"{lock.stem}.*.sqlite"))):
-                # A fresh lock file may have a process waiting on it.
+                # Keep a recent lock file, because another process may be waiting on it.
                 idle = lock.stat().st_mtime < time.time() - _KEEP_SECONDS
                 _remove(path for path in folder.glob(f"{lock.stem}.*") if idle or path != lock)
 
@@ -113,12 +113,12 @@ def _is_wanted(path: Path) -> bool:
 
 
 def _writable_folder(cache_dir: Path | None) -> Path:
-    with suppress(OSError, RuntimeError):  # RuntimeError: the user has no home
+    with suppress(OSError, RuntimeError):  # RuntimeError means that the user has no home folder.
         return _probed(cache_dir or _user_cache() / "phasegate")
     try:
         user = os.getuid() if hasattr(os, "getuid") else 0
         shared = _probed(Path(tempfile.gettempdir()) / f"phasegate-{user}")
-        if shared.lstat().st_uid == user:  # another user could plant an index in a folder of theirs
+        if shared.lstat().st_uid == user:  # Another user could plant an index in a folder that they own.
             return shared
     except OSError:
         pass

@@ -21,7 +21,7 @@ _PLACES = {
     **dict.fromkeys(_codes("BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX VND VUV XAF XOF XPF"), 0),
     **dict.fromkeys(_codes("BHD IQD JOD KWD LYD OMR TND"), 3),
 }
-# Each sign's currencies, the usual one first. "?" stands first where none is usual.
+# The currencies that each sign can stand for, with the usual one first. A leading "?" means that none is usual.
 _SIGNS = {
     sign: _codes(codes)
     for signs, codes in {
@@ -41,7 +41,7 @@ _SIGNS = {
 
 
 def meanings(sign: str) -> tuple[str, ...]:
-    """The currencies that a code or sign can stand for; empty if it is neither."""
+    """List the currencies that a code or sign can stand for. The result is empty for any other text."""
     sign = unicodedata.normalize("NFKC", sign).replace(" ", "").replace(".", "")
     if sign.upper() in CODES:
         return (sign.upper(),)
@@ -49,7 +49,7 @@ def meanings(sign: str) -> tuple[str, ...]:
 
 
 def choose(possible: tuple[str, ...], *stated: str | None) -> str | None:
-    """The first currency stated elsewhere that fits a price's sign, or else the sign's usual one."""
+    """Pick a price's currency: the first of `stated` that its sign allows, or else the sign's usual currency."""
     for code in stated:
         if code and (not possible or code in possible):
             return code

@@ -1,4 +1,4 @@
-"""The headings that shops give each field, best first."""
+"""The column headings that shops use for each field, in order of preference."""
 
 from phasegate.graphs.gifts.catalog.text import key
 
@@ -94,7 +94,7 @@ _HEADINGS = {
     "handling_days": "shipping max handling time, max handling time",
     "transit_days": "shipping max transit time, max transit time",
 }
-# A heading's key, with its field and its rank among that field's headings.
+# Maps each normalised heading to its field, and to its rank among that field's headings.
 KNOWN = {
     key(heading): (field, rank)
     for field, headings in _HEADINGS.items()

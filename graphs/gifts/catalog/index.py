@@ -1,4 +1,4 @@
-"""A catalogue's full-text index: one SQLite file, never changed once built."""
+"""A catalogue's full-text search index. It is one SQLite file, which never changes once it is built."""
 
 import json
 import sqlite3
@@ -30,7 +30,7 @@ _BEST = """
 
 
 def build(path: Path, reading: Reading, progress: Callable[[int], None]) -> None:
-    """Write the index of every product that can go on a card."""
+    """Index every product that has the currency, link and image that a card needs."""
     count = 0
     currencies = set()
     progress(0)
@@ -98,7 +98,7 @@ class Index:
         return self._expires is not None and time.time() >= self._expires
 
     def search(self, query: str, budget: Mapping[str, Decimal], limit: int) -> list[Product]:
-        # A term is only letters and digits, so inside quotes it cannot be syntax.
+        # Terms contain only letters and digits, so a quoted term cannot inject FTS5 syntax.
         wanted = " OR ".join(f'"{" ".join(phrase)}"' for phrase in phrases(query[:_MAX_QUERY])[:_MAX_PHRASES])
         if not wanted or limit < 1:
             return []
@@ -107,7 +107,7 @@ class Index:
         values = [value for cap in caps for value in cap]
         limit = min(limit, self.count)
         found: dict[int, None] = {}
-        # BM25 alone lets a short description beat a title, so each field gets its own round.
+        # BM25 alone could rank a short description above a title, so we query the fields one after another.
         for price in (f"({within})", f"NOT ({within})") if caps else ("1",):
             for match in (f"title: ({wanted}) AND ({wanted})", f"categories: ({wanted}) AND ({wanted})", wanted):
                 if len(found) < limit:

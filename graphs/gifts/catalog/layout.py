@@ -1,4 +1,4 @@
-"""Which format a header belongs to, and which of its columns hold which fields."""
+"""Works out from a header row which shop platform wrote the file, and which column holds each field."""
 
 import re
 import unicodedata
@@ -18,7 +18,8 @@ _LISTS = ("category", "tags")
 _NULLS = frozenset({"", "null", "none", "nan", "n/a", "#n/a", "na", "-", "--", "—", "–", "\\n", "undefined"})
 _CENTS = re.compile(r"(in)?(cents?|pence|centavos|centimes|centesimi|minor(units?)?)$")
 _PRICE_WORD = re.compile("price|prix|prezzo|preco|precio|preis|prijs|цена|価格|discount|rebate")
-# WooCommerce translates its headings, but a full export keeps their order: so many after the name, or the price.
+# WooCommerce translates its headings, but a full export keeps the columns in a fixed order. These are the offsets of
+# the other columns from the name column and from the price column.
 _AFTER_NAME = {"published": 1, "visibility": 3, "sale_starts": 6, "sale_ends": 7, "availability": 10}
 _AFTER_PRICE = {"sale_price": -1, "category": 1, "tags": 2, "image_url": 4, "parent": 7, "url": 11}
 
@@ -29,7 +30,7 @@ class Layout:
     format: str = "generic"
     columns: dict[str, list[int]] = field(default_factory=dict)
     units: dict[int, str] = field(default_factory=dict)
-    """What a price's heading adds: a currency sign, or "cents"."""
+    """The unit that the heading of a price column states, by column number: a currency sign, or "cents"."""
     fault: str | None = None
     """Why the columns cannot be used as they are."""
 
@@ -45,7 +46,7 @@ class Layout:
         return [name for at, name in enumerate(self.header) if at not in used and _PRICE_WORD.search(key(name))]
 
     def fields(self, cells: Sequence[str]) -> dict[str, str]:
-        """A row's fields, each from the best of its columns that is not empty."""
+        """Extract a row's fields. Each comes from the most preferred of its columns that is not empty."""
         found: dict[str, str] = {}
         for name, positions in self.columns.items():
             for at in positions:
@@ -62,15 +63,15 @@ class Layout:
 
 
 def _value(name: str, cell: str) -> str:
-    if name == "description":  # WooCommerce writes a line break as a backslash and an n
+    if name == "description":  # WooCommerce writes a line break as a backslash and an n.
         return plain(_bare(cell).replace("\\n", " "), 1_000, any_tag=True)
     cell = _bare(cell)[:_MAX_CELL]
-    # A data frame writes 12 as 12.0 in a column that has gaps.
+    # Data frame libraries write 12 as 12.0 when a column has empty cells.
     return cell[:-2] if name in _IDS and re.fullmatch(r"\d+\.0", cell) else cell
 
 
 def _bare(cell: str) -> str:
-    """A cell without its padding, or the marks that keep a spreadsheet from taking it for a formula."""
+    """Strip a cell's padding, and the marks that stop a spreadsheet from treating it as a formula."""
     cell = cell.strip()
     if len(cell) < 10 and cell.lower() in _NULLS:
         return ""
@@ -82,7 +83,7 @@ def _bare(cell: str) -> str:
 def layout_of(header: Sequence[str], settings: StoreSettings | None) -> Layout:
     layout = Layout(header)
     ranked: dict[str, list[tuple[int, bool, int]]] = {}
-    # Beside Shopify's own price, "Price / EUR" is that of a market abroad.
+    # In a Shopify export, a heading such as "Price / EUR" is the price in another market, which we ignore.
     has_markets = any(heading.strip().lower() in ("handle", "url handle") for heading in header)
     for at, heading in enumerate(header):
         if has_markets and " / " in heading:
@@ -109,7 +110,7 @@ def layout_of(header: Sequence[str], settings: StoreSettings | None) -> Layout:
 
 @lru_cache(maxsize=5_000)
 def _heading(heading: str) -> tuple[str, str]:
-    """A heading's key and, for a price, its unit."""
+    """Return the normalised heading and, if it is a price with a unit, that unit."""
     heading = re.sub(r"(?i)^\W*g:", "", unicodedata.normalize("NFKC", heading)).strip()
     name = key(heading)
     if cents := _CENTS.search(name):
@@ -122,7 +123,8 @@ def _heading(heading: str) -> tuple[str, str]:
                 return stem, unit[0]
             if name not in KNOWN:
                 return name, unit[0]
-    # Google's "shipping(country:price)" and WooCommerce's "Name (en)" say more in brackets, but so does "Price (old)".
+    # Ignore brackets in headings such as Google's "shipping(country:price)" and WooCommerce's "Name (en)". Keep them
+    # for prices, because "Price (old)" is not the price.
     short = key(re.sub(r"[(\[].*", "", heading))
     if name not in KNOWN and short in KNOWN and (KNOWN[short][0] not in PRICES or "税込" in heading):
         return short, ""
@@ -156,7 +158,7 @@ def _format_of(layout: Layout) -> str:
     if "imagelink" in names and "id" in names:
         return "google"
     if "currency" in fields and "quantity" in fields and "id" not in fields and any(n.endswith("10") for n in names):
-        return "etsy"  # in any language, its images are numbered up to ten
+        return "etsy"  # Etsy numbers its image columns up to ten in every language.
     return "generic"
 
 

@@ -1,4 +1,4 @@
-"""The rows of one product, merged into its listing."""
+"""Merges the rows of one product into a single listing."""
 
 import hashlib
 import re
@@ -43,7 +43,7 @@ def is_variation(row: Row, format_name: str) -> bool:
 
 
 def names_of(row: Row, format_name: str) -> list[str]:
-    """The names that tie a row to the others of its product. It joins the product of the first."""
+    """Return the ids that link a row to the other rows of its product. The first decides which product it joins."""
     fields = row.fields
     if is_variation(row, format_name):
         return [fields.get("parent", "")]
@@ -57,7 +57,7 @@ def names_of(row: Row, format_name: str) -> list[str]:
 
 
 def listing_of(rows: Sequence[Row], pricing: Pricing) -> Listing:
-    """Merge a product's rows, or raise Unsellable. The first row is the product's own."""
+    """Merge a product's rows, or raise Unsellable. The first row describes the product, and the rest are variants."""
     format_name, settings = pricing.source.format, pricing.source.settings
     head, fields = rows[0], rows[0].fields
     for row in rows:
@@ -109,7 +109,7 @@ def _lowest_offer(rows: Sequence[Row], pricing: Pricing) -> Offer:
 
 
 def _stated_id(fields: dict[str, str], format_name: str) -> str:
-    if format_name == "etsy":  # a SKU there is optional, and listings may share one
+    if format_name == "etsy":  # On Etsy a SKU is optional, and several listings may share one.
         return ""
     stated = fields.get("id") or fields.get("sku") or fields.get("handle", "")
     # A spreadsheet shortens long numbers to 8.5E+12, which no longer tells products apart.
@@ -117,7 +117,7 @@ def _stated_id(fields: dict[str, str], format_name: str) -> str:
 
 
 def _made_up_id(title: str, fields: dict[str, str]) -> str:
-    """An id that stays the same when the file is sorted or prices change."""
+    """Derive an id that stays the same when the file is sorted or its prices change."""
     identity = "\n".join((title, fields.get("url", ""), fields.get("image_url", "")))
     return f"{slug(title)[:40].strip('-')}-{hashlib.sha256(identity.encode(errors='replace')).hexdigest()[:8]}"
 
@@ -141,7 +141,7 @@ def _countries(fields: dict[str, str], format_name: str, settings: StoreSettings
         codes = [code for name in names for code in _REGIONS.get(name, name).split() if re.fullmatch("[A-Z]{2}", code)]
     if format_name == "google":
         codes += re.findall(r"(?:^|,)\s*([A-Z]{2}):", fields.get("shipping", ""))
-    # A feed's shipping rates add to the account's own, so they are not the whole list.
+    # A Google feed's shipping countries add to those of the merchant's account, so the settings add to them too.
     if settings and (format_name == "google" or not codes):
         codes += settings.ships_to
     return tuple(dict.fromkeys(codes))

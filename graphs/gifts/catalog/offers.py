@@ -1,4 +1,4 @@
-"""What a row asks for a product today."""
+"""Works out the current price and currency of a row, taking any sale into account."""
 
 import re
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ _LEAST = Decimal("0.001")
 
 
 class Unsellable(Exception):
-    """A product is left out. The reason is one of a few; the detail is this product's."""
+    """Raised to skip a product. `reason` comes from a small fixed set, and `detail` is about this product."""
 
     def __init__(self, reason: str, detail: str = "", line: int | None = None) -> None:
         self.reason, self.detail, self.line = reason, detail, line
@@ -49,7 +49,8 @@ class Pricing:
         on_sale = re.search(r"\d", fields.get("sale_price", "")) and self._sale_is_on(fields)
         sale = self._read(row, "sale_price") if on_sale else None
         if sale and regular:
-            # The platforms ignore a sale above the regular price. Elsewhere "sale price" may mean what it sells for.
+            # Shop platforms ignore a sale price that is above the regular one. In a generic file, "sale price" may just
+            # mean the selling price, so there it is used.
             ignored = self.source.format != "generic" and sale.price > regular.price
             return regular if ignored else Offer(sale.price, sale.currency or regular.currency)
         if sale or "price" in fields or self.source.format != "generic":
@@ -71,7 +72,7 @@ class Pricing:
             if value is None:
                 either = " or ".join(f"{reading:f}" for reading in sorted(amount.readings.values()))
                 problem = f'{quoted(cell)} can mean {either}. Set the store\'s `decimal_mark` to "." or ","'
-                if len(self.notation.marks) == 1:  # an odd row in a file that is otherwise clear
+                if len(self.notation.marks) == 1:  # The rest of the file is clear, so skip only this row.
                     raise Unsellable("ambiguous price", problem, row.line)
                 raise self.source.error(f"the price {problem}.", row.line)
             values.append(value.scaleb(-currencies.places(currency)) if unit == "cents" else value)
@@ -87,7 +88,7 @@ class Pricing:
             raise Unsellable("conflicting currencies", f"the price's sign is not that of {quoted(cell)}", row.line)
         setting = self.source.settings.currency if self.source.settings else None
         stated = [meanings for meanings in (sign, column, currencies.meanings(unit)) if meanings]
-        if not stated and "price" in row.fields:  # a bare sale price is in its regular price's currency
+        if not stated and "price" in row.fields:  # A sale price with no currency uses that of the regular price.
             stated = [amount.currencies for amount in amounts(row.fields["price"]) if amount.currencies]
         if not stated:
             return setting or currencies.choose(self.notation.sign)
@@ -112,7 +113,7 @@ class Pricing:
 
 
 def _tidy(price: Decimal, currency: str | None) -> Decimal:
-    """Give a price its currency's places, unless that loses more than the noise of a float (19.989999999999998)."""
+    """Round to the currency's decimal places, but only to remove float noise such as 19.989999999999998."""
     places = currencies.places(currency) if currency or price % 1 else 0
     rounded = round(price, places)
     return rounded if rounded and abs(rounded - price) < Decimal("0.00001") else price

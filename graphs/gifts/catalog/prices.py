@@ -1,4 +1,4 @@
-"""Prices as shops write them. A cell is read whole or not at all: no number is picked out of other text."""
+"""Parses prices as shops write them. The whole cell must be a price: a number is never picked out of other text."""
 
 import re
 import unicodedata
@@ -17,7 +17,8 @@ _NOISE = re.compile(
 )
 _RANGE = re.compile(r"(?<=\S)\s*[-–—~〜|]\s*|\s(?:to|à|a|até|bis)\s")
 _AMOUNT = re.compile(r"(\D*?)\s*((?:(?<![^\W\d])[.,])?\d(?:[\d.,' ]*\d)?)\s*(\D*)")
-_WHOLE = r"(?:\d+|[1-9]\d{{0,2}}(?:[{0}' ]\d{{3}})+|[1-9]\d?(?:{0}\d\d)+{0}\d{{3}})"  # the last is Indian grouping
+# The last alternative is Indian grouping, as in 1,29,900.
+_WHOLE = r"(?:\d+|[1-9]\d{{0,2}}(?:[{0}' ]\d{{3}})+|[1-9]\d?(?:{0}\d\d)+{0}\d{{3}})"
 _NUMBER = {
     ".": re.compile(_WHOLE.format(",") + r"(?:\.\d+)?|\.\d+"),
     ",": re.compile(_WHOLE.format(r"\.") + r"(?:,\d+)?|,\d+"),
@@ -27,7 +28,7 @@ _COMMA_GROUPS = ("USD", "GBP", "AUD", "NZD", "INR", "CNY", "HKD", "SGD")
 
 
 class Amount(NamedTuple):
-    """A number as written, with its value under each decimal mark that it allows."""
+    """A number as it was written. `readings` holds its value for each decimal mark that it could be using."""
 
     written: str
     readings: dict[str, Decimal]
@@ -36,7 +37,7 @@ class Amount(NamedTuple):
 
 @lru_cache(maxsize=20_000)
 def amounts(cell: str) -> tuple[Amount, ...]:
-    """The amounts in a price or a range of prices; empty if the cell is anything else."""
+    """Parse a price or a range of prices. The result is empty if the cell is anything else."""
     if len(cell) > 5_000:
         return ()
     text = " ".join(unicodedata.normalize("NFKC", cell).translate(_MARKS).lower().split())
@@ -44,7 +45,8 @@ def amounts(cell: str) -> tuple[Amount, ...]:
     found = [_amount(part.strip()) for part in _RANGE.split(text)]
     read = tuple(amount for amount in found if amount)
     signs = {amount.currencies for amount in read if amount.currencies}
-    if len(read) < len(found) or len(signs) > 1 or (len(read) > 2 and "|" not in text):  # three parts are a date
+    # Three parts would be a date, not a range.
+    if len(read) < len(found) or len(signs) > 1 or (len(read) > 2 and "|" not in text):
         return ()
     return tuple(amount._replace(currencies=next(iter(signs), ())) for amount in read)
 
@@ -69,7 +71,7 @@ def _amount(text: str) -> Amount | None:
 
 @dataclass
 class Notation:
-    """How one file writes its prices, learnt from all of them before any is read."""
+    """The decimal marks and currency signs that a file uses. They are collected before any price is interpreted."""
 
     marks: set[str] = field(default_factory=set)
     long_fractions: bool = False
@@ -86,11 +88,11 @@ class Notation:
 
     @property
     def sign(self) -> tuple[str, ...]:
-        """What the file's one currency sign can mean; empty if it has none, or several."""
+        """The currencies that the file's only sign can stand for. It is empty if the file has no sign, or several."""
         return next(iter(self.signs)) if len(self.signs) == 1 else ()
 
     def value(self, amount: Amount, currency: str | None, decimal_mark: str | None) -> Decimal | None:
-        """The amount's value, or None where nothing settles whether "1.299" is about one or about a thousand."""
+        """Return the amount's value, or None if nothing shows whether "1.299" is about one or about a thousand."""
         if len(set(amount.readings.values())) == 1:
             return next(iter(amount.readings.values()))
         if decimal_mark:
@@ -101,7 +103,7 @@ class Notation:
             return large
         if len(self.marks) == 1:
             value = amount.readings[next(iter(self.marks))]
-            # Among prices with two decimals, three are as likely a thousand typed another way.
+            # If the other prices have two decimals, three could just as well be thousands in another notation.
             return value if value == large or places == 3 or self.long_fractions else None
         if self.marks:
             return None

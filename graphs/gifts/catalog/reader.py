@@ -1,4 +1,4 @@
-"""Reading a catalogue file from end to end."""
+"""Reads a whole catalogue file into products, and records which rows were skipped and why."""
 
 import json
 import sqlite3
@@ -42,13 +42,21 @@ class Catalog:
     format: str
     products: list[Listing]
     skipped: list[Skipped]
-    """The first thousand for each reason, in the file's order."""
+    """The first thousand skipped rows for each reason, in the file's order."""
     skipped_counts: dict[str, int]
     hints: list[str]
 
 
 def read_catalog(path: str | Path, settings: StoreSettings | None = None) -> Catalog:
-    """Read a catalogue file, whatever its format. Raises InvalidInput if it is malformed or ambiguous."""
+    """Read a catalogue file in any supported format.
+
+    Args:
+        path: The file to read.
+        settings: Supplies what the file lacks, such as a currency, and can name its columns and encoding.
+
+    Raises:
+        InvalidInput: If the file cannot be read, or is malformed, ambiguous or too large.
+    """
     reading = Reading(Path(path), settings)
     products = list(reading.listings())
     source = reading.source
@@ -62,7 +70,7 @@ def read_catalog(path: str | Path, settings: StoreSettings | None = None) -> Cat
 
 
 class Reading:
-    """One pass over a file. The tallies are complete once `listings` is exhausted."""
+    """One pass over a file. Its counts are complete only after `listings` has been read to the end."""
 
     def __init__(self, path: Path, settings: StoreSettings | None) -> None:
         self.source = Source(path.expanduser(), settings)
@@ -73,7 +81,7 @@ class Reading:
         self._lacking: Counter[str] = Counter()
 
     def listings(self, progress: Callable[[int], None] = lambda rows: None) -> Iterator[Listing]:
-        """The sellable products. Every row is read before the first is known; `progress` gets their count."""
+        """Yield the sellable products. All rows are read before the first, and `progress` receives the row count."""
         for rows in self._products(progress):
             if listing := self._first_sellable(rows):
                 self._ids[listing.id] += 1
@@ -86,7 +94,7 @@ class Reading:
             raise self.source.error("has no titles. Name their column in the store's settings, under `columns.title`.")
 
     def gaps(self) -> list[str]:
-        """What keeps products off cards, with the setting that supplies it."""
+        """Describe what products lack in order to appear on a card, and name the setting that supplies it."""
         return [
             f"{count:,} of {self._ids.total():,} products {'has' if count == 1 else 'have'} {remedy}"
             for name, remedy in _REMEDIES.items()
@@ -96,7 +104,8 @@ class Reading:
     def _first_sellable(self, rows: list[Row]) -> Listing | None:
         format_name = self.source.format
         if format_name == "shopify":
-            candidates = [sorted(rows, key=lambda row: "title" not in row.fields)]  # a spreadsheet may have sorted them
+            # Put the row with the title first, since a spreadsheet may have reordered them.
+            candidates = [sorted(rows, key=lambda row: "title" not in row.fields)]
         else:
             variations = [row for row in rows if is_variation(row, format_name)]
             candidates = [[row] for row in rows if not is_variation(row, format_name)] or [[]]
@@ -115,10 +124,10 @@ class Reading:
         return listing
 
     def _products(self, progress: Callable[[int], None]) -> Iterator[list[Row]]:
-        """Each product's rows, in the file's order.
+        """Yield the rows of each product, in the file's order.
 
-        A product's rows can be far apart, and the last price can settle how to read the first. So the rows wait
-        in a temporary database, which SQLite keeps on disk and removes even after a crash.
+        A product's rows can be far apart, and the last price in the file can decide how to read the first. So we first
+        copy all rows to a temporary database, which SQLite keeps on disk and removes even after a crash.
         """
         try:
             with closing(sqlite3.connect("")) as spool:

@@ -19,7 +19,7 @@ _SYNONYMS = {"image": "image_url", "link": "url", "name": "title", "categories":
 
 
 class StoreSettings(BaseModel):
-    """A catalogue file, and what to use where the file is silent."""
+    """Names a store's catalogue file, and supplies the values that the file does not state."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -68,7 +68,8 @@ class StoreSettings(BaseModel):
         listed = [] if value is None else re.split(r"[,|\s]+", value.strip()) if isinstance(value, str) else value
         if not isinstance(listed, list | tuple | set):
             return listed
-        codes = ["NO" if code is False else str(code).upper() for code in listed]  # YAML reads Norway as false
+        # YAML reads NO, the code for Norway, as false.
+        codes = ["NO" if code is False else str(code).upper() for code in listed]
         for code in codes:
             if not re.fullmatch("[A-Z]{2}", code):
                 raise ValueError(f"{code!r} is not a country code. Write two letters, such as US or FR")

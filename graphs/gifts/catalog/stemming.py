@@ -1,7 +1,7 @@
-"""Text as search terms.
+"""Turns text into stemmed search terms.
 
-A query is too short to tell its language by, so a word's term depends on the word alone. In Latin script the
-plural and gender endings of French, Italian and Portuguese are levelled, and the English stemmer does the rest.
+A query is too short to reveal its language, so each word is stemmed without regard to the others. For a word in Latin
+script, we first normalise French, Italian and Portuguese plural and gender endings, and then apply the English stemmer.
 """
 
 import re
@@ -28,7 +28,7 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-# A word that names a thing in one of the other languages ("car", "son", "pet") is left off.
+# Stop words. We leave out any that is a noun in another of our languages, such as "car", "son" and "pet".
 _STOP = _words("""
     a about all also an and any are as at be but by for from has have he her him his i if in into is it its me my no
     not of on or our she so some than that the their them they this to too very was we what who will with you your
@@ -40,13 +40,14 @@ _STOP = _words("""
     في من على إلى الى عن مع أو او هذا هذه التي الذي
     です ます から まで など この その して ている しい きな きです ください ための
 """)
-# Said of any gift, so no help in choosing one.
+# These words could describe any gift, so they do not help to choose one.
 _FILLER = _words("""
     gift gifts present presents idea ideas love loves lover lovers like likes enjoys something someone good best under
     cadeau cadeaux idée aime adore regalo regali ama piace presente presentes gosta adora
     プレゼント ギフト 好 大好 贈 هدية هدايا يحب تحب
 """)
-# What the rules below would split from its other forms, or join to a stranger ("anime" to "animal").
+# Exceptions to the rules below, which would separate these words from their other forms or merge them with unrelated
+# ones ("anime" with "animal").
 _IRREGULAR = {
     **{word: word for word in ("anime", "boxing", "organic", "training", "wedding")},
     **dict.fromkeys(("fiore", "fiori"), "fior"),
@@ -69,7 +70,7 @@ _ENDINGS = [
         (r"(ao|oe|ae)$", "o"),  # botão, botões
         (r"(?<=[cg])hi$|(?<=..ic)he$", "i"),  # giochi, ceramiche
         (r"(?<=...)io$", "i"),  # orologio
-        # In a long word the last vowel is only gender and number. In a short one it tells mango from manga.
+        # In a long word, the last vowel marks only gender and number. In a short one, it separates mango from manga.
         (r"([aeiou][^aeiou]+[aeiou]+[^aeiou]+)[aio]$", r"\1e"),
         (r"(?<=..[^aeiou])o$", "i"),
         (r"(?<=[^aeiou]{2})a$", "e"),
@@ -87,7 +88,7 @@ def terms(text: str) -> list[str]:
 
 
 def phrases(query: str) -> list[tuple[str, ...]]:
-    """The alternatives that a query asks for. The terms of each must stand next to one another."""
+    """Split a query into alternative phrases. For a phrase to match, its terms must be next to each other."""
     words = [word for word in _split(_PARTICLES.sub(" ", query)) if _terms_of(word)]
     found: list[tuple[str, ...]] = []
     for word in [word for word in words if word not in _FILLER] or words:
@@ -101,13 +102,13 @@ def phrases(query: str) -> list[tuple[str, ...]]:
 def _split(text: str) -> list[str]:
     if text.isascii():
         return _ASCII_WORD.findall(text.lower())
-    # NFKC would spell the trade mark sign out, as part of the word before it.
+    # NFKC would turn the trade mark sign into "TM", attached to the word before it.
     return _WORD.findall(_SILENT.sub("", unicodedata.normalize("NFKC", text.replace("™", " ")).casefold()))
 
 
 @lru_cache(maxsize=100_000)
 def _terms_of(word: str) -> tuple[str, ...]:
-    if word in _STOP:  # before accents go: "thé" is no stop word
+    if word in _STOP:  # Check this before removing accents, because "thé" is not the stop word "the".
         return ()
     if _is_han(word):
         return (*word, *_pairs(word))
@@ -133,13 +134,13 @@ def _latin_stem(word: str) -> str:
 
 
 def _arabic_stem(word: str) -> str:
-    """Drop the article and the regular endings. A root stemmer would join "book" to "desk"."""
+    """Remove the article and the regular endings. A root stemmer would merge the words for "book" and "desk"."""
     word = re.sub("^(?:[وبكف]?ال|لل)(?=..)", "", word)
     return re.sub("(?<=...)(?:ات|ون|ين|ان|ها|ية|ة|ه|ي)$|(?<=..)ة$", "", word)
 
 
 def _stem(language: str, word: str) -> str:
-    return str(Stemmer.Stemmer(language, 0).stemWord(word))  # a stemmer cannot be shared between threads
+    return str(Stemmer.Stemmer(language, 0).stemWord(word))  # A stemmer cannot be shared between threads.
 
 
 def _is_han(word: str) -> bool:

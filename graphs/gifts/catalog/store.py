@@ -1,4 +1,4 @@
-"""A store over a catalogue file."""
+"""A `Store` that searches a catalogue file."""
 
 import asyncio
 import sqlite3
@@ -14,7 +14,12 @@ from phasegate.graphs.gifts.store import Product
 
 
 class CatalogStore:
-    """Ranked full-text search over a catalogue file, from an index that is kept between runs."""
+    """A store with ranked full-text search over a catalogue file. Its index is cached on disk between runs.
+
+    Args:
+        settings: Names the file, and supplies the values that it lacks.
+        cache_dir: The folder for the index. By default, it is in the user's cache folder.
+    """
 
     def __init__(self, settings: StoreSettings, cache_dir: str | Path | None = None) -> None:
         self._settings = settings
@@ -28,17 +33,21 @@ class CatalogStore:
 
     @property
     def currencies(self) -> Collection[str]:
-        """The currencies as of the last `prepare` or `search`. Blocks only if there has been neither."""
+        """The currencies found by the last `prepare` or `search`. Before either, this blocks to open the index."""
         if self._index:
             return self._index.currencies
         with self._lock:
             return self._current().currencies
 
     def prepare(self, progress: Callable[[int], None] | None = None) -> None:
-        """Build the index, or reuse it. This blocks, so call it before a run starts.
+        """Build the index, or reuse a cached one. This blocks, so call it before a run starts.
 
-        `progress` gets a running count, first of rows read and then of products indexed. Its last is the total.
-        Raises InvalidInput if the file is bad, or none of its products can go on a card.
+        Args:
+            progress: Receives a running count, first of the rows read and then of the products indexed. The last call
+                gives the total number of products.
+
+        Raises:
+            InvalidInput: If the file cannot be read, or none of its products has all that a card needs.
         """
         with self._lock:
             count = self._current(progress).count
@@ -46,7 +55,11 @@ class CatalogStore:
             progress(count)
 
     async def search(self, query: str, *, budget: Mapping[str, Decimal], limit: int) -> Sequence[Product]:
-        """Matches within `budget` first; among those, matches in the title, then categories, then description."""
+        """Find up to `limit` products that match any word of `query`.
+
+        Products within `budget`, which maps each currency to a maximum price, come first. Among them, a match in the
+        title ranks above one in the categories, and that above one in the description.
+        """
         return await asyncio.to_thread(self._search, query, budget, limit)
 
     def _search(self, query: str, budget: Mapping[str, Decimal], limit: int) -> list[Product]:
@@ -54,7 +67,7 @@ class CatalogStore:
             index = self._current()
             try:
                 return index.search(query, budget, limit)
-            except sqlite3.DatabaseError:  # damaged on disk; it is only a cache
+            except sqlite3.DatabaseError:  # The index is damaged. It is only a cache, so rebuild it.
                 index.close()
                 index.path.unlink(missing_ok=True)
                 self._index = None

@@ -1,4 +1,4 @@
-"""Cells as plain text, lists, links and dates."""
+"""Converts the cells of a catalogue to plain text, lists, links and dates."""
 
 import html
 import re
@@ -9,7 +9,7 @@ from itertools import permutations
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,30});")
 _INLINE = "a|b|i|u|em|strong|span|font|sup|sub|small|mark"
 _BLOCK = "p|br|div|h[1-6]|li|ul|ol|img|script|style"
-# A "<" that is part of the text: one that starts no tag at all, or one that starts no common tag.
+# These find a "<" that is ordinary text, because it starts no tag at all or no common tag.
 _NOT_A_TAG = re.compile(r"<(?!!--|[/!?]?[A-Za-z][^<>]*>)")
 _NOT_A_COMMON_TAG = re.compile(rf"<(?!!--|/?(?:{_INLINE}|{_BLOCK})(?:[\s/][^<>]*)?>)", re.I)
 _BETWEEN_WORDS = re.compile(rf"<(?!/?(?:{_INLINE})[\s/>])", re.I)
@@ -28,8 +28,11 @@ _ESCAPES = str.maketrans({" ": "%20", '"': "%22", "<": "%3C", ">": "%3E"})
 
 
 def plain(text: str, limit: int, *, any_tag: bool = False) -> str:
-    """One line of at most `limit` characters, with no HTML. Without `any_tag`, "Mug <Blue>" keeps its colour."""
-    for _ in range(2):  # feeds often escape twice
+    """Return one line of at most `limit` characters, with no HTML.
+
+    Only common tags are removed unless `any_tag` is set, so that a title such as "Mug <Blue>" keeps its colour.
+    """
+    for _ in range(2):  # Feeds often escape their text twice.
         if "&" in text:
             text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     text = " ".join(text.split())
@@ -53,12 +56,12 @@ def _without_html(text: str, literal_bracket: re.Pattern[str]) -> str:
 
 
 def quoted(text: str) -> str:
-    """A piece of a file, fit to stand in a message."""
+    """Shorten and quote a piece of a file, for use in an error message."""
     return repr(text if len(text) <= 60 else text[:59] + "…")
 
 
 def key(text: str) -> str:
-    """A heading or a keyword without its case, accents, spaces and punctuation."""
+    """Normalise a heading or a keyword by removing its case, accents, spaces and punctuation."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
 
 
@@ -68,7 +71,7 @@ def slug(text: str) -> str:
 
 
 def labels(cell: str) -> list[str]:
-    """The names in a list of tags or a category path."""
+    """Split a list of tags or a category path into its names."""
     cell = plain(cell, 4_000)
     parts = re.split(r"[|>]" if "|" in cell else r"(?<!\\),|[;>、]", cell)
     names = (part.replace("\\,", ",").replace("_", " ").strip(" []'\"") for part in parts)
@@ -76,7 +79,7 @@ def labels(cell: str) -> list[str]:
 
 
 def web_link(text: str) -> str | None:
-    """The text as an http or https address, if it is one."""
+    """Return the text as an http or https address, or None if it is not one."""
     link = ("https:" + text if text.startswith("//") else text).replace("&amp;", "&").translate(_ESCAPES)
     return link if len(link) <= 2_000 and link.isprintable() and _LINK.fullmatch(link) else None
 
@@ -87,7 +90,10 @@ def first_link(cell: str) -> str | None:
 
 
 def moments(text: str, *, end: bool) -> list[datetime]:
-    """Every moment that a date can mean: 03/04/2026 gives two, and nonsense none. An `end` day lasts to midnight."""
+    """List every moment that a date can mean. 03/04/2026 gives two, and text that is not a date gives none.
+
+    With `end`, a date that has no time means the end of that day.
+    """
     found = []
     for spelling in _iso_spellings(text):
         try:
@@ -100,7 +106,7 @@ def moments(text: str, *, end: bool) -> list[datetime]:
 
 
 def _iso_spellings(text: str) -> list[str]:
-    if re.fullmatch(r"[3-9]\d{4}(?:[.,]\d+)?", text):  # a spreadsheet's count of days
+    if re.fullmatch(r"[3-9]\d{4}(?:[.,]\d+)?", text):  # Spreadsheets store a date as a number of days.
         return [str(date(1899, 12, 30) + timedelta(days=int(text[:5])))]
     if named := re.match(r"(?:(\d\d?)[ -])?([a-z]{3})[a-z]*\.?[ -](?:(\d\d?),? )?(\d{4}|\d\d)\b", text.lower()):
         day, year = named[1] or named[3], _year(named[4])

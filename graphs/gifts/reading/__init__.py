@@ -1,4 +1,8 @@
-"""Reads gift requests by rules, in English, French, Italian, Portuguese and Japanese."""
+"""Parses gift requests without a model, in English, French, Italian, Portuguese and Japanese.
+
+A parameter named `folded` is text that `text.fold` has put in lower case without accents. A "cue" is a phrase from the
+tables in words/ that signals a meaning, as "up to" signals a maximum.
+"""
 
 from phasegate.graphs.gifts.reading.budget import Doubt
 from phasegate.graphs.gifts.reading.grounding import merge_proposal

@@ -1,4 +1,4 @@
-"""Joins numbers to their currencies, and into ranges."""
+"""Finds amounts of money, by attaching currencies to numbers and joining pairs of them into ranges."""
 
 import re
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ _CENTS = re.compile(r"[0-9]{2}(?![0-9])| [0-9]{2}(?= ?(?:[.,!?](?![0-9])|max|$))
 class Amount:
     """A number or a range that may be money. Its span includes the currency."""
 
-    value: Decimal | None  # the top of a range; None if it has no one reading
+    value: Decimal | None  # For a range, this is the upper end. It is None if the number is ambiguous.
     currency: str | None
     start: int
     end: int
@@ -70,7 +70,7 @@ def _with_currency(folded: str, number: Number, taken: int) -> Amount:
 
 
 def _belongs_to_next(folded: str, mark: re.Match[str]) -> bool:
-    """Whether this is the "$" of "he's 8 $30"."""
+    """Whether a currency sign belongs to the following number, as the "$" does in "he's 8 $30"."""
     following = folded[mark.end() : mark.end() + 2]
     return folded[mark.start() - 1] == " " and (following.lstrip() if mark[0] == "r$" else following)[:1].isdigit()
 
@@ -101,6 +101,6 @@ def _as_range(folded: str, first: Amount, second: Amount) -> Amount | None:
 
 
 def _is_age(folded: str, first: Amount, gap: str, second: Amount) -> bool:
-    """Whether this is the 8 of "my nephew, 8 - $30"."""
+    """Whether the first number is an age and not the start of a range, like the 8 in "my nephew, 8 - $30"."""
     apart = gap in (" - ", ", ") and second.start < second.number.start
     return apart or bool(cues("recipient.age_before").before(folded, first.start))

@@ -1,4 +1,4 @@
-"""Decides which of a message's amounts is the budget, or why none surely is."""
+"""Decides which amount in a message is the budget, or gives the reason why that is in doubt."""
 
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -11,10 +11,10 @@ from phasegate.graphs.gifts.reading.roles import Mention, Role, is_price_tag, me
 from phasegate.graphs.gifts.reading.vocabulary import cues, names, table
 
 Doubt = Literal[
-    "several_amounts",  # more than one could be the budget
-    "unclear_amount",  # it may not be the budget, or is no usable sum: "a few hundred", "$0", "$10 more"
+    "several_amounts",  # More than one amount could be the budget.
+    "unclear_amount",  # It may not be the budget, or is not usable: "a few hundred", "$0", "$10 more".
     "unclear_currency",  # "500 pesos"
-    "per_person",  # a share each, from an unknown number of people
+    "per_person",  # The amount is per person, and the number of people is unknown.
     "no_ceiling",  # "at least $20", "money is no object"
 ]
 
@@ -34,7 +34,7 @@ class Budget:
 
 
 def read_budget(folded: str, *, expected: bool) -> Budget:
-    """`expected` says that a bare number is likely to be the budget."""
+    """Find the budget in a message. Set `expected` when a bare number is likely to be the budget."""
     amounts = find_amounts(folded)
     if len(amounts) > _MOST_AMOUNTS:
         amounts = [amount for amount in amounts if amount.currency]
@@ -52,7 +52,10 @@ def read_budget(folded: str, *, expected: bool) -> Budget:
 
 
 def settle_currency(stated: str | None, folded: str, so_far: str | None) -> str | None:
-    """The ISO code. A plain "$" is the dollar that the customer names, used before or lives with, else USD."""
+    """Resolve a currency to its ISO code.
+
+    A plain "$" means the dollar that the customer names, or used before, or has in their country. Otherwise it is USD.
+    """
     currencies, countries = names("money.currencies"), names("places.countries")
     if not stated and (apart := cues("money.currency_apart").search(folded)):
         name = currencies.phrases.after(folded, apart.end())
@@ -71,7 +74,7 @@ def is_usable(value: Decimal | None) -> bool:
 
 
 def _sort_by_role(mentions: list[Mention], expected: bool) -> dict[Role, list[Mention]]:
-    """Groups the mentions, leaving out those that a later one takes back."""
+    """Group the mentions by role, leaving out those that the customer later corrects."""
     by_role: dict[Role, list[Mention]] = {role: [] for role in Role}
     last: Mention | None = None
     for mention in mentions:
@@ -90,7 +93,7 @@ def _sort_by_role(mentions: list[Mention], expected: bool) -> dict[Role, list[Me
 
 
 def _narrow(offers: list[Mention], lesser: list[Mention]) -> list[Mention]:
-    """Of several offers, a stated total beats a share, and "but I could stretch to" beats a first wish."""
+    """Narrow down several possible budgets. A total beats a share, and "I could stretch to" beats an earlier sum."""
     everything = [*offers, *lesser]
     for cue in ("money.total", "money.stretch"):
         marked = [one for one in everything if cues(cue).search(one.before) or cues(cue).search(one.after)]
@@ -103,7 +106,7 @@ def _narrow(offers: list[Mention], lesser: list[Mention]) -> list[Mention]:
 
 
 def _may_replace(offer: Mention, other: Mention) -> bool:
-    """Another sum, named later with no word of why, may be a change of mind."""
+    """Whether `other` may be a change of mind, because it comes later and is not marked as a mere preference."""
     is_later = other.amount.start > offer.amount.start and other.amount.currency == offer.amount.currency
     return is_later and not cues("money.preference").search(other.before + other.after)
 
@@ -128,12 +131,12 @@ def _from_offer(folded: str, offer: Mention, floor: Amount | None) -> Budget:
 
 
 def _people_sharing(folded: str, offer: Mention) -> int | None:
-    """How many give this amount each: 1 unless it is a share, and None if the message doesn't say."""
+    """Count the people who each pay this amount: 1 if it is not a share, and None if the message does not say."""
     each = cues("money.each")
     if not (each.search(offer.after[:24]) or each.search(offer.before)):
         return None if cues("money.divided").search(offer.after) else 1
     if not cues("money.pooling").search(folded):
-        return 1  # so much for each gift
+        return 1  # Here "each" means each gift, not each person.
     counts = {
         int(number.value)
         for number in find_numbers(folded)

@@ -1,4 +1,4 @@
-"""Reads the day by which the gift is needed. What is vague or ambiguous, such as "soon" or "3/4", is left alone."""
+"""Reads the date by which the gift is needed. Vague or ambiguous dates, such as "soon" or "3/4", are ignored."""
 
 import re
 from datetime import date, timedelta
@@ -65,7 +65,7 @@ def _counted(folded: str, today: date) -> date | None:
 
 
 def _next_week(folded: str, today: date) -> date | None:
-    """Its Sunday, so that only what is sure to be late is left out."""
+    """Read "next week" as its Sunday, so that a product is left out only if it is sure to arrive late."""
     return today + timedelta(days=13 - today.weekday()) if cues("dates.next_week").search(folded) else None
 
 

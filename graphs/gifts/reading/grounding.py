@@ -1,4 +1,4 @@
-"""Takes from a model's `save_profile` arguments only what the customer's own words support."""
+"""Filters a model's `save_profile` arguments, keeping only the values that the customer's own words support."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -15,17 +15,21 @@ from phasegate.graphs.gifts.reading.terms import distinct, not_ruled_out, topics
 from phasegate.graphs.gifts.reading.text import clean, fold
 from phasegate.graphs.gifts.reading.vocabulary import cues, names
 
-_STEM = 5  # letters that a paraphrase must share with the customer's word
+_STEM = 5  # A paraphrase must share this many leading letters with the customer's word.
 
 
 def merge_proposal(
     proposed: Mapping[str, object], profile: Profile, messages: Sequence[str], *, today: date
 ) -> Profile:
-    """Fills the gaps that the rules left. What is unsupported or malformed is dropped, never an error.
+    """Fill the profile's gaps from a model's proposal. Unsupported or malformed values are dropped without an error.
 
-    A proposed budget is never taken: where the rules are unsure of it, the customer is asked.
+    A proposed budget is never used. If the rules are unsure of the budget, the customer is asked.
 
-    `messages` are all of the customer's, oldest first, and `profile` is what `read_message` made of them.
+    Args:
+        proposed: The model's arguments to `save_profile`.
+        profile: What `read_message` made of the messages.
+        messages: The customer's messages, oldest first.
+        today: The date from which phrases such as "next week" are counted.
     """
     folded = [fold(clean(message)) for message in messages]
     said = "\n".join(folded)
@@ -38,7 +42,7 @@ def merge_proposal(
         "occasion": _quoted(proposed.get("occasion"), said),
     }
     gaps = {name: value for name, value in facts.items() if getattr(profile, name) is None}
-    # What was liked before "coffee instead" supports no proposal.
+    # After a message such as "coffee instead", earlier messages no longer count as support for an interest.
     fresh = max((index for index, text in enumerate(folded) if starts_over(text, profile.interests)), default=0)
     return profile.updated(**gaps, **_tastes(proposed, profile, "\n".join(folded[fresh:])))
 
@@ -79,7 +83,7 @@ def _country(value: object, said: str) -> str | None:
 
 
 def _date(value: object, messages: list[str], today: date) -> date | None:
-    """A day that the rules read too, or one that fits a looser phrase such as "next week"."""
+    """Accept a proposed date if the rules read the same one, or if it fits a loose phrase such as "next week"."""
     try:
         day = date.fromisoformat(str(value)[:10]) if isinstance(value, str | date) else None
     except ValueError:
@@ -112,10 +116,10 @@ def _tastes(proposed: Mapping[str, object], profile: Profile, said: str) -> dict
 
     liked_topics = {topic for interest in profile.interests for topic in topics(interest)}
     avoided = without(_terms(proposed.get("avoid")), profile.interests)
-    # An invented ban on what the customer likes would empty the search.
+    # If the model invented an exclusion of something that the recipient likes, the search would find nothing.
     avoided = [term for term in avoided if not topics(term) & liked_topics or _all_said(term, said)]
     avoid = grounded(avoided, profile.avoid)
-    # "No gadgets" comes back as an interest, word for word.
+    # Models sometimes copy "no gadgets" into the interests word for word.
     liked = [term for term in _terms(proposed.get("interests")) if not any(_names(term, ban) for ban in avoid)]
     return {"interests": grounded(not_ruled_out(liked, avoid), profile.interests), "avoid": avoid}
 

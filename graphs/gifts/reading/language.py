@@ -1,4 +1,4 @@
-"""Tells the five languages apart by their commonest words."""
+"""Detects which of the five languages a message is in, from their most common words."""
 
 from phasegate.graphs.gifts.profile import Language
 from phasegate.graphs.gifts.reading.text import JAPANESE, WORD
@@ -8,7 +8,7 @@ _LATIN: tuple[Language, ...] = ("en", "fr", "it", "pt")
 
 
 def detect_language(folded: str, so_far: Language | None) -> Language:
-    """The message's language. A conversation that has one changes only on clear evidence, not on "ok, max 50"."""
+    """Detect a message's language. It differs from `so_far` only on clear evidence, which "ok, max 50" is not."""
     if len(JAPANESE.findall(folded)) > len(WORD.findall(folded)):
         return "ja"
     scores = {code: len({word[0] for word in cues("language.common", code).all(folded)}) for code in _LATIN}

@@ -1,7 +1,10 @@
-"""Knows everyday interests in five languages, and the English words that a catalogue uses for them.
+"""Maps everyday interests in five languages to the English words that a catalogue uses for them.
 
-words/topics.csv has a row per topic: its catalogue words, what ruling it out covers, and its terms in each language.
-A term marked "~" has other senses ("in the car"), so it counts only where the customer says that it is liked or not.
+words/topics.csv has one row for each topic. It gives the words to search a catalogue for, the words to exclude if the
+customer rules the topic out, and the topic's terms in each language.
+
+A term marked "~" has other senses ("in the car"), so it counts only when the customer says that it is liked or
+disliked.
 """
 
 import csv
@@ -24,13 +27,13 @@ class Term:
     word: str
     language: Language
     loose: bool
-    usual: str  # the topic's first term in this language
+    usual: str  # The topic's main term in this language.
     catalogue: tuple[str, ...]
     covers: tuple[str, ...]
 
 
 def search_words(interest: str) -> tuple[str, ...]:
-    """What to search a catalogue for: the interest as given, then English words for it. Some are phrases."""
+    """List the words and phrases to search for: first the interest as given, then English words for it."""
     words = [_tidy(interest)]
     for term in terms_in(interest):
         words += [term.word, *term.catalogue] + ([] if term.language == "en" else [term.usual])
@@ -38,9 +41,10 @@ def search_words(interest: str) -> tuple[str, ...]:
 
 
 def exclusion_words(avoided: str) -> tuple[str, ...]:
-    """The words that mark a product as ruled out. Match them as whole words, singular or plural.
+    """List the words that mark a product as ruled out. Match them as whole words, singular or plural.
 
-    A kind covers its members but no member its kind: "alcohol" rules out beer, and "jazz" leaves other music.
+    Ruling out a category excludes its members, but not the reverse: "alcohol" rules out beer, while "jazz" allows other
+    music.
     """
     words = [_tidy(avoided)]
     for term in terms_in(avoided):
@@ -53,7 +57,7 @@ def exclusion_words(avoided: str) -> tuple[str, ...]:
 
 
 def _is_head(term: Term, folded: str) -> bool:
-    """Whether the phrase is a kind of this term. Neither "coffee mugs" nor "tazze da caffè" is a kind of coffee."""
+    """Whether the term is the phrase's head noun. Coffee is not the head of "coffee mugs" or "tazze da caffè"."""
     word = fold(term.word)
     if term.language in ("en", "ja"):
         return folded.endswith(tuple(word + ending for ending in _PLURALS))
@@ -61,8 +65,8 @@ def _is_head(term: Term, folded: str) -> bool:
 
 
 def terms_in(phrase: str) -> list[Term]:
-    """The terms of a short phrase in an unknown language."""
-    text = _tidy(phrase)  # keeps the accent that tells "thé" from "the"
+    """Find the known terms in a short phrase whose language is unknown."""
+    text = _tidy(phrase)  # This keeps the accent that separates "thé" from "the".
     folded = fold(text)
     for language in LANGUAGES:
         if (term := _lookup(folded, language)) and text != "the":

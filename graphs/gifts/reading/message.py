@@ -26,20 +26,24 @@ _SHORT_REPLY = 40  # characters
 class Reading:
     profile: Profile
     doubt: Doubt | None = None
-    """Why the message's budget was not taken. An earlier one stays, unless a new minimum is above it."""
+    """Why the message's budget was not accepted. An earlier budget stays, unless a new minimum is above it."""
     cheaper: bool = False
     """The customer wants something cheaper and named no new budget."""
     names_budget: bool = False
-    """The message gave a ceiling, even if only the same one again."""
+    """The message gave a maximum price, even if it only repeated the earlier one."""
 
 
 def read_message(
     text: str, profile: Profile, *, today: date, asked: Collection[Question] = (), asked_currency: str | None = None
 ) -> Reading:
-    """Reads the first 32,000 characters of any string.
+    """Read a message, and return the updated profile.
 
-    `asked` is what the last reply asked for, which gives a bare "40" or "falconry" its meaning.
-    `asked_currency` is the currency in which it asked for the budget, if it named one.
+    Args:
+        text: Any string. Only its first 32,000 characters are read.
+        profile: The profile before this message.
+        today: The date from which phrases such as "next week" are counted.
+        asked: What the last reply asked for, which gives a bare "40" or "falconry" its meaning.
+        asked_currency: The currency in which that reply asked for the budget, if it named one.
     """
     text = clean(text)
     folded = fold(text)
@@ -73,7 +77,7 @@ def _budget_fields(
 
 
 def _currency_alone(folded: str, profile: Profile) -> dict[str, object]:
-    """A reply such as "sorry, I meant euros"."""
+    """Handle a reply that changes only the currency, such as "sorry, I meant euros"."""
     currencies = names("money.currencies")
     found = currencies.phrases.search(folded[:_SHORT_REPLY])
     if not found or not profile.budget_max or folded[found.end() :].strip(" .!です"):
@@ -99,7 +103,7 @@ def _about_recipient(folded: str, profile: Profile, today: date) -> dict[str, ob
 
 
 def _tastes(text: str, profile: Profile, language: Language, *, asked: bool) -> dict[str, object]:
-    """The newest word wins: fresh interests come first, and liking a thing lifts an earlier ban on it."""
+    """Merge likes and dislikes, with the newest winning. New interests go first, and a like cancels an old dislike."""
     tastes = read_japanese_tastes(text, asked=asked) if language == "ja" else read_tastes(text, language, asked=asked)
     avoided = distinct([*tastes.avoided, *implied_exclusions(fold(text))])
     liked = without(distinct(tastes.liked), avoided)

@@ -13,10 +13,10 @@ from phasegate.graphs.gifts.reading.vocabulary import split, table
 
 @dataclass(frozen=True)
 class Number:
-    value: Decimal | None  # None for what has no one reading, such as "1,2,3" or "two fifty"
+    value: Decimal | None  # This is None for an ambiguous number, such as "1,2,3" or "two fifty".
     start: int
     end: int
-    scale: int = 1  # what its last word multiplies by: 1000 in "2k"
+    scale: int = 1  # The multiplier of its last word, such as 1000 in "2k".
     in_words: bool = False
 
 
@@ -31,8 +31,8 @@ _GROUPED = re.compile(r"([1-9][0-9]{0,2}([.,' ])(?:[0-9]{2,3}\2)*[0-9]{3})(?:(?!
 _PLAIN = re.compile(r"([0-9]+)(?:[.,]([0-9]{1,2}))?")
 _LANGUAGES = ("en", "fr", "it", "pt")  # text2num has no Japanese, so `_parse_kanji` reads that.
 _CONJUNCTIONS = (" and ", " et ", " e ", "-et-")
-_ALSO_WORDS = ("un", "une", "uno", "una", "um", "uma", "sei")  # articles and the like
-_ONLY_SCALES = ("k", "grand")  # never a number by themselves
+_ALSO_WORDS = ("un", "une", "uno", "una", "um", "uma", "sei")  # These are also ordinary words.
+_ONLY_SCALES = ("k", "grand")  # These multiply a number, but are not one by themselves.
 _LONGEST = 24
 _ONE = Decimal(1)
 
@@ -47,7 +47,7 @@ def find_numbers(folded: str) -> list[Number]:
 
 
 def parse_digits(digits: str) -> Decimal | None:
-    """Three digits after a separator are thousands and one or two are decimals, in any of the five languages."""
+    """Parse digits in any of the five languages. Three after a separator are thousands, and one or two are decimals."""
     if len(digits) > _LONGEST:
         return None
     if grouped := _GROUPED.fullmatch(digits):
@@ -76,7 +76,7 @@ def _pieces(folded: str) -> Iterator[Number]:
 
 
 def _join(folded: str, pieces: list[Number], index: int) -> tuple[Number, int]:
-    """The number that starts at this piece, as in "two hundred and five", and the index of the piece after it."""
+    """Combine pieces into one number, as in "two hundred and five". Also return the index of the next unused piece."""
     first = last = pieces[index]
     if first.value is None:
         return first, index + 1
@@ -102,17 +102,17 @@ def _join(folded: str, pieces: list[Number], index: int) -> tuple[Number, int]:
 
 
 def _room(piece: Number) -> int:
-    """What may be added to a number that ends in this piece is less than this."""
+    """A following word can be added to this piece only if it is below the result: 10 after "twenty", for example."""
     value = int(piece.value or 0)
     if not piece.in_words:
         return 0
-    if value in (60, 80):  # soixante-quinze
+    if value in (60, 80):  # French counts up to 19 after these, as in "soixante-quinze".
         return 20
     return next((size for size in (1_000, 100, 10) if value % size == 0), 0)
 
 
 def _starts_anew(pieces: list[Number], index: int, room: int) -> bool:
-    """Whether this is the "two" of "between one hundred and two hundred"."""
+    """Whether this piece starts a new number, like the "two" in "between one hundred and two hundred"."""
     following = pieces[index + 1 : index + 2]
     return any(piece.scale == room and piece.start == pieces[index].end + 1 for piece in following)
 
@@ -141,7 +141,7 @@ def _text2num(word: str, language: str) -> int | None:
 
 @cache
 def _extra_words() -> dict[str, int | None]:
-    """The words that text2num does not know, and with None, those that it mistakes for numbers."""
+    """Map the words that text2num does not know to their values, and those that it mistakes for numbers to None."""
     numbers = table("numbers")
     known = {word: int(value) for value, words in numbers["words"].items() for word in split(words)}
     return {**known, **dict.fromkeys(split(numbers["not_numbers"]))}

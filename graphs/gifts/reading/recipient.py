@@ -1,4 +1,4 @@
-"""Reads who the gift is for, what for, and where it goes."""
+"""Reads the recipient's relationship, gender and age, the occasion, and the country for delivery."""
 
 from phasegate.graphs.gifts.profile import MAX_AGE, Gender, Language
 from phasegate.graphs.gifts.reading.amounts import Amount, find_amounts
@@ -8,9 +8,9 @@ _GENDERS: tuple[Gender, ...] = ("female", "male")
 
 
 def read_relationship(folded: str, language: Language) -> str | None:
-    """The person after "for", as in "my wife and I want something for our son"; failing that, the first named."""
+    """Find the person after "for", as in "my wife and I want something for our son", or else the first one named."""
     people = names("recipient.relationships")
-    # Outside English, "son" is no person.
+    # Outside English, "son" does not mean a person.
     found = [person for person in people.phrases.all(folded) if person[0] != "son" or language == "en"][:20]
     addressed = (
         person
@@ -31,7 +31,7 @@ def read_gender(folded: str, relationship: str | None, language: Language) -> Ge
 
 
 def read_occasion(folded: str) -> str | None:
-    """The table's order decides, so that a birthday beats the Christmas at which she got books."""
+    """Find the occasion. If there are several, the table's order decides, so a birthday beats a past Christmas."""
     occasions = names("recipient.occasions")
     named = {occasions.of(found) for found in occasions.phrases.all(folded)}
     return next((name for name in table("recipient")["occasions"] if name in named), None)
@@ -70,7 +70,7 @@ def _is_age(folded: str, amount: Amount) -> bool:
 
 
 def read_country(folded: str) -> str | None:
-    """Where to deliver. A country that is only liked or visited is not it."""
+    """Find the country to deliver to, ignoring any that the recipient only likes or has visited."""
     countries = names("places.countries")
     found = list(countries.phrases.all(folded))[:20]
     for cue in ("places.delivery", "places.residence", "places.home"):

@@ -1,4 +1,4 @@
-"""Tells from the words around an amount what it is there for."""
+"""Classifies an amount by the words around it, as a maximum, a minimum, some other money, or not money at all."""
 
 import re
 from dataclasses import dataclass
@@ -16,22 +16,22 @@ class Role(Enum):
     CEILING = auto()  # "up to $50"
     FLOOR = auto()  # "at least $20"
     PLAIN = auto()  # "around $50", or an amount by itself
-    UNCLEAR = auto()  # money, with nothing to say whether it is the budget
+    UNCLEAR = auto()  # It is money, but nothing shows whether it is the budget.
     CHANGE = auto()  # "$10 more"
     OTHER_MONEY = auto()  # "last year I spent $200"
-    NUMBER = auto()  # a number with nothing to say that it is money
+    NUMBER = auto()  # It is a number, but nothing shows that it is money.
     NOT_MONEY = auto()  # "8 years old"
 
 
 @dataclass(frozen=True)
 class Mention:
-    """An amount with the words around it, as far as its neighbours."""
+    """An amount and the words around it, up to the neighbouring amounts."""
 
     amount: Amount
-    gap: str  # since the amount before, across sentences
-    last_sentence: str  # the one before its own
+    gap: str  # The text since the previous amount, which may span sentences.
+    last_sentence: str  # The sentence before the one that holds the amount.
     sentence_before: str
-    before: str  # within its clause
+    before: str  # `before` and `after` stay within the amount's clause.
     after: str
     sentence_after: str
 
@@ -54,7 +54,7 @@ def mentions_of(folded: str, amounts: list[Amount]) -> list[Mention]:
 
 
 def role_of(mention: Mention, *, expected: bool) -> Role:
-    """`expected` says that a bare number is likely money: the budget was asked for, or is being corrected."""
+    """Classify a mention. Set `expected` if the budget was asked for or is being corrected, so a number is money."""
     if not mention.amount.currency and (role := _if_not_money(mention, expected)):
         return role
     if _is_other_money(mention):
@@ -74,7 +74,7 @@ def role_of(mention: Mention, *, expected: bool) -> Role:
 
 
 def _lead(mention: Mention) -> str:
-    """The clause before the amount, without the "about" or "maybe" that ends it."""
+    """Return the clause before the amount, without a trailing "about" or "maybe"."""
     lead = mention.before
     for _ in range(4):
         if hedge := cues("money.hedge").before(lead):
@@ -83,7 +83,7 @@ def _lead(mention: Mention) -> str:
 
 
 def _if_not_money(mention: Mention, expected: bool) -> Role | None:
-    """Why a number without a currency is no budget, or None if it may be one."""
+    """For a number with no currency, return a role that keeps it from being the budget, or None if it may be."""
     lead, after, number = _lead(mention), mention.after, mention.amount.number
     about_money = bool(cues("money.budget").search(mention.before))
     if cues("money.unit").after(after) or re.search(r"[a-z/#]$|[0-9][:-]$", mention.before):
@@ -91,14 +91,14 @@ def _if_not_money(mention: Mention, expected: bool) -> Role | None:
     if not about_money and _is_age(mention, lead):
         return Role.NOT_MONEY
     if number.in_words and number.value is not None and number.value < 5:
-        return Role.NOT_MONEY  # mostly articles and pronouns
+        return Role.NOT_MONEY  # Small number words are mostly articles and pronouns.
     if _runs_on(mention):
         return Role.NUMBER
     if cues("money.budget_next").before(lead) or cues("money.ceiling_after").after(after):
         return None
     if cues("money.ceiling").before(lead) or cues("money.floor").before(lead):
         return None
-    if number.scale == 10_000:  # "2万" leaves out its yen
+    if number.scale == 10_000:  # Japanese often leaves out the yen, as in "2万".
         return None
     if expected and (not _LETTER.search(lead) or cues("money.offer").before(lead)):
         return None
@@ -115,7 +115,7 @@ def _is_age(mention: Mention, lead: str) -> bool:
 
 
 def _is_other_money(mention: Mention) -> bool:
-    """Whether it is a price, a past gift or someone's wage. The cue nearest before the amount decides."""
+    """Whether the amount is a price, a past gift or someone's wage. The nearest cue before it decides."""
     before, lead = mention.before, _lead(mention)
     other, ours = _last_end("money.other", before), _last_end("money.budget", before)
     if not _is_tacked_on(mention, lead):
@@ -138,7 +138,7 @@ def _last_end(cue: str, text: str) -> int:
 
 
 def _is_tacked_on(mention: Mention, lead: str) -> bool:
-    """Whether the sum is no part of the sentence around it, as in "dad was a pilot and loves planes $40"."""
+    """Whether the amount is just appended to its sentence, as in "dad was a pilot and loves planes $40"."""
     if not mention.amount.currency or cues("money.article").before(mention.before) or _runs_on(mention):
         return False
     return not any(cues(f"money.{cue}").before(lead) for cue in ("joins", "is", "other_if_joined"))
@@ -173,7 +173,7 @@ def _is_negated(mention: Mention) -> bool:
 
 
 def is_price_tag(mention: Mention) -> bool:
-    """Whether the amount describes some thing, as in "a $500 drone" or "a watch for $300", that is not being sought."""
+    """Whether the amount is the price of something other than the gift, as in "a $500 drone" or "a watch for $300"."""
     if cues("money.gift").after(mention.after) or cues("money.seeking").search(mention.before + mention.after):
         return False
     priced = cues("money.thing_priced")
@@ -191,7 +191,7 @@ def is_price_tag(mention: Mention) -> bool:
 
 
 def _stands_apart(mention: Mention) -> bool:
-    """Whether it is set off from the words that it prices: "I saw a telescope. $400!", "his savings, $3000, on"."""
+    """Whether a price is set apart from its object, as in "I saw a telescope. $400!" or "his savings, $3000, on"."""
     if _LETTER.search(mention.before + mention.after) or mention.amount.low:
         return False
     if _LETTER.search(mention.sentence_before):

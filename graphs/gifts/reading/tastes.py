@@ -15,15 +15,15 @@ _NAME = re.compile(r"[^\W\d_](?:[\w'&+ -]*\w)?")
 
 @dataclass
 class Tastes:
-    """Words as the customer wrote them."""
+    """Likes and dislikes, in the words that the customer wrote."""
 
     liked: list[str] = field(default_factory=list)
-    mentioned: list[str] = field(default_factory=list)  # known interests that came up in passing
+    mentioned: list[str] = field(default_factory=list)  # Known interests that came up in passing.
     avoided: list[str] = field(default_factory=list)
 
 
 def read_tastes(text: str, language: Language, *, asked: bool) -> Tastes:
-    """`asked` says that interests were asked for, so that a bare list of things is the answer."""
+    """Find likes and dislikes. Set `asked` if the last reply asked for interests, so that a bare list counts."""
     tastes = Tastes()
     for sentence in SENTENCE_END.split(text):
         folded = fold(sentence)
@@ -40,7 +40,7 @@ def read_tastes(text: str, language: Language, *, asked: bool) -> Tastes:
 
 
 def _find_cues(folded: str, language: Language) -> list[tuple[str, re.Match[str]]]:
-    """The cues in order. Where two overlap the first and longest wins, so "doesn't like" hides "like"."""
+    """Find the cues in order. If two overlap, the earlier and longer one wins, so "doesn't like" hides "like"."""
     kinds = ("idiom", "dislikes", "had", "likes", "does")
     found = [(kind, mark) for kind in kinds for mark in cues(f"tastes.{kind}", language).all(folded)]
     marks: list[tuple[str, re.Match[str]]] = []
@@ -57,16 +57,16 @@ def _find_cues(folded: str, language: Language) -> list[tuple[str, re.Match[str]
 def _read_after_cue(kind: str, scope: str, language: Language, tastes: Tastes) -> None:
     if kind != "idiom":
         items, scope = _take_list(scope, language)
-        if kind in ("had", "does"):  # too common to trust with a word that the lexicon lacks
+        if kind in ("had", "does"):  # These verbs are so common that only words in the lexicon count after them.
             items = [item for item in items if terms_in(item)]
         (tastes.liked if kind in ("likes", "does") else tastes.avoided).extend(items)
         if kind in ("dislikes", "had"):
-            scope = scope.partition(",")[2]  # the rest of the clause is no interest either
+            scope = scope.partition(",")[2]  # The rest of a negative clause must not count as an interest.
     _read_in_passing(scope, language, tastes)
 
 
 def _take_list(scope: str, language: Language) -> tuple[list[str], str]:
-    """The things listed at the start of this text, and the text after them."""
+    """Split the text into the things listed at its start, and the remainder."""
     folded = fold(scope)
     known = [match.span() for _, match in find_terms(folded, language)]
     inside_term = {position for start, end in known for position in range(start + 1, end)}
@@ -92,7 +92,7 @@ def _take_list(scope: str, language: Language) -> tuple[list[str], str]:
 
 
 def _is_clause(part: str, language: Language) -> bool:
-    """Whether this is "coffee is her thing" or "talks about trains", and so no item of a list."""
+    """Whether this is a new clause and not a list item, like "coffee is her thing" or "talks about trains"."""
     folded = fold(part)
     first, last = _thing_in(folded, language, protected=set())
     if cues("tastes.verb", language).after(folded, last):
@@ -110,7 +110,7 @@ def _is_clause(part: str, language: Language) -> bool:
 
 
 def _thing_in(part: str, language: Language, protected: set[int]) -> tuple[int, int]:
-    """The span of the noun phrase that opens this part: "jazz" in "really good jazz from Cuba"."""
+    """Find the span of the noun phrase that opens this part, such as "jazz" in "really good jazz from Cuba"."""
     first = 0
     while filler := cues("tastes.filler", language).after(part, first):
         if filler.end() in protected:
@@ -143,7 +143,7 @@ def _read_in_passing(text: str, language: Language, tastes: Tastes) -> None:
 
 
 def _fan_of(clause: str, language: Language) -> list[str]:
-    """The "Arsenal" of "a huge Arsenal fan"."""
+    """Find what someone is a fan of, such as "Arsenal" in "a huge Arsenal fan"."""
     folded = fold(clause)
     fan = cues("tastes.fan", language).search(folded)
     if not fan:
@@ -154,11 +154,11 @@ def _fan_of(clause: str, language: Language) -> list[str]:
 
 
 def starts_over(folded: str, interests: Sequence[str]) -> bool:
-    """Whether one of these takes the place of the earlier interests: "coffee instead", but not "$40 instead"."""
+    """Whether one of `interests` replaces the earlier ones, as in "coffee instead" but not "$40 instead"."""
     clauses = (clause for clause in re.split(r"[,.!?;、。]", folded) if cues("tastes.instead").search(clause))
     return any(fold(interest) in clause for clause in clauses for interest in interests)
 
 
 def implied_exclusions(folded: str) -> list[str]:
-    """What is ruled out without being named: alcohol, for someone who doesn't drink."""
+    """Find what is ruled out without being named, such as alcohol for someone who doesn't drink."""
     return [kind for kind in ("alcohol", "clothes") if cues(f"tastes.rules_out_{kind}").search(folded)]

@@ -7,7 +7,7 @@ from phasegate.graphs.gifts.reading.tastes import Tastes
 from phasegate.graphs.gifts.reading.text import SENTENCE_END, fold
 from phasegate.graphs.gifts.reading.vocabulary import cues, names
 
-# Nouns are mostly kanji and katakana; the hiragana between them are grammar.
+# Nouns are mostly written in kanji and katakana, and the hiragana between them are usually particles.
 _WRITTEN = r"[おご]?[ァ-ー一-鿿々A-Za-z][ァ-ー一-鿿々A-Za-z0-9 ]{0,19}+(?:[りみびきれ][一-鿿]?)?"
 _SPELLED = r"(?<![^はと、])(?:(?![はがとものをでにや])[ぁ-ん]){2,5}"  # うさぎ, or the start of けん玉
 _NOUN = rf"(?:{_SPELLED}(?:{_WRITTEN})?|{_WRITTEN})"
@@ -37,7 +37,7 @@ def read_japanese_tastes(text: str, *, asked: bool) -> Tastes:
 
 
 def _things_before(text: str) -> tuple[list[str], str]:
-    """What the verb that ends this text is about, and the text before that."""
+    """Given the text before a verb, return the things that the verb is about, and the text before them."""
     while adverb := cues("tastes.japanese_adverb").before(text):
         text = text[: adverb.start()]
     listed = _LIST_BEFORE_VERB.search(text, max(0, len(text) - _REACH))

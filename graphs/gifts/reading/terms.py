@@ -1,4 +1,4 @@
-"""Keeps the profile's lists of interests and exclusions short, distinct and in agreement."""
+"""Keeps the profile's lists of interests and exclusions short, free of duplicates and consistent with each other."""
 
 from collections.abc import Iterable
 
@@ -8,7 +8,7 @@ from phasegate.graphs.gifts.reading.text import clean, fold
 
 
 def distinct(terms: Iterable[str]) -> list[str]:
-    """The first of each, in lower case, as many as a profile holds. "Gardens" repeats "garden"."""
+    """Put terms in lower case and drop duplicates, up to the profile's limit. "Gardens" duplicates "garden"."""
     kept: dict[str, str] = {}
     for term in terms:
         words = " ".join(clean(term).lower().split())[:MAX_TERM_LENGTH].strip()
@@ -30,7 +30,7 @@ def without(terms: Iterable[str], others: Iterable[str]) -> list[str]:
 
 
 def topics(phrase: str) -> set[str]:
-    """What the phrase is about, whatever its language."""
+    """Return the English names of the topics that a phrase is about, whatever its language."""
     return {term.catalogue[0] for term in terms_in(phrase)}
 
 

@@ -1,4 +1,4 @@
-"""Brings text to the two forms that the rules read: clean, to quote from, and folded, to match on."""
+"""Normalises text. `clean` gives the form that the rules quote from, and `fold` the form that they match on."""
 
 import re
 import unicodedata
@@ -17,14 +17,14 @@ _BASE_LETTERS = {
 
 
 def clean(text: str) -> str:
-    """Printable text with plain digits, quotes and spaces. Anything past `MAX_LENGTH` is dropped."""
+    """Return printable text with plain digits, quotes and spaces. Anything past `MAX_LENGTH` is dropped."""
     text = _INVISIBLE.sub("", _UNPRINTABLE.sub(" ", text[:MAX_LENGTH]))
-    # Normalising is quadratic in a run of combining marks, and can make text many times longer.
+    # Normalising takes quadratic time on a run of combining marks, and can make text many times longer.
     text = re.sub(r"[^\w\s]{200,}", " ", text)
     text = unicodedata.normalize("NFKC", text)[: 2 * MAX_LENGTH].translate(_PLAIN_MARKS)
     return re.sub(r"\s+", lambda gap: "\n" if "\n" in gap[0] else " ", text).strip()
 
 
 def fold(text: str) -> str:
-    """Lower case without accents. It keeps the length, so a position in it also holds in `text`."""
+    """Put text in lower case without accents. The length stays the same, so positions still apply to `text`."""
     return text.translate(_BASE_LETTERS)

@@ -15,7 +15,7 @@ import yaml
 from phasegate.graphs.gifts.profile import Language
 from phasegate.graphs.gifts.reading.text import fold
 
-EDGE = r"(?!(?<=[a-z])[a-z])"  # unlike \b, it also holds between Japanese words and next to digits
+EDGE = r"(?!(?<=[a-z])[a-z])"  # A word boundary. Unlike \b, it also matches between Japanese words and next to digits.
 _WINDOW = 48
 
 
@@ -28,11 +28,12 @@ def split(entry: str) -> list[str]:
 
 
 class Phrases:
-    """Some phrases, to look for in folded text."""
+    """A set of phrases to look for in folded text."""
 
     def __init__(self, phrases: Iterable[str]) -> None:
         longest_first = "|".join(sorted(phrases, key=len, reverse=True)) or "(?!)"
-        # A run of letters has one edge, so it is scanned once. A run of digits or kanji has one at every step.
+        # \w is narrowed to letters for speed. A run of letters has one boundary and is scanned once, but a run of
+        # digits or kanji has a boundary at every character.
         self.pattern = f"{EDGE}(?:{longest_first}){EDGE}".replace(r"\w", "[a-z]")
         self._anywhere = re.compile(self.pattern)
 
@@ -47,11 +48,11 @@ class Phrases:
         return bool(self._anywhere.fullmatch(text.strip()))
 
     def after(self, text: str, position: int = 0) -> re.Match[str] | None:
-        """The phrase that starts at this position, or one space on."""
+        """Match a phrase that starts at this position, or after one space."""
         return self._anywhere.match(text, position + text.startswith(" ", position))
 
     def before(self, text: str, position: int | None = None) -> re.Match[str] | None:
-        """The phrase that ends at this position (by default the end), or one space earlier."""
+        """Match a phrase that ends at this position (by default the end of the text), or one space before it."""
         end = len(text) if position is None else position
         end -= text.endswith(" ", 0, end)
         return _at_end(self.pattern).search(text, max(0, end - _WINDOW), end)
@@ -64,14 +65,14 @@ def _at_end(pattern: str) -> re.Pattern[str]:
 
 @cache
 def table(name: str) -> dict[str, Any]:
-    # BaseLoader keeps "no" and "on" as words.
+    # BaseLoader keeps "no" and "on" as strings, where other loaders would make them booleans.
     loaded: dict[str, Any] = yaml.load(read_words(f"{name}.yaml"), getattr(yaml, "CBaseLoader", yaml.BaseLoader))
     return loaded
 
 
 @cache
 def cues(path: str, language: Language | None = None) -> Phrases:
-    """The phrases under "file.key", in one language or in all."""
+    """Load the phrases at `path`, written as "file.key", in one language or in all of them."""
     name, key = path.split(".")
     entry = table(name)[key]
     if isinstance(entry, dict):
@@ -80,7 +81,7 @@ def cues(path: str, language: Language | None = None) -> Phrases:
 
 
 class Names:
-    """Phrases that each stand for a name, as "quid" does for GBP. They must not look ahead or behind."""
+    """Maps phrases to the names that they stand for, such as "quid" to GBP. They must not use regex lookaround."""
 
     def __init__(self, entries: dict[str, str]) -> None:
         self._by_name = {name: Phrases(split(entry)) for name, entry in entries.items()}
@@ -97,6 +98,6 @@ class Names:
 
 @cache
 def names(path: str) -> Names:
-    """The names under "file.key"."""
+    """Load the names at `path`, written as "file.key"."""
     name, key = path.split(".")
     return Names(table(name)[key])

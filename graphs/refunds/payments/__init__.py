@@ -1,4 +1,4 @@
-"""Moving money: the protocol that a provider implements, a sandbox, and Stripe."""
+"""Payment providers: the protocol that one implements, a sandbox, and Stripe."""
 
 from phasegate.graphs.refunds.payments.protocol import PaymentError, Payments
 from phasegate.graphs.refunds.payments.sandbox import SandboxPayments

@@ -8,21 +8,25 @@ from phasegate.errors import PhasegateError
 
 
 class PaymentError(PhasegateError):
-    """The provider gave no verdict, so money may or may not have moved."""
+    """The provider gave no definite answer, so money may or may not have moved."""
 
 
 class Payments(Protocol):
-    """Return a receipt only for what the provider confirms, and raise `Declined` only if no money can have moved.
+    """A payment provider. Implement this to use your own.
 
-    Any other exception leaves the outcome open.
+    Return a receipt only for what the provider confirms, and raise `Declined` only if no money can have moved. Any
+    other exception means that the outcome is unknown.
     """
 
     @property
     def idempotent_for(self) -> timedelta | None:
-        """How long a resend with the same `operation_id` is sure not to pay again; None if it never is."""
+        """For how long a resend with the same `operation_id` cannot pay twice, or None if there is no guarantee."""
 
     async def refund(self, payment_intent: str, amount_cents: int, operation_id: str) -> Receipt:
-        """Send one request, with no retries."""
+        """Refund `amount_cents` of a payment, with `operation_id` as the idempotency key. Do not retry."""
 
     async def find(self, payment_intent: str, operation_id: str) -> Receipt | None:
-        """The refund sent with this id, as it stands now. Raise `Declined` if it failed. None proves nothing."""
+        """Look up the current state of the refund with this id, and raise `Declined` if it failed.
+
+        Returning None does not prove that the refund was never made.
+        """

@@ -1,4 +1,4 @@
-"""A payment provider that moves no money. Its ledger is a table, so it outlives a killed process."""
+"""A payment provider that moves no money. Its ledger is a database table, so it survives a killed process."""
 
 import secrets
 from dataclasses import dataclass
@@ -35,9 +35,12 @@ class Paid:
 
 
 class SandboxPayments:
-    """Implements `Payments`. It knows no order's total, so its ledger shows an overpayment instead of hiding one."""
+    """A `Payments` that only records refunds in the database at `url`.
 
-    idempotent_for: timedelta | None = timedelta(days=3650)  # it never forgets an id
+    It does not know any order's total, so its ledger shows an overpayment instead of preventing one.
+    """
+
+    idempotent_for: timedelta | None = timedelta(days=3650)  # It never forgets an operation id.
 
     def __init__(self, url: str) -> None:
         self._database = Database(url, TABLES)

@@ -23,7 +23,16 @@ _KEYS: set[str] = set()
 
 
 class StripePayments:
-    """Implements `Payments`. `timeout` is the most seconds that one `refund` or `find` takes, all pages included."""
+    """A `Payments` that refunds through Stripe.
+
+    Args:
+        api_key: A Stripe key that may read and write refunds.
+        api_base: The address of the API, if it is not Stripe's own.
+        timeout: The most seconds that one `refund` or `find` may take, including every page of results.
+
+    Raises:
+        InvalidInput: If the key or the address is malformed.
+    """
 
     # Stripe forgets a key after 24 hours; past that, a resend would be a second refund.
     idempotent_for: timedelta | None = timedelta(hours=23)
@@ -62,9 +71,9 @@ class StripePayments:
             except stripe.StripeError as error:
                 if not _is_refusal(error):
                     raise
-                why = f" ({code})" if (code := _code(error)) else ""  # the customer reads this
+                why = f" ({code})" if (code := _code(error)) else ""  # The customer reads this.
                 raise Declined(f"The payment provider refused the refund{why}.") from None
-            # A replayed answer shows the refund as it first was, and it may have succeeded or failed since.
+            # Fetch it again, because a replayed response shows the refund's original status and not its current one.
             refund = (await refunds.retrieve_async(created.id)).to_dict()
         if refund.get("amount") != amount_cents:
             raise PaymentError(f"Stripe answered operation {operation_id} with another amount. Check it in Stripe.")
@@ -80,18 +89,18 @@ class StripePayments:
             except stripe.InvalidRequestError as error:
                 if error.code != "resource_missing":
                     raise
-                return None  # no such payment, which a send will be told for certain
+                return None  # There is no such payment. Sending the refund will get a definite refusal.
             listed = [refund.to_dict() async for refund in page.auto_paging_iter()]
             hits = [refund for refund in listed if (refund.get("metadata") or {}).get("operation_id") == operation_id]
         if not hits:
             return None
-        # A failure speaks for the operation only if no other refund with its id may have paid.
+        # Report a failure only if no other refund with this operation id may have been paid.
         best = min(hits, key=lambda hit: (hit.get("status") != "succeeded", hit.get("status") in _FAILED))
         return _verdict(best, payment_intent)
 
     @asynccontextmanager
     async def _refunds(self) -> AsyncIterator["stripe.RefundService"]:
-        # A client per call: no connection goes stale, or crosses a fork or an event loop.
+        # Each call gets a new client, so no connection goes stale or is shared across a fork or an event loop.
         refunds, http = await asyncio.to_thread(self._connect)
         try:
             async with asyncio.timeout(self._timeout):
@@ -104,10 +113,10 @@ class StripePayments:
             await http.close_async()  # type: ignore[no-untyped-call]
 
     def _connect(self) -> tuple["stripe.RefundService", "stripe.HTTPXClient"]:
-        """Slow enough, with the import and the certificates, to stall the event loop."""
+        """Create a client. Call it in a thread, since the import and the certificates would stall the event loop."""
         import stripe
 
-        stripe.enable_telemetry = False  # the SDK has this switch only for the whole process
+        stripe.enable_telemetry = False  # The SDK can only switch this off for the whole process.
         http = stripe.HTTPXClient(timeout=self._timeout)
         client = stripe.StripeClient(
             self._key,
@@ -119,7 +128,7 @@ class StripePayments:
 
 
 def _hide_keys(record: logging.LogRecord) -> bool:
-    """The SDK logs the server's error messages, which can quote the key."""
+    """Redact API keys in the SDK's log, which includes server error messages that can quote them."""
     for key in tuple(_KEYS):
         record.msg = str(record.msg).replace(key, "***")
     return True
@@ -139,14 +148,14 @@ def _verdict(refund: dict[str, Any], payment_intent: str) -> Receipt:
 
 
 def _is_refusal(error: "stripe.StripeError") -> bool:
-    """A rejected key (401, 403) moves no money either, but the refund is still owed once the key is put right."""
+    """Whether Stripe refused the refund itself. A rejected key (401, 403) is not that: the refund is still owed."""
     if error.http_status not in (400, 402, 404) or error.error is None:
         return False
     return not _NOT_A_VERDICT & {error.error.code, error.error.type}
 
 
 def _code(error: Exception) -> str | None:
-    """Stripe's messages can quote the key, so only its short code is passed on."""
+    """Return the error's short code. Stripe's full messages can quote the API key, so they are not passed on."""
     code = getattr(error, "code", None)
     return code if isinstance(code, str) and re.fullmatch(r"(?![rs]k_)[a-z_]{1,60}", code) else None
 

@@ -1,4 +1,4 @@
-"""Language rules that need no model. All are pure, and take time in proportion to the text."""
+"""Parses customers' messages and models' replies without a model. Every rule is pure and runs in linear time."""
 
 from phasegate.graphs.refunds.reading.answers import read_details, read_new_amount
 from phasegate.graphs.refunds.reading.claims import claimed_writes

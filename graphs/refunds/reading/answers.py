@@ -1,4 +1,4 @@
-"""Read a message that makes sense only beside the one before it."""
+"""Reads a short answer that makes sense only together with the message before it."""
 
 import re
 from collections.abc import Sequence
@@ -15,8 +15,9 @@ _JUST_AN_AMOUNT = re.compile(
 
 
 def read_details(kind: WriteKind, request: str, answer: str, orders: Sequence[Order]) -> list[Request]:
-    """The write that `request` left incomplete, now that `answer` has given more."""
-    if read_requests(request, orders) != [Unclear(kind)]:  # its orders and amounts may belong to something else
+    """Complete the write that `request` left incomplete, using the details in `answer`."""
+    # The request asked for other things too, so its orders and amounts may belong to those.
+    if read_requests(request, orders) != [Unclear(kind)]:
         request = ""
     if kind == "preference":
         return read_requests(f"set {answer}", orders)
@@ -36,7 +37,7 @@ def read_details(kind: WriteKind, request: str, answer: str, orders: Sequence[Or
 
 
 def read_new_amount(proposed: Refund, answer: str, orders: Sequence[Order]) -> Request:
-    """The refund after an answer that was neither yes nor no: as it was, unless the answer speaks of the amount."""
+    """Apply an answer that was neither yes nor no. The refund stays the same unless the answer is about its amount."""
     finder = OrderFinder(orders)
     said, order = finder.scan(tidy(answer)), finder.orders.get(proposed.order_id)
     if not (said.amounts or PARTIAL.search(said.rest)):

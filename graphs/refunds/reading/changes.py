@@ -30,7 +30,7 @@ _OFF = (
     r"|stop(?: sending(?: me)?)?|(?:don'?t|do not) send(?: me)?|i (?:don'?t|do not|no longer) want(?: to receive)?"
 )
 
-# Each is a key, the value unless the pattern captures one, and a pattern for the whole request.
+# Each entry is a preference's key, its value (or "" if the pattern captures it), and a pattern for the whole request.
 _PREFERENCES = [
     ("language", "", rf"{_SET}language(?: from \w+)?{_TO}"),
     ("language", "", rf"(?:switch(?: me)? to|(?:write|speak|talk)(?: to me)? in|i prefer) {_LANGUAGE}"),
@@ -51,7 +51,7 @@ _SPELLINGS = {"text": "sms", "e-mail": "email"}
 
 
 def read_preference(request: str) -> PreferenceChange | None:
-    """`request` is folded, with no courtesies. A value outside the choices is kept, for the policy to explain."""
+    """Parse a request that `clauses.core` has normalised. An invalid value is kept, so the policy can explain it."""
     for key, fixed, pattern in _PREFERENCES:
         if found := re.fullmatch(pattern, request):
             value = fixed or found["value"]
@@ -60,7 +60,7 @@ def read_preference(request: str) -> PreferenceChange | None:
 
 
 def read_address(text: str, order_id: str | None) -> AddressChange | None:
-    """Street, city, postal code and country, split by commas or lines. None unless all four are there."""
+    """Parse a street, city, postal code and country, split by commas or lines. Return None unless all are there."""
     parts = [part.strip() for part in re.split(r"[,\n]", text[:1000])]
     parts = [part for part in parts if part and not _COURTESY.fullmatch(part.rstrip(".!"))]
     if len(parts) > 1 and (_UNIT.fullmatch(parts[0]) or _UNIT.fullmatch(parts[1]) or parts[1].isdigit()):

@@ -1,7 +1,8 @@
-"""Find model text which says that a write was made, is under way, or is about to be made.
+"""Finds places where a model claims that a write was made, is under way, or is about to be made.
 
-A claim is a verb in such a form, in a clause with the thing written. Questions, denials, conditions and
-general statements are not claims. These are word rules: a paraphrase can pass, as can "Done!", which names nothing.
+A claim is a verb in one of those forms, in the same clause as the thing that is written. Questions, denials, conditions
+and general statements are not claims. These rules only match words, so they can miss a paraphrase. They also miss
+"Done!", which names nothing.
 """
 
 import re
@@ -29,7 +30,7 @@ _JUST = r"((now|just|already|successfully|also|fully|all|(gone|went|go) ahead an
 
 
 def _done(english: str, french: str, italian: str, portuguese: str) -> list[str]:
-    """The forms in which these past participles report a deed. The Romance ones come without their last vowel."""
+    """Build patterns in which these participles report a finished action. Pass Romance ones without the last vowel."""
     return [
         rf"\b(i|we)('ve| have)? {_JUST}({english})\b",
         rf"(\b(has|have)|'s|'ve) {_JUST}been {_JUST}({english})\b",
@@ -91,7 +92,7 @@ _UPDATED = any_of(
 )
 _DEEDS: dict[WriteKind, re.Pattern[str]] = {"refund": _REFUNDED, "address": _UPDATED, "preference": _UPDATED}
 
-# A promise is a claim unless its sentence has a condition anywhere, or speaks in general.
+# A promise counts as a claim, unless its sentence has a condition or is a general statement.
 _WILL_REFUND = any_of(
     rf"\b((i|we)('ll| will)|let me) {_JUST}(refund|issue|process|credit)\b|\bwill {_JUST}be ({_PAID})\b",
     r"\byou('ll| will| should) (see|receive|get)\b|\bexpect (the|your|to see)\b",
@@ -137,7 +138,7 @@ def claimed_writes(text: str) -> set[WriteKind]:
 def _claims(sentence: str) -> set[WriteKind]:
     clauses = [clause.strip(" -.!。") for clause in _CLAUSE.split(_REASSURANCE.sub("", sentence))]
     if asks := bool(_QUESTION.search(sentence)):
-        clauses.pop()  # what comes before the question can still be a claim
+        clauses.pop()  # Drop the question itself. The clauses before it can still be claims.
     firm = not (asks or _CONDITION.search(sentence) or _GENERAL.search(sentence))
     in_sentence = topics(sentence)
     return {
@@ -149,7 +150,7 @@ def _claims(sentence: str) -> set[WriteKind]:
 
 
 def topics(text: str) -> list[WriteKind]:
-    """The kinds of write that folded text touches on."""
+    """List the kinds of write that the folded text mentions."""
     return [kind for kind, topic in _TOPICS.items() if topic.search(text)]
 
 

@@ -78,7 +78,7 @@ _OTHER_REQUEST = any_of(
 
 @dataclass
 class Clause:
-    """`head` sets the topic, and `tail` is what follows it with no topic of its own: each a break and its words."""
+    """A `head` that sets the topic, and a `tail` of the following (separator, words) pairs that have no topic."""
 
     topic: Topic | None
     head: str
@@ -90,7 +90,7 @@ class Clause:
 
 
 def split_clauses(text: str) -> list[Clause]:
-    """The first clause has no topic and no head: its tail is whatever comes before the first request."""
+    """Split a message. The first clause has no topic or head, and its tail is the text before the first request."""
     parts = ["", *_BREAK.split(text)]
     clauses = [Clause(None, "")]
     for gap, words in zip(parts[::2], parts[1::2], strict=True):
@@ -102,7 +102,7 @@ def split_clauses(text: str) -> list[Clause]:
 
 
 def core(words: str) -> str:
-    """The words folded, without the courtesies around them."""
+    """Fold the words, and strip greetings and polite phrases from both ends."""
     folded = _CLOSING.sub("", fold(words).strip(" .!?"))
     return _OPENING.sub("", folded, count=1)
 

@@ -1,4 +1,4 @@
-"""Read a plain refund request in French, Italian, Portuguese or Japanese, by putting it into English."""
+"""Reads a simple refund request in French, Italian, Portuguese or Japanese, by translating it into English."""
 
 import re
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from phasegate.graphs.refunds.reading.text import any_of, fold, tidy
 from phasegate.graphs.refunds.reading.waiting import withdraws
 from phasegate.graphs.refunds.records import Order
 
-_MAX_CHARS = 2_000  # more than this is never plain
+_MAX_CHARS = 2_000  # A longer message is never a simple request.
 
 _BREAK = re.compile(r" ?(?:[.,](?!\d)|[!?;:。、\n]|\b(?:car|parce qu\w*|perche|porque|pois)\b)+ ?")
 _JAPANESE = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]+")
@@ -31,7 +31,7 @@ _ASKS = any_of(
     # Japanese
     r"(返金|払い戻し?)を?(して(ください|下さい|ほしい|欲しい|(いただ|もら)けますか|もらえますか)?|(お願い|希望)(します|いたします|したい))(です)?$",
 )
-# Each is what may stand beside the asking, and its English. Any other word could change the meaning.
+# The words that may accompany a request, each with its English. Any other word could change the meaning.
 _GLOSSARY = [
     (re.compile(pattern), english)
     for pattern, english in [
@@ -53,7 +53,7 @@ _DOUBT = any_of(
 
 
 def read_foreign_refunds(message: str, orders: Sequence[Order]) -> list[Request]:
-    """The refunds that the message asks for, or `Unclear("refund")` where that takes a guess. Empty if it asks none."""
+    """Return the refunds that the message asks for, if any, or `Unclear("refund")` if that would take a guess."""
     clauses = _BREAK.split(_fold_words(message)) if len(message) <= _MAX_CHARS else []
     if not any(map(_ASKS.search, clauses)):
         return []
@@ -73,7 +73,7 @@ def read_foreign_refunds(message: str, orders: Sequence[Order]) -> list[Request]
 
 
 def _fold_words(message: str) -> str:
-    """Folded, apart from ids and amounts, which are set off from any Japanese around them."""
+    """Fold every word except ids and amounts, and put spaces between those and any Japanese around them."""
     spaced = tidy(_JAPANESE.sub(r" \g<0> ", message))
     return re.sub(r"\S+", lambda word: word[0] if re.search(r"\d", word[0]) else fold(word[0]), spaced)
 

@@ -34,7 +34,7 @@ class Amount:
     unit: str
 
     def cents(self, currency: str) -> int | None:
-        """None if the amount is in another currency, or can be read in more than one way."""
+        """Convert to the currency's smallest unit. Return None if the amount is ambiguous or in another currency."""
         unit = self.unit.lower().removesuffix("s")
         unit = _SYMBOLS.get(unit, unit)
         if unit not in ("", "cent") and currency not in _CURRENCIES.get(unit, {unit.upper()}):
@@ -54,11 +54,11 @@ class Mentions:
     order_ids: list[str]
     amounts: list[Amount]
     rest: str
-    """The other words, folded."""
+    """The rest of the text, folded, with "#" in place of each order and "$" in place of each amount."""
 
 
 class OrderFinder:
-    """Knows the caller's own orders and no others, so it cannot tell another customer's id from an invented one."""
+    """Finds orders in text. It knows only the caller's, so another customer's id looks the same as an invented one."""
 
     def __init__(self, orders: Sequence[Order]) -> None:
         self.orders = {order.id: order for order in orders}
@@ -74,7 +74,7 @@ class OrderFinder:
         self._own = re.compile(rf"(?<![\w#-])#?(?:{own})(?![-/.]?\w)", re.IGNORECASE)
 
     def scan(self, text: str) -> Mentions:
-        """Items count only where no id is given. An item that fits several orders gives them all."""
+        """Find orders and amounts. Item names count only if no id is given, and give every order that they fit."""
         ids: list[str] = []
         amounts: list[Amount] = []
 
@@ -94,7 +94,7 @@ class OrderFinder:
             if len(token) > 200 or not any(map(str.isdigit, token)) or (not labelled and _NOT_AN_ID.fullmatch(token)):
                 return found[0]
             if token.isdigit() and not labelled and len(token) < 5:
-                return found[0]  # a year, or an amount
+                return found[0]  # It is probably a year or an amount.
             ids.append(token)
             return "#"
 

@@ -1,4 +1,4 @@
-"""Read the plain requests in an English message. Whatever would take a guess is `Unclear`."""
+"""Reads the clear requests in an English message. Anything that would take a guess becomes `Unclear`."""
 
 import re
 from collections.abc import Sequence
@@ -35,7 +35,7 @@ class NoRefund:
 
 @dataclass(frozen=True)
 class Unclear:
-    """`about` is set if such a write is wanted, and only its details are missing or ambiguous."""
+    """A request that the rules cannot read. `about` is set if only the details of that kind of write are unclear."""
 
     about: WriteKind | None = None
 
@@ -64,10 +64,10 @@ _NOT_THE_ACCOUNT = any_of(
 
 
 def read_requests(message: str, orders: Sequence[Order]) -> list[Request]:
-    """What the message asks, in order; never empty. `orders` are the caller's own.
+    """List the message's requests in order. There is always at least one. `orders` are the caller's own.
 
-    A refund with no amount is for all that is left. An id that is not the caller's is proposed like any
-    other, so that the policy gives the answer.
+    A refund with no amount is for all that is left on the order. An id that is not the caller's is proposed like any
+    other, so that the policy can explain the refusal.
     """
     if len(message) > MAX_CHARS:
         return [Unclear()]
@@ -112,7 +112,7 @@ def _cancels(refusal: NoRefund, request: Request) -> bool:
 
 
 def _refunds(clause: Clause, before: Clause, finder: OrderFinder) -> list[Request] | None:
-    # A list goes on while it holds only orders and amounts: "refund A-101, A-102 and $5 on the lamp".
+    # A list continues as long as it has only orders and amounts: "refund A-101, A-102 and $5 on the lamp".
     listed, rest = [finder.scan(clause.head)], [finder.scan(words) for _, words in clause.tail if words]
     while rest and _ONLY_DETAILS.fullmatch(rest[0].rest) and len(listed) <= 2 * MAX_REQUESTS:
         listed.append(rest.pop(0))
@@ -125,7 +125,8 @@ def _refunds(clause: Clause, before: Clause, finder: OrderFinder) -> list[Reques
     for order_id, amount in wanted:
         order = finder.orders.get(order_id)
         if order is None:
-            cents: int | None = (amount and amount.cents("USD")) or 1  # never paid: there is no such order
+            # This is never paid, since there is no such order.
+            cents: int | None = (amount and amount.cents("USD")) or 1
         elif amount:
             cents = amount.cents(order.currency)
         else:
@@ -138,7 +139,7 @@ def _refunds(clause: Clause, before: Clause, finder: OrderFinder) -> list[Reques
 
 
 def _pair(listed: list[Mentions], around: list[Mentions]) -> list[tuple[str, Amount | None]] | None:
-    """Give each order its amount, if there is only one way to."""
+    """Pair each order with its amount. Return None unless there is exactly one way to do so."""
     ids = [name for part in listed for name in part.order_ids]
     amounts = [amount for part in listed for amount in part.amounts]
     if not ids:  # "My teapot came cracked. I want my money back."

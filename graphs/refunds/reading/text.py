@@ -1,4 +1,4 @@
-"""Put text in one form, so that each rule needs one spelling."""
+"""Normalises text, so that each rule has to match only one spelling."""
 
 import re
 import unicodedata
@@ -14,13 +14,13 @@ _ACCENTS = re.compile("[\u0300-\u036f]")
 
 
 def tidy(text: str) -> str:
-    """Single spaces, ASCII for full-width forms, and U+FFFD for what cannot be printed. Case and accents stay."""
+    """Collapse spaces, turn full-width forms into ASCII and unprintable ones into U+FFFD. Keep case and accents."""
     lines = "".join(map(_tidy_character, text.translate(_LOOKALIKES))).split("\n")
     return "\n".join(" ".join(words) for line in lines if (words := line.split()))
 
 
 def fold(text: str) -> str:
-    """`tidy`, in lower case and without accents."""
+    """Apply `tidy`, and also put the text in lower case without accents."""
     return "".join(map(_fold_character, tidy(text)))
 
 

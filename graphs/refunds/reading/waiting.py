@@ -1,4 +1,4 @@
-"""What a message means for a refund that is waiting for a supervisor."""
+"""Decides whether a message withdraws a refund that is waiting for a supervisor, or leaves it unchanged."""
 
 import re
 from typing import Literal
@@ -7,7 +7,7 @@ from phasegate.graphs.refunds.reading.text import any_of, fold
 
 Stance = Literal["unchanged", "withdrawn", "unclear"]
 
-_MAX_CHARS = 2_000  # more than this is never plain
+_MAX_CHARS = 2_000  # A longer message is always treated as unclear.
 _MAX_PLAIN_CHARS = 200
 
 _DONT = r"(don'?t|do not|no longer)"
@@ -16,7 +16,8 @@ _LE = r"((le|mon|ce) remboursement|(la|ma|cette) demande( de remboursement)?)"
 _IL = r"((il (mio )?)?rimborso|(la (mia )?)?richiesta( di rimborso)?)"
 _O = r"((o |meu |o meu )?(reembolso|estorno|pedido de reembolso)|(a |minha |a minha )?solicitacao)"
 
-# These let money move. Leave out whatever can also mean "no need": "it's fine", "c'est bon", "大丈夫です".
+# These phrases let the payment go ahead, so leave out any that can also mean "no need", such as "it's fine", "c'est
+# bon" and "大丈夫です".
 _UNCHANGED = any_of(
     # English
     r"(hi|hello|hey)( there| again)?|good (morning|afternoon|evening)|please|ok(ay)?|alright|great|perfect|yes",
@@ -96,7 +97,7 @@ _POLITE_QUESTION = any_of(r"\b((can|could) you|pouvez-vous|puoi|potete|podem?)\b
 
 
 def stance(message: str, order_id: str | None = None) -> Stance:
-    """Only a message made wholly of known phrases is "unchanged". It may name the waiting refund's order."""
+    """Classify a message. It is "unchanged" only if it consists of known phrases, which may name `order_id`."""
     if len(message) > _MAX_CHARS:
         return "unclear"
     text = fold(message).replace(" - ", ", ")
@@ -125,7 +126,7 @@ def withdraws(words: str) -> bool:
 
 
 def _made_of(words: str, *phrases: re.Pattern[str]) -> bool:
-    """Whether the words can be cut into phrases. Japanese has no spaces, so it may be cut anywhere."""
+    """Whether the words consist only of these phrases. Japanese has no spaces, so it may be split anywhere."""
     if len(words) > _MAX_PLAIN_CHARS:
         return False
     starts = [0]

@@ -1,4 +1,4 @@
-"""Customers and their orders: the protocol that a host implements, what it takes and gives, and a shop on SQL."""
+"""Customers and their orders: the `Shop` protocol, the records that it takes and returns, and a SQL version."""
 
 from phasegate.graphs.refunds.policy import AddressChange, PreferenceChange, Refund
 from phasegate.graphs.refunds.records import Account, Address, Order, Preferences

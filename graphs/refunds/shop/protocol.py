@@ -9,10 +9,10 @@ from phasegate.graphs.refunds.records import Account, Order
 
 
 class Shop(Protocol):
-    """Implement this over your own records.
+    """A shop's customers and orders. Implement this over your own records.
 
-    Every method sees one customer's records alone: anyone else's order must look like one that does not exist.
-    Every write is atomic, and repeating its `operation_id` changes nothing and returns the first receipt.
+    Every method must see only the given customer's records, so anyone else's order must look as if it does not exist.
+    Every write must be atomic, and repeating its `operation_id` must change nothing and return the first receipt.
     """
 
     async def account(self, customer: Caller) -> Account | None: ...
@@ -20,16 +20,16 @@ class Shop(Protocol):
     async def orders(self, customer: Caller) -> Sequence[Order]: ...
 
     async def order(self, customer: Caller, order_id: str) -> Order | None:
-        """The order with exactly this id, read afresh. Operations are keyed by the id, so accept no other spelling."""
+        """Read the order with exactly this id, without caching. Writes lock on the id, so accept no other spelling."""
 
     async def book_refund(self, customer: Caller, refund: Refund, operation_id: str, reference: str) -> Receipt:
         """Add a refund to the order's `refunded_cents`. The money has already moved, so apply no policy."""
 
     async def change_address(self, customer: Caller, change: AddressChange, operation_id: str) -> Receipt:
-        """Raise `Declined` if the rules no longer allow it, as when the order has just shipped."""
+        """Change an address. Raise `Declined` if the rules no longer allow it, as when the order has just shipped."""
 
     async def set_preference(self, customer: Caller, change: PreferenceChange, operation_id: str) -> Receipt:
-        """Raise `Declined` if the rules do not allow it."""
+        """Change a preference. Raise `Declined` if the rules do not allow it."""
 
     async def find(self, customer: Caller, operation_id: str) -> Receipt | None:
-        """The receipt of the write with this id, if it was made."""
+        """Return the receipt of the write with this id, or None if it was not made."""

@@ -55,7 +55,16 @@ WRITES = sa.Table(
 
 
 class SqlShop:
-    """Implements `Shop`. `file` is validated now, and loaded on first use if the shop has no customers."""
+    """A `Shop` on Postgres or SQLite, which creates its tables on first use.
+
+    Args:
+        url: The database's URL.
+        file: A JSON file of customers and orders, by default the bundled sample. It is validated now, and loaded on
+            first use if the shop has no customers.
+
+    Raises:
+        InvalidInput: If the URL or the file is not valid.
+    """
 
     def __init__(self, url: str, file: str | Path | None = None) -> None:
         self._file = read_shop_file(SAMPLE if file is None else file)
@@ -91,7 +100,7 @@ class SqlShop:
             update = ORDERS.update().where(_owned(ORDERS, customer, id=refund.order_id))
             done = await connection.execute(update.values(refunded_cents=ORDERS.c.refunded_cents + refund.amount_cents))
             if not done.rowcount:
-                # Never `Declined`, which would say that the payment did not happen.
+                # This must not be `Declined`, which would mean that the payment did not happen.
                 raise NotFound(f"Cannot book refund {reference}: the customer has no order {refund.order_id}.")
 
         return await self._once(customer, "refund", refund, operation_id, reference, apply)
@@ -132,7 +141,7 @@ class SqlShop:
         require_ids(operation_id=operation_id, reference=reference)
         write = {"kind": kind, "payload": payload.model_dump()}
         async with self._database.write() as connection:
-            # The account's lock puts one customer's writes in line, so a repeat always sees the first.
+            # Locking the account serialises one customer's writes, so a repeated write always sees the first one.
             account = await _locked(connection, ACCOUNTS, _owned(ACCOUNTS, customer))
             if first := await _locked(connection, WRITES, _owned(WRITES, customer, operation_id=operation_id)):
                 if {name: first[name] for name in write} != write:
@@ -166,7 +175,7 @@ class SqlShop:
 def _owned(table: sa.Table, customer: Caller, **columns: str) -> sa.ColumnElement[bool]:
     wanted = {"tenant": customer.tenant or "", "customer": customer.id, **columns}
     if not all(map(printable, wanted.values())):
-        return sa.false()  # no row holds such text, and the drivers refuse to send it
+        return sa.false()  # No row holds such text, and the drivers refuse to send it.
     return sa.and_(*(table.c[name] == value for name, value in wanted.items()))
 
 
@@ -181,5 +190,6 @@ def _account(row: sa.RowMapping) -> Account:
 def _order(row: sa.RowMapping) -> Order:
     fields = {name: row[name] for name in Order.model_fields}
     if (at := fields["delivered_at"]) is not None:
-        fields["delivered_at"] = at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)  # SQLite drops the zone
+        # SQLite does not store the time zone.
+        fields["delivered_at"] = at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)
     return Order(**fields)

@@ -1,4 +1,4 @@
-"""Each kind of file as a stream of rows. The kind is told by the content, since names mislead."""
+"""Turns any catalogue file into a stream of rows. Its format is detected from its content, since names can mislead."""
 
 import zipfile
 from collections.abc import Iterator
@@ -41,7 +41,8 @@ def _rows_by_kind(source: Source) -> Iterator[Row]:
         text.seek(0)
         if not opening:
             raise source.error("is empty. Export the catalogue again.")
-        if sum(c < "\t" for c in opening[:1_000]) * 50 > max(len(opening[:1_000]), 200):  # a stray NUL is padding
+        # Many control characters mean a binary file. A few are tolerated, since some exports are padded with NULs.
+        if sum(c < "\t" for c in opening[:1_000]) * 50 > max(len(opening[:1_000]), 200):
             raise source.error(NOT_TEXT)
         if opening[0] == "<":
             yield from feed_rows(source, text)

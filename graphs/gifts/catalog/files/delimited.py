@@ -1,4 +1,4 @@
-"""CSV and its kin: tabs, semicolons and bars."""
+"""Reads CSV files, whether their cells are separated by commas, tabs, semicolons or bars."""
 
 import csv
 import re
@@ -13,7 +13,7 @@ from phasegate.graphs.gifts.catalog.layout import PRICES, Layout
 
 
 def delimited_rows(source: Source, text: TextIO) -> Iterator[Row]:
-    # The limit is the whole process's, so it is only ever raised. Shops' HTML passes the default.
+    # HTML descriptions exceed the default limit. It applies to the whole process, so we never lower it.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
     delimiter, header_line, layout = _find_header(source, text)
     source.adopt(layout, header_line)
@@ -23,7 +23,7 @@ def delimited_rows(source: Source, text: TextIO) -> Iterator[Row]:
         if line > header_line and cells != layout.header:
             fault = _misalignment(layout, cells, delimiter)
             short = len(cells) < len(layout.header)
-            if short and not ragged and not lines.row[-1].endswith("\n"):  # 129.00 may have been cut to 12
+            if short and not ragged and not lines.row[-1].endswith("\n"):  # A truncated file could turn 129.00 into 12.
                 fault = "the file ends in the middle of this row; export it again, or end the row with a line break"
             ragged |= short
             yield Row(line, layout.fields(cells), fault)
@@ -41,12 +41,12 @@ def _find_header(source: Source, text: TextIO) -> tuple[str, int, Layout]:
 
 
 def _until_fault(records: Iterator[Cells]) -> Iterator[Cells]:
-    with suppress(InvalidInput):  # a fault under the right delimiter comes up again when the rows are read
+    with suppress(InvalidInput):  # With the right delimiter, the error is raised again when the rows are read.
         yield from records
 
 
 class _Lines:
-    """A file's lines for `csv`, keeping those of the current row so that they can be read again."""
+    """Feeds a file's lines to `csv`, and keeps the lines of the current row so that they can be read again."""
 
     def __init__(self, source: Source, text: TextIO) -> None:
         text.seek(0)
@@ -90,9 +90,9 @@ def _records(source: Source, lines: _Lines, delimiter: str) -> Iterator[Cells]:
 
 
 def _despite_quotes(source: Source, lines: _Lines, delimiter: str) -> list[str]:
-    """Read a row whose quotes break the rules, where that cannot run two rows together."""
+    """Recover a row with invalid quoting, but only when doing so cannot merge two rows."""
     first, *rest = lines.row
-    if delimiter == "\t":  # feeds with tabs seldom quote, so a leading quote is part of the text
+    if delimiter == "\t":  # Tab-separated feeds rarely use quoting, so a leading quote is part of the text.
         lines.again.extendleft(reversed(rest))
         del lines.row[1:]
         return first.rstrip("\n").split("\t")
@@ -103,7 +103,7 @@ def _despite_quotes(source: Source, lines: _Lines, delimiter: str) -> list[str]:
 
 
 def _misalignment(layout: Layout, cells: Sequence[str], delimiter: str) -> str | None:
-    """An unquoted 12,50 makes two cells, and would be read as 12."""
+    """Describe the problem if a row has too many cells. An unquoted 12,50 makes two, and would be misread as 12."""
     width = len(layout.header)
     while width and not layout.header[width - 1].strip():
         width -= 1

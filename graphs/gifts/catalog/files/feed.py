@@ -1,4 +1,4 @@
-"""Google Merchant feeds in RSS and Atom."""
+"""Reads Google Merchant feeds in RSS and Atom."""
 
 from collections.abc import Iterator
 from typing import TextIO
@@ -19,7 +19,8 @@ def feed_rows(source: Source, text: TextIO) -> Iterator[Row]:
 class _Feed:
     def __init__(self, source: Source) -> None:
         self._source = source
-        self._parser = parser = expat.ParserCreate()  # opens no external reference, having no handler for one
+        # We set no handler for external references, so expat never opens one.
+        self._parser = parser = expat.ParserCreate()
         parser.buffer_text = True
         parser.EntityDeclHandler = self._refuse_entity
         parser.StartElementHandler = self._start
@@ -35,7 +36,8 @@ class _Feed:
 
     def items(self, text: TextIO) -> Iterator[tuple[int, dict[str, str]]]:
         opening = text.read(65_536)
-        chunk = opening.lstrip("\ufeff \t\n")  # XML allows nothing before its declaration, but shops' scripts do
+        # XML forbids anything before its declaration, but shops' export scripts put blank lines there.
+        chunk = opening.lstrip("\ufeff \t\n")
         self._lines_above = opening[: len(opening) - len(chunk)].count("\n")
         pending = 0
         try:
@@ -88,7 +90,7 @@ class _Feed:
             value = "".join(self._open.pop()[1]).strip()
             if self._open:
                 self._open[-1][1].append(f" {value} ")
-            # A nested field keeps its path, so the price of shipping is never the product's.
+            # A nested field is named by its whole path, so the shipping price is never taken for the product's.
             path = ".".join([*(_local(above) for above, _ in self._open), _local(tag)])
             if value and (not self._open or path.startswith("shipping.")):
                 self._keep(path, value, prefixed=":" in tag)
@@ -99,7 +101,8 @@ class _Feed:
     def _keep(self, name: str, value: str, *, prefixed: bool) -> None:
         if name in _REPEATED and name in self._item:
             self._item[name] += f",{value}"
-        elif name not in self._item or (prefixed and name not in self._prefixed):  # g:id wins over Atom's own id
+        # Google's g:id takes priority over Atom's own id.
+        elif name not in self._item or (prefixed and name not in self._prefixed):
             self._item[name] = value
             if prefixed:
                 self._prefixed.add(name)

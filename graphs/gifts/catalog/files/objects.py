@@ -1,4 +1,8 @@
-"""JSON and JSON Lines, decoded a product at a time so that a large file never sits in memory."""
+"""Reads JSON and JSON Lines one product at a time, so that a large file is never parsed whole.
+
+A streaming library such as ijson would not do here. It gives no line numbers, which every skipped row needs, and it
+rejects the NaN values, trailing commas and raw line breaks that shops' exports contain.
+"""
 
 import json
 import re
@@ -28,10 +32,10 @@ class _Stream:
         self._buffer, self._at = "", 0
         self.line = 1
         self.weight = 0
-        """Roughly the bytes that the last value takes in memory."""
+        """An estimate of how many bytes of memory the last value takes."""
 
     def peek(self) -> str:
-        """The next character that is not space; empty at the end."""
+        """Skip whitespace and return the next character without consuming it. At the end of the file, return ""."""
         while not (found := _NOT_SPACE.search(self._buffer, self._at)):
             self._advance(len(self._buffer))
             if not self._read_more():
@@ -45,7 +49,7 @@ class _Stream:
         self._at += 1
 
     def members(self, opening: str, closing: str) -> Iterator[None]:
-        """Stop before each member of an array or object."""
+        """Yield once before each member of an array or object, which the caller then reads."""
         self.take(opening)
         while self.peek() != closing:
             yield
@@ -65,7 +69,7 @@ class _Stream:
                 raise self.malformed(error.msg, self.line + self._buffer.count("\n", self._at, error.pos)) from None
             except (RecursionError, ArithmeticError):
                 raise self.malformed("nested too deeply, or a number is too large", self.line) from None
-            if end < len(self._buffer) - 2 or not self._read_more():  # a number may go on
+            if end < len(self._buffer) - 2 or not self._read_more():  # A number may continue in the next chunk.
                 self.weight = self._weight_to(end)
                 self._advance(end)
                 return value
@@ -100,7 +104,7 @@ def _products(source: Source, stream: _Stream) -> Iterator[Found]:
 
 
 def _within(source: Source, stream: _Stream, depth: int) -> Iterator[Found]:
-    """The products in the next value: a list, something wrapped around a list, or one product."""
+    """Yield the products in the next value, which may be a list, an object that wraps a list, or one product."""
     if stream.peek() == "[":
         for _ in stream.members("[", "]"):
             stream.peek()
@@ -127,7 +131,7 @@ def _within(source: Source, stream: _Stream, depth: int) -> Iterator[Found]:
 
 
 def _unwrapped(source: Source, line: int, members: dict[str, Found]) -> list[Found]:
-    """The products of an object: itself, a list under some other name, or its members keyed by id."""
+    """Find the products in an object. It may be one itself, hold a list of them, or map ids to them."""
     found: list[Found] = []
     if not _is_product(source, _values(members)):
         for name, (at, value) in members.items():
@@ -147,13 +151,13 @@ def _is_product(source: Source, value: object) -> bool:
 
 
 def _flat(value: object) -> dict[str, str]:
-    """An object as cells: nested names are joined by ".", and the members of a list by "|"."""
+    """Flatten an object into cells. Nested names are joined by ".", and the members of a list by "|"."""
     cells: dict[str, list[str]] = {}
 
     def add(name: str, value: object, depth: int) -> None:
         if isinstance(value, dict) and depth < 4:
             amount, divisor = value.get("amount"), value.get("divisor")
-            if isinstance(amount, Decimal) and divisor in (10, 100, 1000):  # money in Etsy's API
+            if isinstance(amount, Decimal) and divisor in (10, 100, 1000):  # Etsy's API writes money in this way.
                 value = value | {"amount": amount / divisor}
             for inner, member in value.items():
                 add(f"{name}.{inner}" if name else inner, member, depth + 1)

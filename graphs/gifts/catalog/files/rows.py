@@ -1,4 +1,4 @@
-"""What the readers of each kind of file share."""
+"""The types, limits and header detection that the readers of all file formats share."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -29,7 +29,7 @@ class Row(NamedTuple):
 
 @dataclass
 class Source:
-    """A file being read, and what has been learnt of it."""
+    """The file that is being read, and what has been found out about it so far."""
 
     path: Path
     settings: StoreSettings | None
@@ -41,7 +41,7 @@ class Source:
         return InvalidInput(f"{self.path}, line {line}: {problem}" if line else f"{self.path} {problem}")
 
     def adopt(self, layout: Layout, line: int) -> None:
-        """Take a layout as the file's own, or say why it cannot be."""
+        """Accept a layout for this file, or raise InvalidInput if its columns cannot be used."""
         if layout.fault:
             raise self.error(layout.fault, line)
         if layout.missing:
@@ -55,7 +55,7 @@ class Source:
 
 
 def best_header(source: Source, rows: Iterable[Cells]) -> tuple[int, Layout] | None:
-    """The row most like a header, and its line: titles and notes may stand above it."""
+    """Find the row that looks most like a header, and its line number. Titles and notes may come before it."""
     layouts = ((line, layout_of(cells[:MAX_COLUMNS], source.settings)) for line, cells in islice(rows, HEADER_ROWS))
     return max(layouts, key=lambda found: header_score(found[1]), default=None)
 
@@ -65,7 +65,7 @@ def header_score(layout: Layout) -> tuple[int, int, bool]:
 
 
 def named_rows(source: Source, records: Iterable[tuple[int, Mapping[str, str]]]) -> Iterator[Row]:
-    """Rows from records that each name their own fields, as in XML and JSON."""
+    """Convert records that name their own fields, as in XML and JSON, into rows."""
     layouts: dict[tuple[str, ...], Layout] = {}
     names: dict[str, None] = {}
     first = 0
@@ -83,7 +83,7 @@ def named_rows(source: Source, records: Iterable[tuple[int, Mapping[str, str]]])
 
 
 def number_cell(number: Decimal) -> str:
-    """A typed number as text that no one can take for a number with a thousands mark."""
+    """Write a number as text that cannot be mistaken for thousands, so 1.299 becomes "1.2990"."""
     if not number.is_finite() or abs(number.adjusted()) > 40:
         return str(number)
     text = f"{number:f}"

@@ -1,4 +1,4 @@
-"""Excel workbooks."""
+"""Reads Excel workbooks."""
 
 import re
 import warnings
@@ -37,18 +37,19 @@ def workbook_rows(source: Source) -> Iterator[Row]:
     with source.path.open("rb") as file:
         try:
             _check_archive(source, file)
-            with warnings.catch_warnings(action="ignore"):  # of styles and extensions, which are not used
+            # The warnings are about styles and extensions, which we do not use.
+            with warnings.catch_warnings(action="ignore"):
                 book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
             yield from _first_product_sheet(source, [s for s in book.worksheets if s.sheet_state == "visible"])
         except InvalidInput:
             raise
-        except Exception as error:  # openpyxl has no error of its own for a damaged file
+        except Exception as error:  # openpyxl has no specific exception for a damaged file.
             raise source.error(f"is not a readable workbook ({quoted(str(error))}). Save it as XLSX or CSV.") from None
 
 
 def _check_archive(source: Source, file: IO[bytes]) -> None:
     with zipfile.ZipFile(file) as archive:
-        parts = archive.infolist()  # zipfile never unpacks more of a part than its declared size
+        parts = archive.infolist()  # These sizes can be trusted, since zipfile never unpacks more than a part declares.
         if "[Content_Types].xml" not in archive.namelist():
             raise source.error("is an archive but not an XLSX workbook. Unpack it, or save it as XLSX or CSV.")
         if sum(part.file_size for part in parts) > MAX_FILE_BYTES or len(parts) > 20_000 or any(map(_swells, parts)):
@@ -68,7 +69,7 @@ def _swells(part: zipfile.ZipInfo) -> bool:
 
 
 def _has_endless_row(content: IO[bytes]) -> bool:
-    """openpyxl holds a whole row, or a whole shared string, in memory."""
+    """Detect an oversized row or shared string, which openpyxl would load into memory whole."""
     size = 0
     while size <= MAX_RECORD and (chunk := content.read(1 << 20)):
         size = 0 if b"row>" in chunk or b"si>" in chunk else size + len(chunk)
@@ -87,7 +88,7 @@ def _has_doctype(content: IO[bytes]) -> bool:
     except StopIteration as end:
         return bool(end.value)
     except expat.ExpatError:
-        pass  # a picture, say
+        pass  # This part is not XML. It may be a picture.
     return False
 
 
@@ -107,7 +108,7 @@ def _first_product_sheet(source: Source, sheets: list[Any]) -> Iterator[Row]:
 
 
 def _cells(sheet: Any) -> Iterator[Cells]:
-    sheet.reset_dimensions()  # some writers declare a size that cuts the sheet short
+    sheet.reset_dimensions()  # Some programs declare a sheet size that would cut off rows.
     for line, row in enumerate(islice(sheet.iter_rows(), _LAST_ROW), 1):
         cells = [_text(cell) for cell in row]
         if any(map(str.strip, cells)):
@@ -120,7 +121,7 @@ def _text(cell: Any) -> str:
         return ""
     if isinstance(value, bool) or not isinstance(value, int | float):
         return str(value).replace("_x000D_", "").removesuffix(" 00:00:00")
-    # Excel shows 15 digits; the rest is the noise of binary fractions.
+    # Excel shows 15 digits. Anything beyond them is floating-point noise.
     number = Decimal(value if isinstance(value, int) else f"{value:.15g}")
     return f"{number_cell(number)} {_unit(cell.number_format)}".strip()
 
