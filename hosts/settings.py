@@ -1,4 +1,4 @@
-"""The settings: a file, then the environment, then a spec, each overriding the last."""
+"""Loads the settings. The environment overrides the settings file, and an evaluation's spec overrides both."""
 
 import os
 import re
@@ -10,10 +10,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from phasegate.core.errors import InvalidInput
 from phasegate.core.text import MAX_NAME, redact
-from phasegate.graphs.gifts.settings import GiftSettings
-from phasegate.graphs.refunds.settings import RefundSettings
 from phasegate.hosts.settings_file import read_yaml
 from phasegate.hosts.settings_keys import tidy
+from phasegate.hosts.shipped import SHIPPED, WorkflowSettings
 
 DEFAULT_FILE = Path("phasegate.yaml")
 
@@ -47,15 +46,18 @@ class ModelSettings(Section):
     price: PriceSettings | None = None
 
 
-class Settings(Section):
+class EngineSettings(Section):
     db: str = Field(default="sqlite:///phasegate.db", repr=False)
-    db_schema: str | None = Field(default=None, alias="schema")  # Pydantic has a method called `schema`
+    # Pydantic's models already have a method called `schema`.
+    db_schema: str | None = Field(default=None, alias="schema")
     app: str | None = None
     lease_seconds: Number = Field(default=15, ge=0.1, le=86_400)
     pool_size: Annotated[int, BeforeValidator(_not_a_flag)] = Field(default=10, ge=1, le=1_000)
     model: ModelSettings = ModelSettings()
-    gifts: GiftSettings = GiftSettings()
-    refunds: RefundSettings = RefundSettings()
+
+
+class Settings(WorkflowSettings, EngineSettings):
+    """All of the settings: the engine's own, followed by a section for each shipped workflow."""
 
 
 def load_settings(
@@ -71,7 +73,7 @@ def load_settings(
     elif spec is not None:
         layers.append((str(spec), _from_file(Path(spec))))
     settings, merged = Settings(), Layer()
-    for source, layer in layers:  # validated after each, so that an error names the source at fault
+    for source, layer in layers:  # Validate after each layer, so that an error names the source that caused it.
         if layer:
             merged = _merge(merged, layer)
             settings = _validate(source, merged)
@@ -79,7 +81,7 @@ def load_settings(
 
 
 def variable(name: str) -> str | None:
-    """A variable of the environment. An empty one is unset."""
+    """Read an environment variable. An empty one counts as unset."""
     return os.environ.get(name, "").strip() or None
 
 
@@ -108,7 +110,7 @@ def _checked(source: str, content: object) -> Layer:
 
 
 def _anchor_paths(layer: Layer, folder: Path) -> None:
-    """Make a file's paths mean the same from any working folder."""
+    """Resolve relative paths against the settings file's folder, so that they work from any working folder."""
 
     def anchored(path: str) -> str:
         return str(folder / os.path.expanduser(path))  # noqa: PTH111
@@ -117,18 +119,16 @@ def _anchor_paths(layer: Layer, folder: Path) -> None:
         if isinstance(section, dict) and isinstance(section.get(key), str) and section[key]:
             section[key] = anchored(section[key])
 
-    match layer.get("gifts"):
-        case {"stores": [*stores]}:
-            for store in stores:
-                anchor(store, "file")
-    anchor(layer.get("refunds"), "shop")
+    for name, shipped in SHIPPED.items():
+        for section, key in shipped.file_settings(layer.get(name)):
+            anchor(section, key)
     if found := re.fullmatch(r"(sqlite(?:\+\w+)?:///)(?!:memory:|/)(.+)", str(layer.get("db")).strip()):
         escaped = str(folder).replace("%", "%25").replace("?", "%3F")
         layer["db"] = found[1] + str(Path(escaped) / found[2])
 
 
 def _merge(under: Layer, over: Layer) -> Layer:
-    """Sections merge key by key. A list replaces the one beneath it."""
+    """Merge sections key by key. A list in `over` replaces the one in `under`."""
     merged = dict(under)
     for key, value in over.items():
         both = isinstance(value, dict) and isinstance(under.get(key), dict)

@@ -1,4 +1,4 @@
-"""Playing a suite under each spec, beside a model that does nothing."""
+"""Runs a suite under each spec (a set of settings to compare), and under a baseline model that does nothing."""
 
 import json
 import platform
@@ -20,6 +20,7 @@ from phasegate.hosts.evaluation.cases import Suite
 from phasegate.hosts.evaluation.report import Json, summarise
 from phasegate.hosts.evaluation.runner import Attempt, Runner, open_runner
 from phasegate.hosts.settings import ModelSettings, PriceSettings, Settings
+from phasegate.hosts.shipped import SHIPPED
 
 BASELINE = "do-nothing"
 _PACKAGES = ("phasegate", "langgraph", "langchain-core", "langchain-openai")
@@ -33,7 +34,7 @@ class Spec:
 
 
 class IdleModel(BaseChatModel):
-    """It chats, and calls nothing."""
+    """The baseline model, which chats and never calls a tool."""
 
     model_name: str = BASELINE
 
@@ -57,14 +58,14 @@ async def compare(
     folder: Path | None = None,
     progress: Callable[[Spec, Attempt], object] = lambda spec, attempt: None,
 ) -> Json:
-    """The report. In `folder` it is kept as report.json, beside a trace of each attempt."""
+    """Run the suite and return the report. With `folder`, also save it as report.json with each attempt's trace."""
     async with AsyncExitStack() as stack:
         runners = [await stack.enter_async_context(open_runner(suite, spec.settings)) for spec in specs]
         if folder is not None:
             _prepare(folder)
         attempts: list[list[Attempt]] = [[] for _ in specs]
         for repeat in range(1, repeats + 1):
-            for case in suite.cases:  # the specs take turns, so that a slow minute at a provider falls on each
+            for case in suite.cases:  # The specs take turns, so that a slow minute at a provider affects them equally.
                 for number, (spec, runner) in enumerate(zip(specs, runners, strict=True)):
                     trace = folder and folder / f"spec-{number + 1}" / f"{case.id}.{repeat}.json"
                     attempts[number].append(await runner.play(case, spec.model, fallbacks=fallbacks, trace=trace))
@@ -94,10 +95,8 @@ async def _do_nothing(suite: Suite, runner: Runner) -> list[Attempt]:
 
 
 def _describe(spec: Spec, suite: Suite) -> Json:
-    used = spec.settings.model_dump(mode="json", include={"model", suite.workflow})
-    used[suite.workflow].pop("payments", None)
-    if suite.sample:
-        used[suite.workflow].pop("shop" if suite.workflow == "refunds" else "stores")
+    unused: dict[str, set[str]] = {suite.workflow: SHIPPED[suite.workflow].unused_settings(sample=suite.sample)}
+    used = spec.settings.model_dump(mode="json", include={"model", suite.workflow}, exclude=unused)
     return {"name": spec.name, "settings": used}
 
 
@@ -111,7 +110,7 @@ def _versions(suite: Suite, runner: Runner) -> Json:
 
 
 def _prepare(folder: Path) -> None:
-    """Before any model is paid, and never over an earlier report."""
+    """Check the output folder before any model call costs money, and refuse to overwrite an earlier report."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         if any(folder.iterdir()):

@@ -19,7 +19,7 @@ _SYNONYMS = {"image": "image_url", "link": "url", "name": "title", "categories":
 
 
 class StoreSettings(BaseModel):
-    """A catalogue file, and what to use where the file is silent."""
+    """Names a store's catalogue file, and supplies the values that the file does not state."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -32,6 +32,7 @@ class StoreSettings(BaseModel):
     delivery_days: int | None = Field(default=None, ge=0, le=999)
     columns: dict[str, str] = Field(default_factory=dict, description="The file's heading for each field.")
     decimal_mark: Literal[".", ","] | None = Field(default=None, description="Settles prices such as 1.299.")
+    encoding: str | None = Field(default=None, description="The file's encoding, such as cp1252. Detected if unset.")
 
     @field_validator("currency")
     @classmethod
@@ -39,6 +40,16 @@ class StoreSettings(BaseModel):
         if code is not None and code.upper() not in CODES:
             raise ValueError(f"{code!r} is not a currency code. Write one such as USD or EUR")
         return code and code.upper()
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str | None) -> str | None:
+        if name is not None:
+            try:
+                "\n".encode(name).decode(name, "replace")  # This also refuses codecs that are not for text files.
+            except (LookupError, ValueError):
+                raise ValueError(f"{name!r} is not an encoding. Write one such as utf-8, cp1252 or cp932") from None
+        return name
 
     @field_validator("url", "image")
     @classmethod
@@ -57,7 +68,8 @@ class StoreSettings(BaseModel):
         listed = [] if value is None else re.split(r"[,|\s]+", value.strip()) if isinstance(value, str) else value
         if not isinstance(listed, list | tuple | set):
             return listed
-        codes = ["NO" if code is False else str(code).upper() for code in listed]  # YAML reads Norway as false
+        # YAML reads NO, the code for Norway, as false.
+        codes = ["NO" if code is False else str(code).upper() for code in listed]
         for code in codes:
             if not re.fullmatch("[A-Z]{2}", code):
                 raise ValueError(f"{code!r} is not a country code. Write two letters, such as US or FR")

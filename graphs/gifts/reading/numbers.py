@@ -4,17 +4,19 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
+
+from text_to_num import text2num  # type: ignore[import-untyped]
 
 from phasegate.graphs.gifts.reading.vocabulary import split, table
 
 
 @dataclass(frozen=True)
 class Number:
-    value: Decimal | None  # None for what has no one reading, such as "1,2,3" or "two fifty"
+    value: Decimal | None  # This is None for an ambiguous number, such as "1,2,3" or "two fifty".
     start: int
     end: int
-    scale: int = 1  # what its last word multiplies by: 1000 in "2k"
+    scale: int = 1  # The multiplier of its last word, such as 1000 in "2k".
     in_words: bool = False
 
 
@@ -27,9 +29,10 @@ _PIECE = re.compile(
 )
 _GROUPED = re.compile(r"([1-9][0-9]{0,2}([.,' ])(?:[0-9]{2,3}\2)*[0-9]{3})(?:(?!\2)[.,]([0-9]{1,2}))?")
 _PLAIN = re.compile(r"([0-9]+)(?:[.,]([0-9]{1,2}))?")
+_LANGUAGES = ("en", "fr", "it", "pt")  # text2num has no Japanese, so `_parse_kanji` reads that.
 _CONJUNCTIONS = (" and ", " et ", " e ", "-et-")
-_ALSO_WORDS = ("un", "une", "uno", "una", "um", "uma", "sei")  # articles and the like
-_ONLY_SCALES = ("k", "grand")  # never a number by themselves
+_ALSO_WORDS = ("un", "une", "uno", "una", "um", "uma", "sei")  # These are also ordinary words.
+_ONLY_SCALES = ("k", "grand")  # These multiply a number, but are not one by themselves.
 _LONGEST = 24
 _ONE = Decimal(1)
 
@@ -44,7 +47,7 @@ def find_numbers(folded: str) -> list[Number]:
 
 
 def parse_digits(digits: str) -> Decimal | None:
-    """Three digits after a separator are thousands and one or two are decimals, in any of the five languages."""
+    """Parse digits in any of the five languages. Three after a separator are thousands, and one or two are decimals."""
     if len(digits) > _LONGEST:
         return None
     if grouped := _GROUPED.fullmatch(digits):
@@ -63,17 +66,17 @@ def _pieces(folded: str) -> Iterator[Number]:
         elif found["digits"]:
             yield Number(parse_digits(word), start, end)
         else:
-            value = _word_values().get(word) or _parse_italian(word)
+            value = _word_value(word)
             multiplies = last_end in (start, start - 1) or folded[max(0, start - 3) : start] in (" a ", "a ")
             if value is None or (word in _ONLY_SCALES and not multiplies):
                 continue
-            is_scale = value in (100, 1_000, 1_000_000)
+            is_scale = value in (100, 1_000, 10**6, 10**9)
             yield Number(Decimal(value), start, end, value if is_scale else 1, in_words=True)
         last_end = end
 
 
 def _join(folded: str, pieces: list[Number], index: int) -> tuple[Number, int]:
-    """The number that starts at this piece, as in "two hundred and five", and the index of the piece after it."""
+    """Combine pieces into one number, as in "two hundred and five". Also return the index of the next unused piece."""
     first = last = pieces[index]
     if first.value is None:
         return first, index + 1
@@ -99,48 +102,49 @@ def _join(folded: str, pieces: list[Number], index: int) -> tuple[Number, int]:
 
 
 def _room(piece: Number) -> int:
-    """What may be added to a number that ends in this piece is less than this."""
+    """A following word can be added to this piece only if it is below the result: 10 after "twenty", for example."""
     value = int(piece.value or 0)
     if not piece.in_words:
         return 0
-    if value in (60, 80):  # soixante-quinze
+    if value in (60, 80):  # French counts up to 19 after these, as in "soixante-quinze".
         return 20
     return next((size for size in (1_000, 100, 10) if value % size == 0), 0)
 
 
 def _starts_anew(pieces: list[Number], index: int, room: int) -> bool:
-    """Whether this is the "two" of "between one hundred and two hundred"."""
+    """Whether this piece starts a new number, like the "two" in "between one hundred and two hundred"."""
     following = pieces[index + 1 : index + 2]
     return any(piece.scale == room and piece.start == pieces[index].end + 1 for piece in following)
 
 
-@cache
-def _word_values() -> dict[str, int]:
-    return {word: int(value) for value, words in table("numbers")["words"].items() for word in split(words)}
-
-
-@cache
-def _italian_parts() -> dict[str, int]:
-    return {part: int(value) for value, parts in table("numbers")["italian"].items() for part in split(parts)}
-
-
-@cache
-def _italian_part() -> re.Pattern[str]:
-    return re.compile("|".join(sorted(_italian_parts(), key=len, reverse=True)))
-
-
-def _parse_italian(word: str) -> int | None:
-    """Italian writes a number as one word: "duecentocinquanta"."""
-    parts = _italian_part().findall(word)
-    if len(word) > 2 * _LONGEST or "".join(parts) != word:
+@lru_cache(maxsize=10_000)
+def _word_value(word: str) -> int | None:
+    """The value of one word. `_join` puts words together, since text2num cannot mix them with digits as in "2 mil"."""
+    if word in _extra_words():
+        return _extra_words()[word]
+    if len(word) > 2 * _LONGEST:
         return None
-    total = group = 0
-    for value in map(_italian_parts().__getitem__, parts):
-        if value == 1_000:
-            total, group = (group or 1) * value, 0
-        else:
-            group = (group or 1) * value if value == 100 else group + value
-    return total + group
+    for language in _LANGUAGES:
+        if value := _text2num(word, language):
+            # text2num ignores a plural ending, but "the blue ones" and "hundreds" state no amount.
+            is_plural = language in ("en", "fr") and word.endswith("s") and _text2num(word[:-1], language)
+            return None if is_plural else value
+    return None
+
+
+def _text2num(word: str, language: str) -> int | None:
+    try:
+        return int(text2num(word, language))
+    except ValueError:
+        return None
+
+
+@cache
+def _extra_words() -> dict[str, int | None]:
+    """Map the words that text2num does not know to their values, and those that it mistakes for numbers to None."""
+    numbers = table("numbers")
+    known = {word: int(value) for value, words in numbers["words"].items() for word in split(words)}
+    return {**known, **dict.fromkeys(split(numbers["not_numbers"]))}
 
 
 def _parse_kanji(word: str) -> Decimal | None:
