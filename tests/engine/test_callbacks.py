@@ -12,12 +12,22 @@ from functools import partial
 from typing import Literal
 
 import anyio.from_thread
+import httpx2
 import pytest
+from fastapi import FastAPI
+from mcp import Client
+from mcp.client.streamable_http import streamable_http_client
+from mcp.server.auth.provider import AccessToken
+from mcp.server.auth.settings import AuthSettings
 
 from phasegate import BlockingEngine, Call, Context, Engine, Limits, Receipt, Results, Status, Workflow, tool
 from phasegate.errors import Incompatible, InvalidInput
+from phasegate.http import router
+from phasegate.mcp import server
 from phasegate.testing import Harness, ScriptedModel
+from tests.support.cli import phasegate
 from tests.support.flows import ANA, BOSS, OPS, Bank, Claim, Payout, echo, library, payouts, search
+from tests.support.web import client, serving
 
 
 def as_sync(function):
@@ -421,3 +431,57 @@ async def test_a_sync_function_runs_off_the_event_loop_and_sees_the_callers_cont
 
 async def test_a_sync_function_can_still_call_back_into_the_event_loop_through_anyio():
     assert await reply_of(lambda ctx: anyio.from_thread.run(as_async(lambda: "Hello."))) == "Hello."
+
+
+# What the hosts are given
+
+
+@both_forms
+async def test_the_routers_caller_is_awaited_and_must_give_a_caller(form):
+    def sign_in():
+        return given.pop(0)
+
+    async def async_sign_in():
+        return sign_in()
+
+    app, given = FastAPI(), [ANA, "ana"]
+    async with Harness(echo()) as engine:
+        app.include_router(router(engine, caller=sign_in if form is as_sync else async_sign_in))
+        start = partial(client(app, ANA).post, "/runs", json={"workflow": "echo", "text": "bye"})
+        await start()
+        with pytest.raises(TypeError, match="must give a Caller"):
+            await start()
+        assert [run.caller_id for run in await engine.list(caller=OPS)] == ["ana"]
+
+
+class AnyToken:
+    async def verify_token(self, token):
+        return AccessToken(token=token, client_id=token, scopes=[])
+
+
+@both_forms
+async def test_the_mcp_servers_caller_is_awaited_and_must_give_a_caller(form):
+    given = [ANA, "ana"]
+    auth = AuthSettings.model_validate({"issuer_url": "http://127.0.0.1", "resource_server_url": None})
+    options = {"caller": form(lambda token: given.pop(0)), "token_verifier": AnyToken(), "auth": auth}
+    async with (
+        Harness(echo()) as engine,
+        serving(server(engine, "echo", description="Take a note.", **options).streamable_http_app()) as url,
+        httpx2.AsyncClient(headers={"Authorization": "Bearer ana"}, trust_env=False) as http,
+    ):
+        async with Client(streamable_http_client(f"{url}/mcp", http_client=http)) as mcp:
+            results = [await mcp.call_tool("run_echo_workflow", {"userGoal": "bye"}) for _ in range(2)]
+        assert [result.is_error for result in results] == [False, True]
+        assert [run.caller_id for run in await engine.list(caller=OPS)] == ["ana"]
+
+
+def test_the_command_lines_app_may_be_an_async_function(sqlite_url, tmp_path, monkeypatch):
+    (tmp_path / "async_service.py").write_text(
+        "from phasegate import Engine\n"
+        "from tests.support.flows import echo\n"
+        f"async def make(): return Engine({sqlite_url!r}, [echo()])\n"
+    )
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("PHASEGATE_APP", "async_service:make")
+    assert phasegate("run", "echo", "bye", "--json").json["status"] == "completed"
