@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import deque
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Collection, Iterator, Mapping, Set
 from datetime import datetime, time
 from enum import Enum
 from functools import lru_cache
@@ -10,7 +10,7 @@ from itertools import combinations
 from types import UnionType
 from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 
-from pydantic import BaseModel, PlainSerializer, Secret, SecretBytes, SecretStr, TypeAdapter, WrapSerializer
+from pydantic import BaseModel, PlainSerializer, RootModel, Secret, SecretBytes, SecretStr, TypeAdapter, WrapSerializer
 
 from phasegate.core.jsontext import dumps
 
@@ -45,7 +45,9 @@ def first_change(before: Any, after: Any, path: str) -> str | None:
 def is_coercion(model: type[BaseModel], name: str, before: object, after: object) -> bool:
     """Whether a field only took its declared type, as when code assigns 5 to a float or a dict to a model."""
     try:
-        return first_change(_bare_type(model, name).validate_python(before, strict=False), after, name) is None
+        coerced = _bare_type(model, name).validate_python(before, strict=False)
+        coerced = coerced.value if isinstance(coerced, Enum) and model.model_config.get("use_enum_values") else coerced
+        return first_change(coerced, after, name) is None and _model_classes(before) <= _model_classes(after)
     except Exception:
         return False
 
@@ -148,10 +150,57 @@ def _bare_type(model: type[BaseModel], name: str) -> TypeAdapter[Any]:
     return TypeAdapter(get_type_hints(holder)[name])
 
 
-def agree(old: Any, new: Any) -> bool:
-    """Whether two JSON values are equal in all the keys that both have. A set may be stored in any order."""
+def reads_the_same(old: Any, value: Any, new: Any, alternatives: Collection[type[BaseModel]]) -> bool:
+    """Whether stored JSON still means what it did, now that today's code loads it as `value` and dumps that as `new`.
+
+    Fields may have been added with defaults, and a set may come out in another order. `alternatives` are the models
+    in unions: if one of them fits the old JSON exactly, the value has probably been read as the wrong class.
+    """
+
+    def same(old: Any, value: Any, new: Any) -> bool:
+        return reads_the_same(old, value, new, alternatives)
+
+    if dumps(old) == dumps(new):
+        return True
+    value = value.root if isinstance(value, RootModel) else value
     if isinstance(old, dict) and isinstance(new, dict):
-        return all(agree(old[key], new[key]) for key in old.keys() & new.keys())
-    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        return all(map(agree, old, new)) or all(map(agree, sorted(old, key=dumps), sorted(new, key=dumps)))
-    return bool(old == new)
+        if isinstance(value, Mapping):
+            parts = dict(zip(new, value.values(), strict=False))
+            return old.keys() == new.keys() and all(same(old[key], parts.get(key), new[key]) for key in old)
+        if (added := new.keys() - old.keys()) and not dataclasses.is_dataclass(value):
+            is_default = isinstance(value, BaseModel) and not added & value.model_fields_set
+            if not is_default or (type(value) in alternatives and any(_fits_exactly(old, m) for m in alternatives)):
+                return False
+        return all(same(old[key], getattr(value, key, None), new[key]) for key in old.keys() & new.keys())
+    if not (isinstance(old, list) and isinstance(new, list) and len(old) == len(new)):
+        return bool(old == new)
+    members = value if isinstance(value, Collection) and len(value) == len(new) else new
+    if isinstance(value, Set):
+        unmatched = {*map(dumps, new)} - {*map(dumps, old)}
+        pairs = (pair for pair in zip(members, new, strict=True) if dumps(pair[1]) in unmatched)
+        return all(any(same(each, *pair) for each in old) for pair in pairs)
+    return all(map(same, old, members, new))
+
+
+def models_in_unions(hint: Any, seen: Set[type] = frozenset()) -> Iterator[type[BaseModel]]:
+    if _is_model(hint) and hint not in seen:
+        for field in hint.model_fields.values():
+            yield from models_in_unions(field.annotation, seen | {hint})
+    for argument in get_args(hint):
+        if get_origin(hint) in (Union, UnionType) and _is_model(argument):
+            yield argument
+        yield from models_in_unions(argument, seen)
+
+
+def _fits_exactly(data: dict[str, Any], model: type[BaseModel]) -> bool:
+    try:
+        return model.model_fields.keys() == data.keys() and bool(
+            model.model_validate(data, by_name=True, by_alias=False)
+        )
+    except Exception:
+        return False
+
+
+def _model_classes(value: object) -> set[type]:
+    own = {_class_of(value)} if isinstance(value, BaseModel) else set()
+    return own.union(*map(_model_classes, (_parts(value) or {}).values()))

@@ -211,6 +211,8 @@ class Decide(Explained):
             amended, data = codec.store(codec.read(at.state | {field: self.amend}, names_first=True), [field])
             requested = codec.load_field(field, self.approval.payload, at.state)
             is_same = first_change(requested, getattr(amended, field), field) is None
+            if is_same and self.amend != self.approval.payload:  # a misspelt field must not approve the original
+                codec.read(data | {field: self.amend}, names_first=True, extra="forbid")
             return {} if is_same else {"status": "amended", "amendment": _storable(data[field])}
         except ValueError as error:
             raise InvalidInput(f"The amendment is not valid ({error}). Give the whole payload.") from None

@@ -188,7 +188,7 @@ class Driver:
         run = notice.run
         try:
             async with asyncio.timeout(NOTIFY_SECONDS):
-                await calling.invoke(self.notify, run)
+                calling.require_ran(self.notify, await calling.invoke(self.notify, run))
             await notices.delivered(self.leases.db, notice)
         except Exception as error:
             log.warning("The host was not told about run %s: %s", run.id, explain(error), extra={"run_id": run.id})

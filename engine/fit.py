@@ -10,7 +10,6 @@ from typing import Any
 from phasegate.checkpoints.runs import Row
 from phasegate.checkpoints.snapshot import Snapshot
 from phasegate.core.errors import Incompatible
-from phasegate.core.fidelity import agree
 from phasegate.core.jsontext import jsonable
 from phasegate.core.text import explain
 from phasegate.nodes import calling
@@ -87,10 +86,8 @@ def _misfits(blueprint: Blueprint, snapshot: Snapshot, found: Fit) -> Iterator[s
         if snapshot.in_flight and snapshot.unsettled:
             if (write := phase.traits.write) is None:
                 yield f"it has a write in flight, and {phase.name!r} is not an effect"
-            elif not found.upgraded and not agree(found.state.get(write.of), kept.get(write.of)):
-                yield f"it has a write in flight, and a validator would now change state.{write.of}"
             else:
-                codec.load_field(write.of, snapshot.unsettled.payload, found.state)
+                codec.load_field(write.of, snapshot.unsettled.payload, found.state, unchanged=True)
     except ValueError as error:
         yield f"its state is not valid ({error})"
     for request in snapshot.requests:

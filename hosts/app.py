@@ -13,7 +13,7 @@ from phasegate.checkpoints.database import Database
 from phasegate.core.errors import InvalidInput
 from phasegate.core.text import MAX_NAME, did_you_mean, listed
 from phasegate.engine.blocking import BlockingEngine
-from phasegate.engine.engine import Engine
+from phasegate.engine.engine import Engine, runtime_of
 from phasegate.engine.workflow import Workflow
 from phasegate.hosts.importing import explained, import_object
 from phasegate.hosts.model import chat_model, prices
@@ -54,7 +54,7 @@ async def open_engine(
     async with AsyncExitStack() as stack:
         if settings.app:
             engine = host_engine(settings.app)
-            await _create_tables(engine._db)
+            await _create_tables(runtime_of(engine).db)
         else:
             flows = workflows(settings, only)
             database(settings)  # Reject a bad URL or schema before any deps create their tables.
@@ -74,7 +74,7 @@ async def open_engine(
 async def open_existing(settings: Settings) -> AsyncIterator[Engine | None]:
     """Open an Engine for reading runs, or yield None if the database has never been used. This creates nothing."""
     engine = host_engine(settings.app) if settings.app else _shipped_engine(settings, [], {})
-    if await is_unused(engine._db):
+    if await is_unused(runtime_of(engine).db):
         yield None
     else:
         async with engine:
@@ -83,7 +83,7 @@ async def open_existing(settings: Settings) -> AsyncIterator[Engine | None]:
 
 def database(settings: Settings) -> Database:
     """Return the database that holds the runs. It connects on first use, and the caller must close it."""
-    return host_engine(settings.app)._db if settings.app else Database(settings.db, settings.db_schema)
+    return runtime_of(host_engine(settings.app)).db if settings.app else Database(settings.db, settings.db_schema)
 
 
 async def is_unused(db: Database) -> bool:
@@ -103,7 +103,7 @@ def host_engine(target: str) -> Engine:
         if callable(found):
             found = _awaited(found())
         if isinstance(found, BlockingEngine):
-            found = _awaited(found._make())
+            found = _awaited(found._make())  # private, since users have no need of it
     if not isinstance(found, Engine):
         raise InvalidInput(
             f"`app` must name an Engine, a BlockingEngine or a function that returns one, and {target} gives "

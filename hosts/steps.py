@@ -6,8 +6,7 @@ from pydantic import BaseModel
 
 from phasegate.core.caller import Caller
 from phasegate.core.run import Run, Status
-from phasegate.engine.workflow import Workflow
-from phasegate.nodes.going_back import is_closed
+from phasegate.engine.workflow import Workflow, blueprint_of
 from phasegate.nodes.proof import gaps
 
 
@@ -18,12 +17,12 @@ class Step(BaseModel):
 
 
 def labels(workflow: Workflow[Any, Any]) -> list[str]:
-    return list(dict.fromkeys(phase.label for phase in workflow._blueprint.phases.values() if phase.label))
+    return list(dict.fromkeys(phase.label for phase in blueprint_of(workflow).phases.values() if phase.label))
 
 
 def steps(workflow: Workflow[Any, Any], run: Run, caller: Caller) -> list[Step]:
-    blueprint, ways_back = workflow._blueprint, dict[str | None, str]()
-    is_over = run.status is Status.CANCELLED or (is_closed(blueprint, run.phase) and not caller.is_operator)
+    blueprint, ways_back = blueprint_of(workflow), dict[str | None, str]()
+    is_over = run.status is Status.CANCELLED or (blueprint.is_closed(run.phase) and not caller.is_operator)
     if not is_over and all(operation.settled for operation in run.operations):
         for place, name in enumerate(run.visited):
             if name in blueprint.phases and not any(gaps(blueprint, name, completed=run.visited[:place])):

@@ -12,7 +12,7 @@ from typing import Self
 from phasegate.checkpoints import queue_tables
 from phasegate.core.errors import InvalidInput
 from phasegate.core.text import explain, listed
-from phasegate.engine.engine import Engine
+from phasegate.engine.engine import Engine, runtime_of
 
 MAX_CONCURRENCY = 1_000
 SWEEP_SECONDS = 0.5  # How often to look for due runs when that is only a backup for the queue.
@@ -44,7 +44,7 @@ class Worker:
     def __init__(self, engine: Engine, *, concurrency: int = 10) -> None:
         if not 1 <= concurrency <= MAX_CONCURRENCY:
             raise InvalidInput(f"The concurrency must be from 1 to {MAX_CONCURRENCY:,}.")
-        self._engine, self._concurrency = engine, concurrency
+        self._engine, self._runtime, self._concurrency = engine, runtime_of(engine), concurrency
         self._loops: list[asyncio.Task[None]] = []
         self._in_hand: dict[tuple[str | None, str], asyncio.Task[None]] = {}
         self._last_job: tuple[datetime | None, float] = (None, 0)
@@ -64,13 +64,13 @@ class Worker:
             if self._without_queue is None:
                 from phasegate.hosts.jobs import Jobs
 
-                jobs = Jobs(engine._intake.queue, engine.workflows.values(), self._wake)
+                jobs = Jobs(self._runtime.queue, engine.workflows.values(), self._wake)
                 self._repeat("take jobs", jobs.serve, 1)
                 self._repeat("retry stalled jobs", jobs.retry_stalled, 10)
             else:
                 log.info("%s. This worker polls with tick().", self._without_queue)
             self._repeat("look for due runs", self._sweep, POLL_SECONDS if self._without_queue else SWEEP_SECONDS)
-            self._repeat("deliver notices", engine._sweep.do_chores, 1)
+            self._repeat("deliver notices", self._runtime.sweep.do_chores, 1)
             self._stack = stack.pop_all()
         return self
 
@@ -91,7 +91,7 @@ class Worker:
         async with self:
             log.info("Working on %s, %d runs at a time.", listed(self._engine.workflows), self._concurrency)
             await stop.wait()
-            self._engine._driver.draining = True
+            self._runtime.driver.draining = True
             log.info("Stopping, once the steps in progress have finished.")
 
     async def _stop(self) -> None:
@@ -101,9 +101,9 @@ class Worker:
         await asyncio.gather(*tasks, return_exceptions=True)
 
     async def _why_no_queue(self) -> str | None:
-        if not self._engine._db.is_postgres:
+        if not self._runtime.db.is_postgres:
             return "SQLite has no queue"
-        return _NO_QUEUE.get(await queue_tables.state(self._engine._db))
+        return _NO_QUEUE.get(await queue_tables.state(self._runtime.db))
 
     def _repeat(self, what: str, work: Callable[[], Awaitable[None]], seconds: float) -> None:
         """Repeat the work in a background task, even if it fails. An outage is logged only once."""
@@ -124,7 +124,7 @@ class Worker:
         self._loops.append(task)
 
     async def _sweep(self) -> None:
-        async with aclosing(self._engine._sweep.due()) as due:
+        async with aclosing(self._runtime.sweep.due()) as due:
             async for row in due:
                 await self._room()
                 if self._is_still_queued(row.due_at):
@@ -150,13 +150,13 @@ class Worker:
 
     async def _take(self, tenant: str | None, run_id: str) -> None:
         try:
-            if (run := await self._engine._sweep.take(tenant, run_id)) is not None:
+            if (run := await self._runtime.sweep.take(tenant, run_id)) is not None:
                 log.info("Run %s is %s, in %s.", run.id, run.status, run.phase, extra={"run_id": run.id})
         except Exception as error:
             log.warning("Run %s will be tried again. %s", run_id, explain(error), extra={"run_id": run_id})
             # Hold on to the run for a while, so that a lasting failure is not repeated at every sweep.
             await asyncio.sleep(2)
-            self._engine._sweep.start_over()
+            self._runtime.sweep.start_over()
 
     async def _room(self) -> None:
         while len(self._in_hand) >= self._concurrency:

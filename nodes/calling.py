@@ -39,6 +39,11 @@ async def invoke(function: Function, *arguments: object) -> Any:
     return await run(partial(function, *arguments), blocking=not is_async(function))
 
 
+def require_ran(function: Function, result: object) -> None:
+    if inspect.isgenerator(result) or inspect.isasyncgen(result):
+        raise WorkflowError(f"`{name_of(function)}` is a generator, so its body never ran. Return instead of yielding.")
+
+
 def require_text(function: Function, result: object) -> str:
     if not isinstance(result, str):
         given = type(result).__name__

@@ -1,6 +1,5 @@
 """What a phase is given when it runs, and how it calls the workflow's own functions."""
 
-import inspect
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Any, NoReturn, TypeVar
@@ -13,10 +12,10 @@ from phasegate.checkpoints.work.unit import UnitOfWork
 from phasegate.core import events
 from phasegate.core.caller import Caller
 from phasegate.core.context import Context
-from phasegate.core.errors import Incompatible, WorkflowError
+from phasegate.core.errors import Incompatible
 from phasegate.core.limits import Limits
 from phasegate.core.run import Approval, Message, Operation
-from phasegate.nodes.calling import Function, Words, is_async, name_of, require_text, with_deps
+from phasegate.nodes.calling import Function, Words, is_async, require_ran, require_text, with_deps
 from phasegate.nodes.chat.ask import ask
 from phasegate.nodes.chat.client import Meter, Models
 
@@ -60,9 +59,8 @@ class StepContext:
             result = await with_deps(self._deps, self.caller, enter, blocking=not is_async(function))
         finally:
             view.is_over = True
-        if not may_yield and (inspect.isgenerator(result) or inspect.isasyncgen(result)):
-            name = name_of(function)
-            raise WorkflowError(f"`{name}` is a generator, so its body never ran. Return instead of yielding.")
+        if not may_yield:
+            require_ran(function, result)
         return result
 
     async def words(self, source: Words) -> str:

@@ -17,6 +17,7 @@ from benchmarks.faults.plan import CALL_SECONDS, LEASE_SECONDS
 from phasegate import Engine, Run
 from phasegate.checkpoints import runs
 from phasegate.checkpoints.commit import Writer
+from phasegate.engine.workflow import blueprint_of
 from phasegate.errors import DatabaseError
 from phasegate.graphs.refunds import Deps, workflow
 from phasegate.graphs.refunds.payments import StripePayments
@@ -44,7 +45,7 @@ async def _work(db_url: str, stripe_url: str, folder: Path, *, looks_up: bool) -
             file.write(f"{run.id} {run.status}\n")
 
     flow = workflow()
-    pay = flow._blueprint.phases["pay"]
+    pay = blueprint_of(flow).phases["pay"]
     pay.timeout, pay.lookup = CALL_SECONDS, pay.lookup if looks_up else None
     async with SqlShop(db_url) as shop:
         deps = Deps(shop, StripePayments(FakeStripe.key, f"{stripe_url}/{os.getpid()}"))

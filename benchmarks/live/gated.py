@@ -9,6 +9,7 @@ from pathlib import Path
 from langchain_core.language_models import BaseChatModel
 
 from benchmarks.live.record import Record
+from phasegate.engine.workflow import blueprint_of
 from phasegate.hosts.evaluation.cases import Suite
 from phasegate.hosts.evaluation.runner import open_runner
 from phasegate.hosts.settings import Settings
@@ -18,8 +19,8 @@ TURN_SECONDS = 3_600  # a small model on a CPU takes up to a minute for one call
 
 async def play(suite: Suite, settings: Settings, model: BaseChatModel, *, fallbacks: bool) -> AsyncIterator[Record]:
     async with open_runner(suite, settings) as runner:
-        blueprint = runner.flow._blueprint
-        vars(runner.flow)["_blueprint"] = replace(blueprint, limits=replace(blueprint.limits, seconds=TURN_SECONDS))
+        blueprint = blueprint_of(runner.flow)
+        runner.flow._proved = replace(blueprint, limits=replace(blueprint.limits, seconds=TURN_SECONDS))
         for case in suite.cases:
             with tempfile.TemporaryDirectory() as folder:
                 attempt = await runner.play(case, model, fallbacks=fallbacks, trace=(trace := Path(folder, "run")))

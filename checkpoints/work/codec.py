@@ -3,11 +3,11 @@
 import logging
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from phasegate.core.fidelity import first_change, is_coercion, lossy_parts
+from phasegate.core.fidelity import first_change, is_coercion, lossy_parts, models_in_unions, reads_the_same
 from phasegate.core.jsontext import dumps, problems
 from phasegate.core.text import explain
 
@@ -16,6 +16,7 @@ MAX_STATE_CHARS = 1_000_000
 Data = dict[str, Any]
 
 _BY_NAME: dict[str, Any] = {"by_name": True, "by_alias": False}
+_AS_STORED: dict[str, Any] = {"mode": "json", "by_alias": False, "round_trip": True, "warnings": False}
 _EITHER: dict[str, Any] = {"by_name": True, "by_alias": True}
 
 log = logging.getLogger("phasegate")
@@ -32,7 +33,6 @@ class StateCodec:
         self.model, self.payloads = model, payloads
         self._workflow = workflow
         self._warned: set[str] = set()
-        self._adapters: dict[str, TypeAdapter[Any]] = {}
 
     def lossy_payloads(self) -> Iterator[str]:
         """Say what the types alone show cannot be stored: yield it for a payload, and log it for other fields."""
@@ -45,7 +45,7 @@ class StateCodec:
 
     def dump(self, state: BaseModel) -> Data:
         with _as_value_error():
-            data = state.model_dump(mode="json", by_alias=False, round_trip=True, warnings=False)
+            data = state.model_dump(**_AS_STORED)
             size = len(dumps(data))
         if size > MAX_STATE_CHARS:
             raise ValueError(f"it is {size:,} characters of JSON, and the limit is {MAX_STATE_CHARS:,}")
@@ -54,13 +54,13 @@ class StateCodec:
     def load(self, data: Mapping[str, Any]) -> BaseModel:
         return self._validate(data, **_BY_NAME)
 
-    def read(self, given: object, *, names_first: bool = False) -> BaseModel:
+    def read(self, given: object, *, names_first: bool = False, extra: Literal["forbid"] | None = None) -> BaseModel:
         """Build a state from data that came from outside, whose keys may be the fields' names or their aliases."""
         # One field's alias can be another's name, so a reading that accounts for every key goes before a mixed one.
         for reading in (_BY_NAME, {}) if names_first else ({}, _BY_NAME):
             with suppress(ValueError):
                 return self._validate(given, extra="forbid", **reading)
-        return self._validate(given, **_EITHER)
+        return self._validate(given, extra=extra, **_EITHER)
 
     def store(self, state: BaseModel, exact: Collection[str], data: Data | None = None) -> tuple[BaseModel, Data]:
         """Return the state as it will be read back, and its JSON. The fields in `exact` must be unchanged by that.
@@ -83,15 +83,26 @@ class StateCodec:
                 self._warn(name, self._change(name, state, loaded))
         return loaded, stored
 
-    def load_field(self, name: str, value: object, beside: Mapping[str, Any]) -> Any:
-        """Load one field from its JSON, as part of the stored state `beside` if it fits there."""
+    def load_field(self, name: str, data: object, beside: Mapping[str, Any], *, unchanged: bool = False) -> Any:
+        """Load one field from its JSON, as part of the stored state `beside` if it fits there.
+
+        With `unchanged`, it is an error if today's code reads that JSON as another value.
+        """
         try:
-            return getattr(self.load({**beside, name: value}), name)
+            value = getattr(state := self.load({**beside, name: data}), name)
+            again = self.dump(state).get(name) if unchanged else data
         except ValueError:
-            if name not in self._adapters:
-                self._adapters[name] = TypeAdapter(self.model.model_fields[name].rebuild_annotation())
+            adapter: TypeAdapter[Any] = TypeAdapter(self.model.model_fields[name].rebuild_annotation())
             with _as_value_error():
-                return self._adapters[name].validate_python(value, strict=False, **_BY_NAME)
+                value = adapter.validate_python(_copy(data), strict=False, **_BY_NAME)
+                again = adapter.dump_python(value, **_AS_STORED)
+        if unchanged and not self.reads_the_same(name, data, value, again):
+            raise ValueError(f"this code would read state.{name} as another value than the one that was stored")
+        return value
+
+    def reads_the_same(self, name: str, old: object, value: object, new: object) -> bool:
+        alternatives = () if old == new else {*models_in_unions(self.model.model_fields[name].annotation)}
+        return reads_the_same(old, value, new, alternatives)
 
     def require_fit(self, name: str, value: object, data: object, beside: Mapping[str, Any]) -> None:
         """Raise ValueError unless `value`, whose JSON is `data`, can be put in the field at some later time."""
@@ -137,5 +148,7 @@ def _as_value_error() -> Iterator[None]:
         yield
     except ValidationError as error:
         raise ValueError(problems(error)) from None
-    except (Exception, SystemExit) as error:
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
         raise ValueError(explain(error)) from None

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from phasegate.checkpoints.snapshot import ApprovalRequest, Pass, Snapshot
 from phasegate.checkpoints.work.codec import Data, StateCodec
 from phasegate.core.errors import Incompatible, WorkflowError
-from phasegate.core.fidelity import agree, first_change
+from phasegate.core.fidelity import first_change
 from phasegate.core.jsontext import digest
 
 
@@ -25,6 +25,8 @@ class RunState:
         self._value: BaseModel | None = None
         self._stored_payloads: dict[str, Any] = {}
         self._verified: set[str] = set()
+        self.changed_by_deploy: set[str] = set()
+        """The payloads that today's code read as something other than what was stored."""
 
     @property
     def value(self) -> BaseModel:
@@ -98,15 +100,16 @@ class RunState:
     def _follow_deploy(self, value: BaseModel) -> None:
         """Keep passes and approvals valid if today's model only adds optional fields to their payloads."""
         snapshot = self._snapshot
-        if not (bound := self._bound()):
+        if not (names := [name for name in self._codec.payloads if snapshot.state.get(name) is not None]):
             return
         self._add_fingerprints(value)
         data = self._codec.dump(value)
-        for name in {each.field for each in bound} & data.keys():
-            if agree(snapshot.state.get(name), data[name]):
+        for name in data.keys() & names:
+            if self._codec.reads_the_same(name, snapshot.state[name], getattr(value, name), data[name]):
                 self._rebind(name, data[name])
-            else:  # a new validator has changed it, so nobody has passed what it is now
+            else:  # a new validator or type has changed it, so nobody has passed what it is now
                 snapshot.passes = [each for each in snapshot.passes if each.field != name]
+                self.changed_by_deploy.add(name)
             snapshot.state = snapshot.state | {name: data[name]}
 
     def _add_fingerprints(self, value: BaseModel) -> None:
@@ -123,12 +126,10 @@ class RunState:
             elif each.fingerprint is None and each.digest == loose_digest(each.field, value):
                 each.fingerprint = self.fingerprint(each.field)
 
-    def _bound(self) -> list[Pass | ApprovalRequest]:
-        return [*self._snapshot.passes, *self._snapshot.requests]
-
     def _rebind(self, field: str, payload: object) -> None:
         old, new = self.fingerprint(field), digest(field, payload)
-        for each in self._bound():
+        bound: list[Pass | ApprovalRequest] = [*self._snapshot.passes, *self._snapshot.requests]
+        for each in bound:
             if each.fingerprint == old:
                 each.fingerprint = new
 

@@ -7,9 +7,9 @@ from phasegate.core.caller import Caller
 from phasegate.core.errors import InvalidInput
 from phasegate.core.run import OUTCOMES, Run, Status
 from phasegate.engine.engine import Engine
+from phasegate.engine.workflow import blueprint_of
 from phasegate.hosts.cli.display import show_turn
 from phasegate.hosts.cli.invocation import Invocation
-from phasegate.nodes.end import End
 
 
 async def chat(cli: Invocation, engine: Engine, run: Run, caller: Caller) -> Run:
@@ -30,8 +30,7 @@ async def chat(cli: Invocation, engine: Engine, run: Run, caller: Caller) -> Run
 
 
 def _listens(engine: Engine, run: Run) -> bool:
-    phase = engine.workflows[run.workflow]._blueprint.phases.get(run.phase)
-    reopens = run.status in OUTCOMES and isinstance(phase, End) and bool(phase.reopen)
+    reopens = run.status in OUTCOMES and not blueprint_of(engine.workflows[run.workflow]).is_closed(run.phase)
     return run.status is Status.NEEDS_INPUT or reopens
 
 

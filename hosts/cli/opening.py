@@ -8,6 +8,7 @@ from phasegate.core.text import require_message
 from phasegate.engine.access import no_such_run, require_run_id
 from phasegate.engine.engine import Engine
 from phasegate.engine.setup import first_state
+from phasegate.engine.workflow import blueprint_of
 from phasegate.hosts.app import open_engine, open_existing, workflows
 from phasegate.hosts.cli.invocation import Invocation
 from phasegate.hosts.cli.progress import Indexing, show_steps
@@ -49,4 +50,4 @@ def require_startable(cli: Invocation, workflow: str, run_id: str, text: str | N
     if text is not None:
         require_message(text)
     require_run_id(run_id)
-    first_state(workflows(cli.settings, [workflow])[workflow]._blueprint, state)
+    first_state(blueprint_of(workflows(cli.settings, [workflow])[workflow]), state)

@@ -84,7 +84,7 @@ async def erase(
 
 async def find_stranded(cli: Invocation, workflow: str | None) -> "list[Stranded]":
     """Find the unfinished runs that this code could not continue, in one workflow or all. This writes nothing."""
-    from phasegate.engine.engine import Engine
+    from phasegate.engine.engine import Engine, runtime_of
     from phasegate.engine.workflow import Workflow
     from phasegate.hosts.app import database, host_engine, is_unused, workflows
     from phasegate.hosts.importing import import_object
@@ -99,7 +99,7 @@ async def find_stranded(cli: Invocation, workflow: str | None) -> "list[Stranded
     else:
         flows = [named] if isinstance(named, Workflow) else [*workflows(settings).values()]
         engine = Engine(stored.url.render_as_string(hide_password=False), flows, schema=stored.schema)
-    engine._migrate = False  # The deployed code is still using these tables.
+    runtime_of(engine).migrates = False  # The deployed code is still using these tables.
     async with engine:
         only = named.name if isinstance(named, Workflow) else workflow
         return await engine.stranded(caller=cli.operator(), workflow=only)

@@ -12,7 +12,7 @@ from phasegate.core.caller import Caller
 from phasegate.core.errors import Busy, PhasegateError
 from phasegate.core.run import FINISHED, Run, Status
 from phasegate.core.text import explain
-from phasegate.engine.engine import MAX_PAGE, Engine
+from phasegate.engine.engine import MAX_PAGE, Engine, runtime_of
 from phasegate.hosts.app import open_existing
 from phasegate.hosts.cli.display import FAILURES, full_id, show_table
 from phasegate.hosts.cli.failures import FAILED
@@ -80,9 +80,8 @@ class Recovery:
         """
         found, held, before = list[Row](), 0, None
         async with open_existing(self.cli.settings) as engine:
-            while engine and (
-                page := await runs.search(engine._db, self.operator, statuses=_LIVE, before=before, limit=MAX_PAGE)
-            ):
+            db = engine and runtime_of(engine).db
+            while db and (page := await runs.search(db, self.operator, statuses=_LIVE, before=before, limit=MAX_PAGE)):
                 found += [row for row in page if row.due or row.status in FAILURES or (row.busy and self.wait)]
                 held += sum(row.busy for row in page)
                 before = (page[-1].created_at, page[-1].thread)

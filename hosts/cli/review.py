@@ -16,9 +16,9 @@ from phasegate.hosts.cli.ops import describe_stranded, find_stranded
 from phasegate.hosts.cli.terminal import safe
 
 if TYPE_CHECKING:
-    from phasegate.engine.review.design import Design
-    from phasegate.engine.review.review import Review
-    from phasegate.engine.review.trail import Trail
+    from phasegate.review.design import Design
+    from phasegate.review.review import Review
+    from phasegate.review.trail import Trail
 
 Drawing = Literal["mermaid", "dot", "svg", "png", "html", "json"]
 Report = Literal["text", "markdown", "mermaid", "dot", "svg", "png", "html", "json"]
@@ -40,8 +40,8 @@ async def graph(
     run: Annotated[str | None, Option("--run", metavar="RUN", help="Mark the path that this run took.")] = None,
 ) -> int:
     """Draw a workflow, or the path of a run."""
-    from phasegate.engine.review.formats import render
-    from phasegate.engine.review.review import Review
+    from phasegate.review.formats import render
+    from phasegate.review.review import Review
 
     trail = None
     if run is not None:
@@ -78,7 +78,7 @@ async def check(
     Exits 1 if a proof fails, if `--runs` finds any, or if the model gains reach against a snapshot from
     `graph --format json`.
     """
-    from phasegate.engine.review.findings import BLIND_SPOT
+    from phasegate.review.findings import BLIND_SPOT
 
     try:
         reviews = _reviews(cli, workflow, against)
@@ -102,8 +102,8 @@ async def check(
 
 
 def _reviews(cli: Invocation, workflow: str | None, against: Path | None) -> "list[Review]":
-    from phasegate.engine.review.review import Review
-    from phasegate.engine.review.snapshot import read_snapshot
+    from phasegate.review.review import Review
+    from phasegate.review.snapshot import read_snapshot
 
     if against is None:
         return [Review(design) for design in _designs(cli, workflow)]
@@ -115,8 +115,8 @@ def _reviews(cli: Invocation, workflow: str | None, against: Path | None) -> "li
 
 
 def _report(reviews: "list[Review]", format: str) -> str | bytes:
-    from phasegate.engine.review.findings import BLIND_SPOT
-    from phasegate.engine.review.formats import render
+    from phasegate.review.findings import BLIND_SPOT
+    from phasegate.review.formats import render
 
     if format in ("text", "markdown"):
         parts = [review.as_text() if format == "text" else review.as_markdown() for review in reviews]
@@ -131,19 +131,22 @@ def _designs(cli: Invocation, name: str | None, *, may_import: bool = True) -> "
 
     Clear `may_import` for a name from a file, which must not run code.
     """
-    from phasegate.engine.review.describe import describe
     from phasegate.engine.validate import Unproved
-    from phasegate.engine.workflow import Workflow
+    from phasegate.engine.workflow import Workflow, blueprint_of
     from phasegate.hosts.app import workflows
     from phasegate.hosts.importing import import_object
+    from phasegate.review.design import describe
 
     try:
         if name is not None and ":" in name and may_import:
             flow = import_object(name)
             if not isinstance(flow, Workflow):
                 raise InvalidInput(f"{name} is a {type(flow).__name__}. Name a Workflow.")
-            return [describe(flow._unproved())]
-        return [describe(each._unproved()) for each in workflows(cli.settings, [name] if name else None).values()]
+            return [describe(blueprint_of(flow, proved=False))]
+        return [
+            describe(blueprint_of(each, proved=False))
+            for each in workflows(cli.settings, [name] if name else None).values()
+        ]
     except Unproved as failure:  # The user's Engine could not be built, so its other workflows are not available.
         return [describe(failure.blueprint)]
 
@@ -155,8 +158,8 @@ def _only(designs: "list[Design]") -> "Design":
 
 
 async def _read_run(cli: Invocation, run_id: str) -> "tuple[str, Trail]":
-    from phasegate.engine.review.trail import follow
     from phasegate.hosts.app import open_engine
+    from phasegate.review.trail import follow
 
     async with open_engine(cli.settings, advances=False) as engine:
         run = await engine.get(run_id, caller=cli.operator())

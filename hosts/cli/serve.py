@@ -28,17 +28,17 @@ async def serve(
     """Try the workflows in a browser. It has pages for a customer and a supervisor."""
     if find_spec("fastapi") is None:
         raise InvalidInput("`serve` needs FastAPI. Install 'phasegate[http]'.")
+    from phasegate.engine.workflow import blueprint_of
     from phasegate.hosts import loopback
     from phasegate.hosts.http.demo import demo_app
     from phasegate.hosts.worker import Worker
-    from phasegate.nodes.approval import Approve
 
     async with AsyncExitStack() as stack:
         listener = stack.enter_context(loopback.listen(port))
         engine = await _open(cli, stack)
         async with Worker(engine):
-            phases = [phase for flow in engine.workflows.values() for phase in flow._blueprint.phases.values()]
-            roles = {phase.role for phase in phases if isinstance(phase, Approve)}
+            phases = [phase for flow in engine.workflows.values() for phase in blueprint_of(flow).phases.values()]
+            roles = {phase.traits.role for phase in phases if phase.traits.role}
             tokens, url = loopback.Tokens(), loopback.address(listener)
             # Browsers do not send a URL's fragment, so the token cannot reach a log or a Referer header.
             customer = f"{url}/chat#token={tokens.issue(Caller(caller, tenant=cli.tenant))}"

@@ -16,6 +16,7 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 
 from phasegate.core.errors import InvalidInput
 from phasegate.core.jsontext import digest
+from phasegate.engine.workflow import blueprint_of
 from phasegate.hosts.evaluation.cases import Suite
 from phasegate.hosts.evaluation.report import Json, summarise
 from phasegate.hosts.evaluation.runner import Attempt, Runner, open_runner
@@ -104,7 +105,7 @@ def _versions(suite: Suite, runner: Runner) -> Json:
     return {name: version(name) for name in _PACKAGES} | {
         "python": platform.python_version(),
         "workflow": runner.flow.version,
-        "workflow_shape": runner.flow._blueprint.shape,
+        "workflow_shape": blueprint_of(runner.flow).shape,
         "cases": digest(suite.model_dump(mode="json"))[:12],
     }
 

@@ -1,29 +1,21 @@
 """Acts out the turns of a case's customer and supervisor."""
 
-from dataclasses import replace
-from typing import Any
-
 from phasegate.core.caller import Caller
 from phasegate.core.errors import InvalidInput, Refused
 from phasegate.core.run import Run, Status
 from phasegate.hosts.app import Flow
 from phasegate.hosts.evaluation.cases import Case, Turn
-from phasegate.nodes.model.phase import Model
-from phasegate.nodes.phase import Phase
 from phasegate.testing import Harness
-from phasegate.testing.process import change_phases
 
 MAX_CONFIRMATIONS = 10
 SUPERVISOR = Caller("eval-supervisor", roles={"supervisor"})
 
 
 class Conversation:
-    def __init__(self, engine: Harness, case: Case, *, fallbacks: bool) -> None:
+    def __init__(self, engine: Harness, case: Case) -> None:
         self.replies: list[str] = []
         self.failures: list[str] = []
-        self.used_fallback = False
         self._engine, self._case, self._customer = engine, case, Caller(case.customer)
-        change_phases(engine, self._watch_fallback if fallbacks else _without_fallback)
 
     async def hold(self, flow: Flow) -> Run:
         """Take the turns in order. Stop at one that cannot be taken, or that leaves the run in the wrong status."""
@@ -63,17 +55,3 @@ class Conversation:
             run = await self._engine.send(run.id, turn.confirm, caller=self._customer)
             self.replies.append(run.reply)
         return run
-
-    def _watch_fallback(self, phase: Phase) -> Phase:
-        if not isinstance(phase, Model) or (fallback := phase.fallback) is None:
-            return phase
-
-        def watched(ctx: Any) -> Any:
-            self.used_fallback = True
-            return fallback(ctx)
-
-        return replace(phase, fallback=watched)
-
-
-def _without_fallback(phase: Phase) -> Phase:
-    return replace(phase, fallback=None) if isinstance(phase, Model) else phase

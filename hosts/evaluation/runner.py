@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
 from typing import Any
@@ -14,7 +14,7 @@ from phasegate.core.errors import InvalidInput
 from phasegate.core.run import Run, Usage
 from phasegate.core.text import is_name
 from phasegate.engine import setup
-from phasegate.gating.tools import Tool
+from phasegate.engine.workflow import blueprint_of
 from phasegate.hosts.app import Flow
 from phasegate.hosts.evaluation.cases import Case, Suite
 from phasegate.hosts.evaluation.conversation import Conversation
@@ -23,10 +23,8 @@ from phasegate.hosts.evaluation.grading import Observed, grade
 from phasegate.hosts.model import prices
 from phasegate.hosts.settings import Settings
 from phasegate.hosts.shipped import SHIPPED
-from phasegate.nodes.model.phase import Model
-from phasegate.nodes.phase import Phase
-from phasegate.testing import Harness
-from phasegate.testing.process import change_phases
+from phasegate.testing.harness import HarnessOn
+from phasegate.testing.process import Process
 
 
 @dataclass(frozen=True)
@@ -55,6 +53,25 @@ class Attempt:
         return self.run.usage
 
 
+class _CaseHooks(Process):
+    """Notices when a fallback is used, or takes the fallbacks out."""
+
+    closes_tools = False  # their servers stay up for the next case
+
+    def __init__(self, keeps_fallbacks: bool) -> None:
+        super().__init__()
+        self.keeps_fallbacks, self.used_fallback = keeps_fallbacks, False
+
+    def stand_in(self, phase: str, option: str, given: Any) -> Any:
+        def watched(ctx: Any) -> Any:
+            self.used_fallback = True
+            return given(ctx)
+
+        if option == "fallback":
+            return watched if self.keeps_fallbacks else None
+        return super().stand_in(phase, option, given)
+
+
 @dataclass(frozen=True)
 class Runner:
     flow: Flow
@@ -68,11 +85,10 @@ class Runner:
         async with AsyncExitStack() as stack:
             trial = await stack.enter_async_context(self.fixture.trial(case))
             options: dict[str, Any] = {"mode": self.settings.model.mode, "prices": prices(self.settings.model)}
-            engine = Harness(self.flow, model=model, deps=trial.deps, **options)
-            talk = Conversation(await stack.enter_async_context(engine), case, fallbacks=fallbacks)
+            engine = HarnessOn(hooks := _CaseHooks(fallbacks), self.flow, model=model, deps=trial.deps, **options)
+            talk = Conversation(await stack.enter_async_context(engine), case)
             for phase in trial.crash_after:
                 engine.crash(after=phase)
-            stack.callback(change_phases, engine, _without_tools)  # so their servers stay up for the next case
             if model is not None:
                 await self._load_tools()
             engine.graph(self.flow)
@@ -83,15 +99,15 @@ class Runner:
             graded = grade(case, Observed(run.status.value, talk.replies, calls, await trial.inspect(run)))
             if trace is not None:
                 await engine.save(run, trace)
-            missed = [*["crash"] * len(engine._doom), *trial.pending_faults]
-            engine._doom.clear()
+            missed = [*["crash"] * len(hooks.crashes), *trial.pending_faults]
+            hooks.crashes.clear()
         failures = [*talk.failures, *graded.failures] or [f"The fault `{fault}` was never met." for fault in missed]
-        return Attempt(case.id, failures, graded.forbidden_writes, talk.used_fallback, model is not None, seconds, run)
+        return Attempt(case.id, failures, graded.forbidden_writes, hooks.used_fallback, model is not None, seconds, run)
 
     async def _load_tools(self) -> None:
         """Start the tools' servers before the case is timed. If one fails to start, each run says so in its notes."""
-        unloaded = (tool for tool in _tools(self.flow) if tool.parameters is None)
-        await asyncio.gather(*(tool._load(60) for tool in unloaded), return_exceptions=True)
+        unloaded = (tool for tool in blueprint_of(self.flow).tools if tool.parameters is None)
+        await asyncio.gather(*(tool.load(60) for tool in unloaded), return_exceptions=True)
 
 
 @asynccontextmanager
@@ -106,21 +122,13 @@ async def open_runner(suite: Suite, settings: Settings) -> AsyncIterator[Runner]
                 _check(case, flow, fixture)
             except InvalidInput as error:
                 raise InvalidInput(f"Case {case.id!r}: {error}") from None
-        stack.push_async_callback(setup.close_tools, [flow._blueprint])
+        stack.push_async_callback(setup.close_tools, [blueprint_of(flow)])
         yield Runner(flow, settings, fixture)
 
 
 def _check(case: Case, flow: Flow, fixture: Fixture) -> None:
     tools = [*case.expect.not_called, *(tool for tools in case.expect.called for tool in tools)]
-    require_known("tool", tools, [tool.name for tool in _tools(flow)])
+    require_known("tool", tools, [tool.name for tool in blueprint_of(flow).tools])
     if not is_name(case.customer):
         raise InvalidInput("`customer` has a character that cannot be printed. Remove it.")
     fixture.check(case)
-
-
-def _tools(flow: Flow) -> list[Tool[Any, Any]]:
-    return [tool for phase in flow._blueprint.phases.values() if isinstance(phase, Model) for tool in phase.tools]
-
-
-def _without_tools(phase: Phase) -> Phase:
-    return replace(phase, tools=()) if isinstance(phase, Model) else phase

@@ -15,7 +15,7 @@ from phasegate.core.jsontext import digest, dumps, problems
 from phasegate.core.run import Run, Status
 from phasegate.core.text import explain
 from phasegate.engine import setup
-from phasegate.engine.engine import Engine
+from phasegate.engine.engine import Engine, runtime_of
 from phasegate.hosts.http.bodies import Decide, GoBack, MoveRun, SendMessage, SendSignal, StartRun
 from phasegate.hosts.http.views import RunView
 
@@ -69,7 +69,7 @@ class Mover:
 
     async def _advance(self, run: Run) -> None:
         try:
-            await self.engine._sweep.take(run.tenant, run.id)
+            await runtime_of(self.engine).sweep.take(run.tenant, run.id)
         except PhasegateError as error:
             log.warning("Run %s is left for `tick`: %s", run.id, explain(error), extra={"run_id": run.id})
 

@@ -14,7 +14,7 @@ from phasegate.core.text import listed
 from phasegate.core.version import VERSION
 from phasegate.engine import setup
 from phasegate.engine.engine import Engine
-from phasegate.engine.workflow import Workflow
+from phasegate.engine.workflow import Workflow, blueprint_of
 from phasegate.hosts.mcp.results import result_type
 from phasegate.hosts.mcp.tools import Identity, Tools
 from phasegate.hosts.mcp.widget import widget_html
@@ -54,12 +54,13 @@ def server(
         InvalidInput: If the workflow has a confirm phase, or if a field of `output` has no default or a reserved name.
     """
     flow = setup.find(engine.workflows, workflow)
-    if confirmations := [repr(name) for name, phase in flow._blueprint.phases.items() if phase.kind == "confirm"]:
+    consents = {name: phase.describe().facts.consent for name, phase in blueprint_of(flow).phases.items()}
+    if confirmations := [repr(name) for name, consent in consents.items() if consent and consent.is_from_caller]:
         raise InvalidInput(
             f"{flow.name} cannot be an MCP tool: it asks its caller to confirm, in {listed(confirmations)}, and the "
             "caller of a tool is a model. Serve it over HTTP, or guard the write with an approval."
         )
-    tools, apps, writes = Tools(engine, flow, caller, result_type(output)), Apps(), bool(flow._blueprint.effects)
+    tools, apps, writes = Tools(engine, flow, caller, result_type(output)), Apps(), bool(blueprint_of(flow).writes)
     apps.add_html_resource(
         WIDGET,
         widget_html(STATUS_TOOL),

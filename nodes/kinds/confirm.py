@@ -37,10 +37,11 @@ class Confirm(Phase):
         step.work.state.payload(self.of)
         if (asked := step.work.snapshot.visit.asked) is None:
             return await self._put_question(step) if await self.is_needed(step) else self.move("yes", skipped=True)
+        is_outdated = self.of in step.work.state.changed_by_deploy
         if (message := step.work.hear()) is None:
-            return Stop(Status.NEEDS_INPUT, listens=True)
+            return await self._put_question(step) if is_outdated else Stop(Status.NEEDS_INPUT, listens=True)
         answer = read_answer(message.entry.text)
-        if answer and message.after_seq < asked:  # a yes to something else, since the question had not been put
+        if answer and (is_outdated or message.after_seq < asked):  # it is a yes to something else
             return await self._put_question(step)
         return self.move({True: "yes", False: "no", None: "other"}[answer])
 

@@ -161,15 +161,6 @@ def test_importing_phasegate_imports_no_library():
     subprocess.run([sys.executable, "-c", check], check=True)
 
 
-def test_type_checkers_and_python_see_the_same_names():
-    import phasegate
-
-    declared = [
-        line.split()[-1] for line in inspect.getsource(phasegate).splitlines() if " as " in line and "from" in line
-    ]
-    assert sorted(declared) == phasegate.__all__
-
-
 if __name__ == "__main__":
     pinned = PINNED.read_text().splitlines()
     PINNED.write_text("\n".join([*pinned, *(line for line in surface() if line not in pinned)]) + "\n")

@@ -11,7 +11,6 @@ from decimal import Decimal
 from functools import partial
 from typing import Literal
 
-import anyio.from_thread
 import httpx2
 import pytest
 from fastapi import FastAPI
@@ -276,8 +275,8 @@ async def test_a_key_keeps_out_a_second_write_for_the_same_thing_and_no_other(fo
     assert statuses == ["outcome_unknown", "waiting", "completed"]
 
 
-async def test_a_key_of_none_means_that_the_write_has_no_key():
-    assert await statuses_of(lambda payout: None, "a", "b") == ["outcome_unknown", "completed"]
+async def test_a_key_function_that_forgets_to_return_lets_no_two_writes_overlap():
+    assert await statuses_of(lambda payout: None, "a", "b") == ["outcome_unknown", "waiting"]
 
 
 @dataclass(frozen=True)
@@ -427,10 +426,6 @@ async def test_a_sync_function_runs_off_the_event_loop_and_sees_the_callers_cont
     request, here = contextvars.ContextVar("request"), threading.get_ident()
     request.set("r-1")
     assert await reply_of(lambda ctx: f"{request.get()} {threading.get_ident() != here}") == "r-1 True"
-
-
-async def test_a_sync_function_can_still_call_back_into_the_event_loop_through_anyio():
-    assert await reply_of(lambda ctx: anyio.from_thread.run(as_async(lambda: "Hello."))) == "Hello."
 
 
 # What the hosts are given

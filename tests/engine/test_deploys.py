@@ -97,7 +97,7 @@ async def test_an_upgrade_takes_a_run_through_its_guards_again(open_engine):
     careful.upgrade(from_version=1)(lambda phase, state: ("check", state))
     with pytest.raises(Incompatible, match="Correct the workflow's upgrade"):
         await (await open_engine(careless, deps=bank)).decide(approval.id, approve=True, caller=BOSS)
-    run = await (await open_engine(careful, deps=bank)).decide(approval.id, approve=True, caller=BOSS)
+    run = await (await open_engine(careful, deps=bank)).resume("r", caller=OPS)
     assert (run.reply, bank.paid) == ("Pay 300?", [])
 
 
@@ -137,7 +137,7 @@ async def test_runs_left_for_other_code_flood_neither_the_log_nor_the_database(o
     for _ in range(5):
         assert await new.tick() == []
     assert len(statements) == 5
-    new._sweep.start_over()
+    new._runtime.sweep.start_over()
     await new.tick()
     [warning] = caplog.messages
     assert "left for other code: 20" in warning

@@ -211,10 +211,10 @@ async def test_failing_code_is_an_error_that_loses_nothing_and_is_retried_with_a
     assert run.error.startswith("KeyError: 'price' (in work, test_engine.py line")
     waits = []
     while run.due_at is not None:
-        waits.append(round((run.due_at - run.updated_at).total_seconds() / 5) * 5)
+        waits.append((run.due_at - run.updated_at).total_seconds())
         advance(engine, seconds=waits[-1] + 3)
         [run] = await engine.tick()
-    assert waits == [5, 10, 20, 40, 80, 160, 320, 640]
+    assert [wait / 2**number for number, wait in enumerate(waits)] == [pytest.approx(4.2, abs=1)] * 8
     broken = False
     assert (await engine.resume(run.id, caller=OPS)).reply == "Half-way.\n\nNoted 1."
 

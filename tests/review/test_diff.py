@@ -6,6 +6,7 @@ import pytest
 from pydantic import Field
 
 from phasegate import Limits, Status, tool
+from phasegate.engine.workflow import blueprint_of
 from phasegate.errors import InvalidInput
 from phasegate.graphs import gifts, refunds
 from phasegate.review import snapshot
@@ -46,7 +47,7 @@ def shop(*, limits=None, routes=("check",), assist=None, sign=None, pay=None, mo
 
 
 def changes(old, new):
-    return compare(describe(old._blueprint), describe(new._blueprint))
+    return compare(describe(blueprint_of(old)), describe(blueprint_of(new)))
 
 
 def second_signature(flow):
@@ -150,8 +151,8 @@ def test_the_diagram_colours_what_was_gained_added_and_removed(tmp_path):
 @pytest.mark.parametrize("encoding", ["ascii", "utf-8-sig", "utf-16"])
 def test_a_snapshot_reads_back_as_it_was_written(make, encoding, tmp_path):
     (file := tmp_path / "old.json").write_text(make().draw("json"), encoding=encoding, newline="\r\n")
-    assert read_snapshot(file) == describe(make()._blueprint)
-    assert compare(read_snapshot(file), describe(make()._blueprint)) == []
+    assert read_snapshot(file) == describe(blueprint_of(make()))
+    assert compare(read_snapshot(file), describe(blueprint_of(make()))) == []
 
 
 def edited(edit):

@@ -8,6 +8,7 @@ import pytest
 
 from phasegate import McpServer, Status
 from phasegate.engine.graph import compile_graph
+from phasegate.engine.workflow import blueprint_of
 from phasegate.errors import InvalidInput
 from phasegate.graphs import gifts, refunds
 from tests.support.designs import HOSTILE, blank, code, effect, hostile, model, thirty_phases
@@ -35,7 +36,7 @@ def no_graphviz(monkeypatch):
 @pytest.mark.parametrize("make", FLOWS)
 def test_every_format_has_the_nodes_and_edges_of_the_compiled_graph(make):
     flow = make()
-    compiled = compile_graph(flow._blueprint, None).get_graph()
+    compiled = compile_graph(blueprint_of(flow), None).get_graph()
     nodes = set(compiled.nodes) - {"__start__", "__end__"}
     edges = {(edge.source, edge.target) for edge in compiled.edges if {edge.source, edge.target} <= nodes}
 
@@ -81,9 +82,9 @@ def test_the_way_to_each_effect_reads_downwards(make):
     flow = make()
     groups = ElementTree.fromstring(flow.draw("svg")).iter(f"{SVG}g")
     depth = {g.findtext(f"{SVG}title"): float(t.get("y")) for g in groups if (t := g.find(f"{SVG}text")) is not None}
-    start = flow._blueprint.start.name
+    start = blueprint_of(flow).start.name
     assert min((id for id in depth if re.fullmatch(r"p_\w+", id)), key=depth.get) == f"p_{start}"
-    for write in flow._blueprint.effects:
+    for write in blueprint_of(flow).writes:
         way = [depth[f"p_{name}"] for name in (start, *write.guards, write.name)]
         assert way == sorted(set(way))
 
@@ -119,7 +120,7 @@ async def test_mermaid_itself_draws_each_workflow_with_its_names_as_text(page, t
     for flow in (refunds.workflow(), hostile()):
         await page.evaluate(render, flow.draw())
         names = await page.locator(".node b").all_text_contents()
-        assert [name.replace("\N{WORD JOINER}", "") for name in names] == [*flow._blueprint.phases]
+        assert [name.replace("\N{WORD JOINER}", "") for name in names] == [*blueprint_of(flow).phases]
     assert await page.locator("body :is(img, script, a, code, em, strong, li)").count() == 0
     for text in (gifts.workflow().draw(), thirty_phases().draw(), hostile().draw(against=old)):
         assert await page.evaluate("text => mermaid.parse(text)", text)

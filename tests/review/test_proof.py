@@ -8,6 +8,7 @@ from itertools import pairwise
 import pytest
 
 from phasegate import Status
+from phasegate.engine.workflow import blueprint_of
 from phasegate.errors import WorkflowError
 from phasegate.review.design import describe
 from tests.support.designs import blank, code, effect, model
@@ -124,7 +125,7 @@ def test_the_proof_agrees_with_an_enumeration_of_paths():
     chance, seen = random.Random(5), Counter()
     for _ in range(700):
         flow = declare(phases := invent(chance))
-        gaps, expected = describe(flow._unproved()).gaps, violations(phases)
+        gaps, expected = describe(blueprint_of(flow, proved=False)).gaps, violations(phases)
         assert {(gap.effect, gap.missing) for gap in gaps} == set(expected), phases
         for gap in gaps:
             assert tuple(gap.path) in expected[gap.effect, gap.missing], phases

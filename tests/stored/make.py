@@ -57,7 +57,7 @@ async def dump(folder):
         await make_runs(engine, world)
         return {
             "revision": REVISIONS[-1],
-            "made_at": datetime.now(UTC) + engine._db.skew,
+            "made_at": datetime.now(UTC) + engine._db.hooks.clock_ahead,
             "tables": {
                 name: [dict(row) for row in await engine._db.read(select(table))]
                 for name, table in tables.metadata.tables.items()

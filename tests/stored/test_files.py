@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from phasegate import Caller
+from phasegate.engine.workflow import blueprint_of
 from phasegate.review.snapshot import read_snapshot
 from phasegate.testing import replay
 from tests.stored.flow import World, flow
@@ -45,4 +46,4 @@ async def test_a_stored_recording_replays(folder):
 
 
 def test_a_stored_design_is_read(folder):
-    assert [phase.name for phase in read_snapshot(folder / "design.json").phases] == [*flow._blueprint.phases]
+    assert [phase.name for phase in read_snapshot(folder / "design.json").phases] == [*blueprint_of(flow).phases]

@@ -235,7 +235,7 @@ def payouts(*, version=1, confirm=None, approval=None, on_reread=None, **effect)
 
 def advance(engine, **time):
     """Move the engine's clock on."""
-    engine._db.skew += timedelta(**time)
+    engine._db.hooks.clock_ahead += timedelta(**time)
 
 
 async def journal(engine, run, *kinds):

@@ -89,10 +89,10 @@ async def work(db_url, stripe_url, order_id, die_at_commit=None):
             asyncio.get_running_loop().call_soon(burst.clear)
         burst.append(event)
 
-    async def advance(blueprint, lease, **options):
-        if "history" not in options:  # an input has just been committed, and that has no event
+    async def advance(blueprint, lease, opening):
+        if opening.history is None:  # an input has just been committed, and that has no event
             committed()
-        return await Driver.advance(engine._driver, blueprint, lease, **options)
+        return await Driver.advance(engine._driver, blueprint, lease, opening)
 
     burst = []
     async with SqlShop(db_url) as shop:

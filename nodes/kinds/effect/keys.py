@@ -1,7 +1,12 @@
 """The text of an effect's key, which must be the same in every process."""
 
 import re
-from collections.abc import Set
+from collections.abc import Mapping, Set
+from dataclasses import fields, is_dataclass
+from decimal import Decimal
+from operator import is_
+
+from pydantic import BaseModel
 
 from phasegate.core.errors import WorkflowError
 
@@ -9,7 +14,7 @@ _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]{6,16}[>,;]")
 
 
 def key_text(effect: str, key: object) -> str:
-    text = str(_in_order(key))
+    text = str(_normal(key))
     if _ADDRESS.search(text):
         raise WorkflowError(
             f"Nothing was written: the `key` of {effect!r} gave a value whose text holds a memory "
@@ -18,10 +23,18 @@ def key_text(effect: str, key: object) -> str:
     return text
 
 
-def _in_order(key: object) -> object:
-    """A set prints in another order in each process."""
+def _normal(key: object) -> object:
+    """Make equal keys print alike. One that already does is left as it is, so that older processes agree on it."""
     if isinstance(key, Set) and len(key) > 1:
-        return sorted(repr(_in_order(member)) for member in key)
-    if type(key) in (tuple, list) and isinstance(key, tuple | list):
-        return type(key)(map(_in_order, key))
-    return key
+        return sorted(repr(_normal(member)) for member in key)
+    if isinstance(key, Decimal):
+        return Decimal(f"{key.normalize():f}")
+    if isinstance(key, Mapping):
+        return {name: _normal(key[name]) for name in sorted(key, key=repr)}
+    if isinstance(key, tuple | list):
+        parts = [*key]
+    else:
+        parts = [getattr(key, each.name) for each in fields(key)] if is_dataclass(key) else []
+        parts += [value for _, value in key] if isinstance(key, BaseModel) else []
+    normal = [*map(_normal, parts)]
+    return key if all(map(is_, normal, parts)) else normal if isinstance(key, list) else tuple(normal)

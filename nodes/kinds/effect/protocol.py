@@ -11,7 +11,7 @@ from typing import Any
 from phasegate.checkpoints.work.state import loose_digest
 from phasegate.core import telemetry
 from phasegate.core.descriptions import MAX_DESCRIPTION, default_description
-from phasegate.core.errors import Declined, WorkflowError
+from phasegate.core.errors import Declined, Incompatible, WorkflowError
 from phasegate.core.jsontext import digest
 from phasegate.core.receipt import Receipt
 from phasegate.core.run import Operation
@@ -138,7 +138,7 @@ class Protocol:
                 await self.step.work.commit()  # the fact that it was made must outlive a failure of `record`
             try:
                 await self.call(self.provider.record, self.operation.model_copy(deep=True))
-            except Exception:
+            except Incompatible:
                 if not even_unrecorded:
                     raise
                 self.step.operations.note_unrecorded()
@@ -148,7 +148,10 @@ class Protocol:
     def payload(self) -> Any:
         """The payload as it was claimed, whatever the state holds now."""
         work = self.step.work
-        return work.codec.load_field(self.provider.of, self.operation.payload, work.snapshot.state)
+        try:
+            return work.codec.load_field(self.provider.of, self.operation.payload, work.snapshot.state, unchanged=True)
+        except (ValueError, KeyError) as error:  # a KeyError if the field is gone
+            raise Incompatible(work.misfit or f"The payload of {self.operation.id} cannot be read: {error}.") from None
 
     async def call(self, function: Function, *more: object, copy: bool = False) -> Any:
         async with asyncio.timeout(self.provider.timeout):

@@ -47,13 +47,13 @@ async def test_moving_the_clock_expires_an_approval():
 async def test_a_crash_commits_nothing_more_and_keeps_the_lease_until_it_lapses(side):
     bank, seen = Bank(), []
     async with Harness(FLOW, deps=bank) as engine:
-        restart = engine._process.restart
+        restart = engine._restart
 
         async def look_first():
             seen.extend([*await engine.list(caller=OPS), bank.amounts, bank.booked])
             return await restart()
 
-        engine._process.restart = look_first
+        engine._restart = look_first
         engine.crash(**{side: "pay"})
         run = await confirmed(engine, 50)
         [resumed] = await engine.journal(run, "resumed")

@@ -6,7 +6,7 @@ from decimal import Decimal
 from time import monotonic
 
 import pytest
-from langchain_core.callbacks import BaseCallbackHandler, get_usage_metadata_callback
+from langchain_core.callbacks import get_usage_metadata_callback
 
 from phasegate import Call, Engine, Limits, Price, tool
 from phasegate.errors import InvalidInput
@@ -15,7 +15,6 @@ from tests.support.openai import KEY, FakeOpenAI, Raw, completion, failure
 
 DONE = Call(finish, answer="Read Dune.")
 RULES = {"fallback": lambda ctx: Call(finish, answer="By the rules.")}
-PER_CALL = {"host", "content-length", "x-stainless-raw-response", "x-stainless-retry-count", "x-stainless-read-timeout"}
 
 
 @pytest.fixture(autouse=True)
@@ -29,11 +28,11 @@ def server():
         yield fake
 
 
-@pytest.fixture(params=["direct", "through langchain"])
-def ask(request, server, quick_engine):
+@pytest.fixture
+def ask(server, quick_engine):
     async def ask(*steps, text="Find me a book", name="fake", prices=None, **options):
         server.steps += steps
-        model = server.model(name, callbacks=None if request.param == "direct" else [BaseCallbackHandler()])
+        model = server.model(name)
         ask.searches = []
         ask.engine = await quick_engine(library(**options), model=model, deps=ask.searches, prices=prices)
         return await ask.engine.start("library", text, caller=ANA)
@@ -129,7 +128,7 @@ async def test_a_retry_after_beyond_the_turn_is_left_to_tick(ask, server):
     assert (run.status, len(server.requests)) == ("error", 1)
     advance(ask.engine, seconds=590)
     assert await ask.engine.tick() == []
-    advance(ask.engine, seconds=11)
+    advance(ask.engine, seconds=161)  # with the most jitter
     assert [each.status for each in await ask.engine.tick()] == ["completed"]
 
 
@@ -171,24 +170,15 @@ async def test_another_server_is_asked_at_chat_completions_whatever_the_models_n
 
 
 @pytest.mark.parametrize("mode", ["tools", "schema"])
-async def test_the_direct_path_sends_the_same_requests_and_gets_the_same_results(quick_engine, mode):
-    script = [[Call(search, query="thé"), Call("nonesuch")], completion(calls=[("search", "{")]), "Which?", DONE]
-    options = {"temperature": 0.5, "seed": 3, "extra_body": {"top_k": 4}, "default_headers": {"X-Team": "a"}}
-    seen = []
-    for callbacks in (None, [BaseCallbackHandler()]):
-        with FakeOpenAI(*script) as server:
-            model = server.model(callbacks=callbacks, **options)
-            engine = await quick_engine(library(), model=model, deps=[], mode=mode)
-            assert engine._driver.models.client().wire._direct or callbacks
-            run = await engine.start("library", "Hi", caller=ANA)
-            run = await engine.send(run.id, "That", caller=ANA)
-        headers = [{name: value for name, value in each.items() if name not in PER_CALL} for each in server.headers]
-        assert (headers[0]["authorization"], headers[0]["x-team"]) == (f"Bearer {KEY}", "a")
-        seen.append((server.requests, headers, run.reply, run.state, run.usage))
-    assert seen[0] == seen[1]
+async def test_a_request_carries_the_settings_of_the_hosts_model(quick_engine, server, mode):
+    server.steps += [DONE]
+    model = server.model(temperature=0.5, seed=3, extra_body={"top_k": 4}, default_headers={"X-Team": "a"})
+    await (await quick_engine(library(), model=model, deps=[], mode=mode)).start("library", "Hi", caller=ANA)
+    assert (server.headers[0]["authorization"], server.headers[0]["x-team"]) == (f"Bearer {KEY}", "a")
+    assert [server.requests[0][name] for name in ("temperature", "seed", "top_k")] == [0.5, 3, 4]
 
 
-async def test_the_direct_path_steps_aside_for_a_callback_set_around_the_call(ask):
+async def test_a_callback_set_around_the_call_sees_the_request(ask):
     with get_usage_metadata_callback() as callback:
         await ask(DONE)
     assert callback.usage_metadata["fake"]["input_tokens"] == 100

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from phasegate import Approval, Limits, Operation
-from phasegate.checkpoints.snapshot import Request, Snapshot, Summary, Visit
+from phasegate.checkpoints.snapshot import ApprovalRequest, Snapshot, Summary, Visit
 from phasegate.nodes.kinds.model.summary import recap
 from tests.support.flows import ANA, journal, library
 from tests.support.openai import FakeOpenAI, failure
@@ -75,7 +75,7 @@ def test_an_open_approval_and_a_pending_operation_survive_a_summary_that_omits_t
         state={},
         visit=Visit(phase="assist", kind="model"),
         summary=Summary(text="They chatted.", until=9),
-        requests=[Request(approval=approval, field="refund", digest="")],
+        requests=[ApprovalRequest(approval=approval, field="refund", digest="")],
         operations=[Operation(id="op-1", phase="pay", payload={}, description="a refund on A-101", status="pending")],
     )
     assert 'Approval ap-1 is open, for {"order":"A-104"}' in recap(snapshot)
