@@ -21,7 +21,7 @@ def test_a_careful_workflow_has_its_proofs_in_words_and_no_warning():
 
 
 def test_a_guard_that_can_be_bypassed_is_not_called_proved():
-    design = describe(payouts(approval={"rejected": "pay", "amended": "refused"})._unproved())
+    design = describe(blueprint_of(payouts(approval={"rejected": "pay", "amended": "refused"}), proved=False))
     assert not any("Every path" in line for line in proofs(design))
     assert "read -> check -> confirm -> approve -> pay" in Review(design).as_text()
 

@@ -85,7 +85,7 @@ def test_the_way_to_each_effect_reads_downwards(make):
     start = blueprint_of(flow).start.name
     assert min((id for id in depth if re.fullmatch(r"p_\w+", id)), key=depth.get) == f"p_{start}"
     for write in blueprint_of(flow).writes:
-        way = [depth[f"p_{name}"] for name in (start, *write.guards, write.name)]
+        way = [depth[f"p_{name}"] for name in (start, *write.guards, write.phase)]
         assert way == sorted(set(way))
 
 
