@@ -16,7 +16,7 @@ from phasegate.checkpoints.database import Disconnected
 from phasegate.engine.queue import Queue, queue_name
 from phasegate.engine.workflow import Workflow
 
-VERSIONS_HEARD = 10  # We listen for this many versions of a workflow. The sweep finds runs of older ones.
+VERSIONS_LISTENED_TO = 10  # We listen for this many versions of a workflow. The sweep finds runs of older ones.
 
 
 class Jobs:
@@ -36,7 +36,7 @@ class Jobs:
         self._queues = [
             queue_name(flow.name, version)
             for flow in workflows
-            for version in range(1, flow.version + 1)[-VERSIONS_HEARD:]
+            for version in range(1, flow.version + 1)[-VERSIONS_LISTENED_TO:]
         ]
 
     async def serve(self) -> None:

@@ -21,7 +21,7 @@ POLL_SECONDS = 0.2  # How often to look for them when there is no queue.
 log = logging.getLogger("phasegate")
 
 _NO_QUEUE = {
-    None: "Procrastinate is not installed. For quicker wake-ups, install phasegate[worker]",
+    None: "Procrastinate is not installed. For quicker wake-ups, run `pip install procrastinate`",
     "absent": "The database has no queue. For quicker wake-ups, run `phasegate db upgrade`",
     "behind": "The queue's tables are older than Procrastinate. For quicker wake-ups, run `phasegate db upgrade`",
     "the host's": "The Procrastinate tables here are the host's own. For a queue, give the Engine its own `schema`",
@@ -46,7 +46,7 @@ class Worker:
             raise InvalidInput(f"The concurrency must be from 1 to {MAX_CONCURRENCY:,}.")
         self._engine, self._concurrency = engine, concurrency
         self._loops: list[asyncio.Task[None]] = []
-        self._in_hand: dict[tuple[str | None, str], asyncio.Task[None]] = {}
+        self._active: dict[tuple[str | None, str], asyncio.Task[None]] = {}
         self._last_job: tuple[datetime | None, float] = (None, 0)
         self._stack = AsyncExitStack()
         self._without_queue: str | None = None
@@ -95,7 +95,7 @@ class Worker:
             log.info("Stopping, once the steps in progress have finished.")
 
     async def _stop(self) -> None:
-        tasks, self._loops = [*self._loops, *self._in_hand.values()], []
+        tasks, self._loops = [*self._loops, *self._active.values()], []
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
@@ -144,9 +144,9 @@ class Worker:
     async def _begin(self, tenant: str | None, run_id: str) -> None:
         key = (tenant, run_id)
         await self._room()
-        if key not in self._in_hand:
-            self._in_hand[key] = asyncio.create_task(self._take(tenant, run_id))
-            self._in_hand[key].add_done_callback(lambda _: self._free(key))
+        if key not in self._active:
+            self._active[key] = asyncio.create_task(self._take(tenant, run_id))
+            self._active[key].add_done_callback(lambda _: self._free(key))
 
     async def _take(self, tenant: str | None, run_id: str) -> None:
         try:
@@ -159,10 +159,10 @@ class Worker:
             self._engine._sweep.start_over()
 
     async def _room(self) -> None:
-        while len(self._in_hand) >= self._concurrency:
+        while len(self._active) >= self._concurrency:
             self._freed.clear()
             await self._freed.wait()
 
     def _free(self, key: tuple[str | None, str]) -> None:
-        del self._in_hand[key]
+        del self._active[key]
         self._freed.set()

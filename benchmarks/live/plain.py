@@ -23,7 +23,7 @@ from benchmarks.live.record import Record
 from phasegate import Caller, Declined, Message, Tool, ToolError
 from phasegate.core.jsontext import jsonable
 from phasegate.errors import InvalidInput
-from phasegate.graphs.gifts import cards, listening
+from phasegate.graphs.gifts import cards, profile_updates
 from phasegate.graphs.gifts.state import State
 from phasegate.graphs.gifts.tools import gathered
 from phasegate.graphs.refunds import writes
@@ -133,7 +133,7 @@ async def _keep(ctx: Any, tool: str, result: Any) -> object:
     search = ctx.state.search
     match tool:
         case "save_profile":
-            listening.listen(ctx, [result])
+            profile_updates.update_profile(ctx, [result])
         case "search_gifts":
             ctx.state.search = gathered(ctx, [result])
         case "filter_and_score_gifts":

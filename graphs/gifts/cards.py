@@ -7,7 +7,7 @@ from decimal import Decimal
 from phasegate.graphs.gifts.catalog.currencies import places
 from phasegate.graphs.gifts.catalog.stemming import terms
 from phasegate.graphs.gifts.catalog.text import key, plain
-from phasegate.graphs.gifts.listening import unread
+from phasegate.graphs.gifts.profile_updates import unread_messages
 from phasegate.graphs.gifts.state import MAX_DESCRIPTION, Candidate, Card, Ctx
 
 _MARKDOWN = re.compile(r"[*`]|^#+ ")
@@ -29,7 +29,7 @@ def cards_for(chosen: Sequence[Candidate]) -> list[Card]:
             id=card_id,
             title=title,
             short_description=_about(product.description, title) or plain(title, MAX_DESCRIPTION) or "-",
-            price=as_priced(product.price, product.currency),
+            price=padded_price(product.price, product.currency),
             currency=product.currency,
             image_url=product.image_url,
             purchase_url=product.purchase_url,
@@ -58,7 +58,7 @@ def described(cards: Sequence[Card], descriptions: Mapping[str, str]) -> list[Ca
     return [describe(card) for card in cards]
 
 
-def as_priced(price: Decimal, currency: str) -> Decimal:
+def padded_price(price: Decimal, currency: str) -> Decimal:
     """Pad a price to its currency's decimal places, so that 29.9 becomes 29.90. It is never rounded."""
     usual = Decimal(f"{price:.{places(currency)}f}")
     return usual if usual == price else price
@@ -66,5 +66,5 @@ def as_priced(price: Decimal, currency: str) -> Decimal:
 
 def output(ctx: Ctx) -> dict[str, object]:
     """Build the run's output. It has no cards while a message is unread, since they would answer an older request."""
-    cards = [] if unread(ctx) else ctx.state.search.cards
+    cards = [] if unread_messages(ctx) else ctx.state.search.cards
     return {"gifts": [card.model_dump(mode="json", by_alias=True) for card in cards]}

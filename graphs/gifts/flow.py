@@ -12,8 +12,8 @@ from typing import Literal
 from phasegate import Limits, Results, Status, Workflow
 from phasegate.graphs.gifts import fallbacks, prompts, replies
 from phasegate.graphs.gifts.cards import cards_for, described, output
-from phasegate.graphs.gifts.listening import listen, missing
 from phasegate.graphs.gifts.notes import note_caveats
+from phasegate.graphs.gifts.profile_updates import missing, update_profile
 from phasegate.graphs.gifts.settings import GiftSettings
 from phasegate.graphs.gifts.state import FEWEST_CARDS, MOST_SEARCHES, Ctx, State
 from phasegate.graphs.gifts.stores import Stores
@@ -29,13 +29,13 @@ def workflow(settings: GiftSettings | None = None) -> Workflow[State, Stores]:
         label="reading the request",
         prompt=prompts.collect_profile,
         tools=[save_profile],
-        reply=replies.in_place_of_prose,
+        reply=replies.question_instead_of_model_text,
         fallback=fallbacks.read_by_rules,
     )
     def collect_profile(ctx: Ctx, results: Results) -> Literal["search"] | None:
         if not (proposals := results.of(save_profile)):
             return None
-        listen(ctx, proposals)
+        update_profile(ctx, proposals)
         if missing(ctx):
             ctx.say(replies.question(ctx))
             return None

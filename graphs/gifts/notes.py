@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from phasegate.graphs.gifts.requirements import budget_currency, in_store_currencies
 from phasegate.graphs.gifts.state import Candidate, Ctx
-from phasegate.graphs.gifts.wishes import budget_currency, in_store_currencies
 
 
 def note_caveats(ctx: Ctx, chosen: Sequence[Candidate]) -> None:

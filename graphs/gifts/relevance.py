@@ -75,7 +75,7 @@ def _needles(phrase: str) -> tuple[str, ...]:
     return (f" {' '.join(found)} ",) if together else tuple(f" {term} " for term in found)
 
 
-class Judge:
+class RelevanceScorer:
     def __init__(self, profile: Profile) -> None:
         self._profile = profile
         self._age = _age_of(profile)

@@ -9,18 +9,18 @@ from importlib.resources import files
 import yaml
 
 from phasegate import ToolError
-from phasegate.graphs.gifts.cards import as_priced
-from phasegate.graphs.gifts.choosing import near_misses, unmatched_interests
-from phasegate.graphs.gifts.listening import listen, missing, needs_other_currency
+from phasegate.graphs.gifts.cards import padded_price
 from phasegate.graphs.gifts.notes import note_missing_rate, note_stores
+from phasegate.graphs.gifts.profile_updates import missing, needs_other_currency, update_profile
+from phasegate.graphs.gifts.ranking import near_misses, unmatched_interests
 from phasegate.graphs.gifts.reading import Question
+from phasegate.graphs.gifts.requirements import Requirements, budget_currency
 from phasegate.graphs.gifts.state import FEWEST_CARDS, Ctx
-from phasegate.graphs.gifts.wishes import Wishes, budget_currency
 
 
-def in_place_of_prose(ctx: Ctx, text: str) -> str:
+def question_instead_of_model_text(ctx: Ctx, text: str) -> str:
     """Replace a model's own reply with our question, since no check could prove that it invents no product."""
-    listen(ctx)
+    update_profile(ctx)
     if not missing(ctx):
         raise ToolError("Nothing is missing. Call save_profile.")
     return question(ctx)
@@ -70,7 +70,7 @@ def _gaps(ctx: Ctx) -> Iterator[str]:
 def _advice(ctx: Ctx, short: int) -> list[str]:
     """Say which requirements the products that were found missed, or what budget would be enough."""
     profile, currency = ctx.state.profile, budget_currency(ctx) or ""
-    misses = near_misses(ctx.state.search.candidates, Wishes.of(ctx))
+    misses = near_misses(ctx.state.search.candidates, Requirements.of(ctx))
     if len(dearer := misses.get(("budget",), [])) >= short:
         product = dearer[short - 1].product
         if enough := ctx.deps.convert(product.price, product.currency, currency):
@@ -90,7 +90,7 @@ def _reply(ctx: Ctx, sentences: Sequence[str], asks: Sequence[Question] = (), cu
 def _budget(ctx: Ctx) -> str:
     profile, currency = ctx.state.profile, budget_currency(ctx) or ""
     if ctx.state.cheaper_than:
-        return _say(ctx, "under", amount=_money(as_priced(round(ctx.state.cheaper_than, 2), currency), currency))
+        return _say(ctx, "under", amount=_money(padded_price(round(ctx.state.cheaper_than, 2), currency), currency))
     if profile.budget_min:
         return _say(ctx, "between", least=profile.budget_min, amount=_money(profile.budget_max, currency))
     return _say(ctx, "up_to", amount=_money(profile.budget_max, currency))

@@ -7,14 +7,14 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, Field, WithJsonSchema
 
 from phasegate import tool
-from phasegate.graphs.gifts.choosing import choose, worth_keeping
 from phasegate.graphs.gifts.profile import MAX_TERM_LENGTH, MAX_TERMS
+from phasegate.graphs.gifts.ranking import candidates_to_keep, choose
 from phasegate.graphs.gifts.reading import search_words
-from phasegate.graphs.gifts.relevance import Judge
+from phasegate.graphs.gifts.relevance import RelevanceScorer
+from phasegate.graphs.gifts.requirements import Requirements
 from phasegate.graphs.gifts.state import MOST_SEARCHES, Candidate, Ctx, Search
 from phasegate.graphs.gifts.store import Product
 from phasegate.graphs.gifts.stores import STORE_SECONDS
-from phasegate.graphs.gifts.wishes import Wishes
 
 MAX_QUERY = 200
 _MOST_INTERESTS = 6
@@ -89,26 +89,26 @@ def save_profile(
 @tool(timeout=STORE_SECONDS + 3, retries=0)
 async def search_gifts(ctx: Ctx, query: str, store: str | None = None) -> Found:
     """Search all stores, or one."""
-    search, wishes = ctx.state.search, Wishes.of(ctx)
+    search, requirements = ctx.state.search, Requirements.of(ctx)
     # Skip stores that already failed, since a slow one would use up its timeout again.
     names = [name for name in ctx.deps.names if name not in search.failed]
     if store in names and search.count == 0:
         names = [store]
     # Each interest is also searched for by itself, so that neither a poor query nor a popular interest hides one.
-    queries = [query[:MAX_QUERY], *map(query_for, wishes.interests[:_MOST_INTERESTS])]
+    queries = [query[:MAX_QUERY], *map(query_for, requirements.interests[:_MOST_INTERESTS])]
     answers = await ctx.deps.search(
         names,
         [*dict.fromkeys(filter(str.strip, queries))],
-        budget=wishes.most,
+        budget=requirements.most,
         limit=_DEPTHS[min(search.count, MOST_SEARCHES - 1)],
     )
-    return await asyncio.to_thread(_judge, answers, Judge(ctx.state.profile), wishes)
+    return await asyncio.to_thread(_score, answers, RelevanceScorer(ctx.state.profile), requirements)
 
 
 @tool
 def filter_and_score_gifts(ctx: Ctx, prefer: Words | None = None, avoid: Words | None = None) -> Shortlist:
     """Pick the best of what was found."""
-    chosen = choose(ctx.state.search.candidates, Wishes.of(ctx), prefer or (), avoid or ())
+    chosen = choose(ctx.state.search.candidates, Requirements.of(ctx), prefer or (), avoid or ())
     return Shortlist(ids=[candidate.product.id for candidate in chosen], chosen=chosen)
 
 
@@ -126,7 +126,7 @@ def gathered(ctx: Ctx, answers: Sequence[Found]) -> Search:
     return Search(
         count=so_far.count + 1,
         failed=sorted({*so_far.failed, *(store for answer in answers for store in answer.failed)}),
-        candidates=worth_keeping([*so_far.candidates, *found], Wishes.of(ctx)),
+        candidates=candidates_to_keep([*so_far.candidates, *found], Requirements.of(ctx)),
         cards=so_far.cards,
     )
 
@@ -135,8 +135,8 @@ def query_for(interest: str) -> str:
     return " ".join(search_words(interest))[:MAX_QUERY]
 
 
-def _judge(answers: Mapping[str, list[Product] | None], judge: Judge, wishes: Wishes) -> Found:
+def _score(answers: Mapping[str, list[Product] | None], scorer: RelevanceScorer, requirements: Requirements) -> Found:
     products = {(store, product.id): product for store, found in answers.items() for product in found or ()}
-    matches = [each for (store, _), product in products.items() if (each := judge.candidate(store, product))]
+    matches = [each for (store, _), product in products.items() if (each := scorer.candidate(store, product))]
     failed = [store for store, found in answers.items() if found is None]
-    return Found(matches=len(matches), failed=failed, candidates=worth_keeping(matches, wishes))
+    return Found(matches=len(matches), failed=failed, candidates=candidates_to_keep(matches, requirements))

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from phasegate import Call
-from phasegate.graphs.refunds import replies, screening, tools
+from phasegate.graphs.refunds import claim_check, replies, tools
 from phasegate.graphs.refunds.policy import Refund
 from phasegate.graphs.refunds.reading import (
     NoRefund,
@@ -37,13 +37,13 @@ async def by_rules(ctx: Ctx) -> list[Call] | str:
         ctx.state.by_rules = True
         return calls
     if vague := [request.about for request in requests if isinstance(request, Unclear) and request.about]:
-        return screening.speak(ctx, "\n\n".join(replies.MISSING[kind] for kind in dict.fromkeys(vague)))
+        return claim_check.speak(ctx, "\n\n".join(replies.MISSING[kind] for kind in dict.fromkeys(vague)))
     if any(isinstance(request, NoRefund) for request in requests):
-        return screening.speak(ctx, NOTHING_TO_DO)
+        return claim_check.speak(ctx, NOTHING_TO_DO)
     # "Any news?" may have been queued while the write ran. Its sender sees only this reply, so repeat the result.
     if any(past.proposal for past in ctx.state.outcomes) and stance(ctx.message) == "unchanged":
-        return screening.speak(ctx, await replies.summary_and_question(ctx))
-    return screening.speak(ctx, HELP)
+        return claim_check.speak(ctx, await replies.summary_and_question(ctx))
+    return claim_check.speak(ctx, HELP)
 
 
 async def _requests(ctx: Ctx) -> list[Request]:

@@ -4,7 +4,7 @@ from datetime import timedelta
 from typing import Literal
 
 from phasegate import Limits, Receipt, Results, Status, Workflow
-from phasegate.graphs.refunds import agenda, fallback, replies, screening, tools, writes
+from phasegate.graphs.refunds import claim_check, fallback, replies, request_queue, tools, writes
 from phasegate.graphs.refunds.deps import Deps
 from phasegate.graphs.refunds.guards import Guards, rejection_of
 from phasegate.graphs.refunds.policy import Refund
@@ -18,34 +18,34 @@ Flow = Workflow[State, Deps]
 def workflow(settings: RefundSettings | None = None) -> Flow:
     settings = settings or RefundSettings()
     flow = Workflow("refunds", Ctx, limits=Limits(**dict(settings.limits)), output=_outcomes)
-    _listening(flow)
-    _refunding(flow, Guards(settings), expires=timedelta(seconds=settings.approval_expires_seconds))
-    _changing(flow, Guards(settings))
-    _finishing(flow)
+    _add_assist_phases(flow)
+    _add_refund_phases(flow, Guards(settings), expires=timedelta(seconds=settings.approval_expires_seconds))
+    _add_change_phases(flow, Guards(settings))
+    _add_closing_phases(flow)
     return flow
 
 
-def _listening(flow: Flow) -> None:
+def _add_assist_phases(flow: Flow) -> None:
     """Declare `assist`, which proposes writes, and `next_request`, which hands out the proposals one at a time."""
 
     @flow.model(
         prompt=tools.prompt,
         tools=tools.toolbox(),
-        reply=screening.reply,
+        reply=claim_check.reply,
         fallback=fallback.by_rules,
         label="Looking into it",
     )
     async def assist(ctx: Ctx, results: Results) -> Literal["next_request"] | None:
-        return "next_request" if await agenda.take(ctx, results) else None
+        return "next_request" if await request_queue.take(ctx, results) else None
 
     @flow.code
     async def next_request(
         ctx: Ctx,
     ) -> Literal["check", "check_change", "assist", "ask", "done", "blocked", "refused", "handed_off"]:
-        return agenda.advance(ctx.state)
+        return request_queue.advance(ctx.state)
 
 
-def _refunding(flow: Flow, guards: Guards, expires: timedelta) -> None:
+def _add_refund_phases(flow: Flow, guards: Guards, expires: timedelta) -> None:
     """Declare the path of a refund: check -> confirm -> approve -> pay."""
 
     @flow.code(passes="confirm", label="Checking")
@@ -94,7 +94,7 @@ def _refunding(flow: Flow, guards: Guards, expires: timedelta) -> None:
                 return "withdrawn"
         ctx.state.must_confirm = True
         ctx.say(replies.UNSURE_OF_MESSAGE)
-        await agenda.queue_other_requests(ctx)
+        await request_queue.queue_other_requests(ctx)
         return "confirm"
 
     @flow.effect(
@@ -115,7 +115,7 @@ def _refunding(flow: Flow, guards: Guards, expires: timedelta) -> None:
         return await writes.send_refund(ctx, refund, operation_id)
 
 
-def _changing(flow: Flow, guards: Guards) -> None:
+def _add_change_phases(flow: Flow, guards: Guards) -> None:
     """Declare the path of an address or preference change: check_change -> confirm_change -> save_change."""
 
     @flow.code(passes="confirm_change", label="Checking")
@@ -149,7 +149,7 @@ def _changing(flow: Flow, guards: Guards) -> None:
         return await writes.send_change(ctx, change, operation_id)
 
 
-def _finishing(flow: Flow) -> None:
+def _add_closing_phases(flow: Flow) -> None:
     """Declare the phases that close one proposal, and those that end the run."""
 
     @flow.code
@@ -170,7 +170,7 @@ def _finishing(flow: Flow) -> None:
 
     @flow.code
     async def withdrawn(ctx: Ctx) -> Literal["next_request"]:
-        await agenda.withdraw(ctx)
+        await request_queue.withdraw(ctx)
         return "next_request"
 
     @flow.code
@@ -178,7 +178,7 @@ def _finishing(flow: Flow) -> None:
         """Handle an answer that was neither a plain yes nor a plain no."""
         if _stance(ctx) == "withdrawn":
             return "withdrawn"
-        await agenda.set_aside(ctx)
+        await request_queue.set_aside(ctx)
         return "assist"
 
     flow.wait("ask", reply=replies.summary_and_question, then="assist")

@@ -49,7 +49,7 @@ async def in_words(ctx: Ctx, proposal: Proposal | None = None) -> str:
 # Replies for when the run stops.
 
 
-def after_news(state: State, text: str) -> str:
+def with_untold_outcomes(state: State, text: str) -> str:
     """Put each outcome that the customer has not yet heard before `text`, and mark them all as told."""
     news = [outcome.sentence for outcome in state.outcomes if not outcome.told]
     for outcome in state.outcomes:
@@ -58,7 +58,7 @@ def after_news(state: State, text: str) -> str:
 
 
 async def question(ctx: Ctx) -> str:
-    return after_news(ctx.state, f"Shall I go ahead with {await in_words(ctx)}? Please answer yes or no.")
+    return with_untold_outcomes(ctx.state, f"Shall I go ahead with {await in_words(ctx)}? Please answer yes or no.")
 
 
 async def awaiting_supervisor(ctx: Ctx) -> str:
@@ -66,14 +66,14 @@ async def awaiting_supervisor(ctx: Ctx) -> str:
     order = refund and await order_of(ctx, refund)
     why = (refund and order and policy.supervisor_reason(refund, order)) or ""
     waiting = f"{_capital(await in_words(ctx))} is waiting for a supervisor, and has not been paid. {why}"
-    return after_news(ctx.state, waiting.strip())
+    return with_untold_outcomes(ctx.state, waiting.strip())
 
 
 async def summary(ctx: Ctx) -> str:
     """Report every outcome of the message, even those already told, since the run's status covers them all."""
     for outcome in ctx.state.outcomes:
         outcome.told = False
-    return after_news(ctx.state, "")
+    return with_untold_outcomes(ctx.state, "")
 
 
 async def summary_and_question(ctx: Ctx) -> str:

@@ -9,7 +9,7 @@ from phasegate.core.caller import Caller
 from phasegate.core.errors import Conflict, InvalidInput, NotFound
 from phasegate.hosts.cli.commands import Background, Reason, RequestId, RunId, command
 from phasegate.hosts.cli.invocation import Invocation
-from phasegate.hosts.cli.values import json_value
+from phasegate.hosts.cli.option_values import json_value
 
 if TYPE_CHECKING:
     from phasegate.engine.engine import Engine
@@ -68,11 +68,11 @@ async def resolve(
 ) -> int:
     """Say whether a write with an unknown outcome happened."""
     from phasegate.hosts.cli.display import conclude
-    from phasegate.hosts.cli.opening import moving
+    from phasegate.hosts.cli.engines import open_to_advance
 
     if (done is not None) == not_done:
         raise InvalidInput("Give one of --done REFERENCE and --not-done, after looking at the provider.")
-    async with moving(cli, run_id, background=background) as (engine, _):
+    async with open_to_advance(cli, run_id, background=background) as (engine, _):
         who = cli.operator(actor)
         run = await engine.resolve(
             run_id, reference=done, caller=who, reason=reason, request_id=request_id, background=background
@@ -82,9 +82,9 @@ async def resolve(
 
 async def _decide(cli: Invocation, run_id: str, wanted: str | None, who: Caller, terms: dict[str, Any]) -> int:
     from phasegate.hosts.cli.display import compact, conclude
-    from phasegate.hosts.cli.opening import moving
+    from phasegate.hosts.cli.engines import open_to_advance
 
-    async with moving(cli, run_id, background=terms["background"]) as (engine, run):
+    async with open_to_advance(cli, run_id, background=terms["background"]) as (engine, run):
         # Decide the approval that was open when the command began, even if a newer one appeared while we started up.
         if wanted is None and run.approval is not None:
             wanted = run.approval.id

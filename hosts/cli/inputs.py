@@ -9,7 +9,7 @@ from phasegate.core.caller import Caller
 from phasegate.core.text import require_message
 from phasegate.hosts.cli.commands import Actor, Background, Reason, RequestId, RunId, command
 from phasegate.hosts.cli.invocation import Invocation
-from phasegate.hosts.cli.values import json_value
+from phasegate.hosts.cli.option_values import json_value
 
 
 @command("run")
@@ -28,14 +28,14 @@ async def start(
 
     from phasegate.hosts.cli.chat import chat
     from phasegate.hosts.cli.display import conclude
-    from phasegate.hosts.cli.opening import require_startable, working
+    from phasegate.hosts.cli.engines import open_for_workflow, require_startable
     from phasegate.hosts.cli.progress import show_steps
 
     who, first_state = Caller(caller, roles or (), cli.tenant), json_value("--state", state)
     run_id = token_hex(8) if run_id is None else run_id
     require_startable(cli, workflow, run_id, text, first_state)
     chats = not (cli.json or background) and all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout))
-    async with working(cli, workflow, background=background) as engine:
+    async with open_for_workflow(cli, workflow, background=background) as engine:
         with show_steps(cli.err, announce=run_id):
             run = await engine.start(workflow, text, caller=who, state=first_state, id=run_id, background=background)
             if chats:
@@ -54,10 +54,10 @@ async def send(
 ) -> int:
     """Give a run a message from its caller."""
     from phasegate.hosts.cli.display import conclude
-    from phasegate.hosts.cli.opening import moving
+    from phasegate.hosts.cli.engines import open_to_advance
 
     require_message(text)
-    async with moving(cli, run_id, background=background) as (engine, run):
+    async with open_to_advance(cli, run_id, background=background) as (engine, run):
         who = Caller(run.caller_id if caller is None else caller, tenant=cli.tenant)
         run = await engine.send(run_id, text, caller=who, request_id=request_id, background=background)
     return conclude(cli, run)
@@ -75,10 +75,10 @@ async def signal(
 ) -> int:
     """Give a run the signal that it waits for."""
     from phasegate.hosts.cli.display import conclude
-    from phasegate.hosts.cli.opening import moving
+    from phasegate.hosts.cli.engines import open_to_advance
 
     who, value = cli.operator(actor), json_value("The signal's data", data)
-    async with moving(cli, run_id, background=background) as (engine, _):
+    async with open_to_advance(cli, run_id, background=background) as (engine, _):
         run = await engine.signal(run_id, name, value, caller=who, request_id=request_id, background=background)
     return conclude(cli, run)
 
@@ -94,10 +94,10 @@ async def cancel(
 ) -> int:
     """Stop a run for good, once any write in flight has settled."""
     from phasegate.hosts.cli.display import conclude
-    from phasegate.hosts.cli.opening import moving
+    from phasegate.hosts.cli.engines import open_to_advance
 
     who = cli.operator(actor)
-    async with moving(cli, run_id, background=background) as (engine, _):
+    async with open_to_advance(cli, run_id, background=background) as (engine, _):
         run = await engine.cancel(run_id, caller=who, reason=reason, request_id=request_id, background=background)
     return conclude(cli, run)
 
@@ -114,9 +114,9 @@ async def back(
 ) -> int:
     """Return a run to an earlier phase. It gets the state that it had there."""
     from phasegate.hosts.cli.display import conclude
-    from phasegate.hosts.cli.opening import moving
+    from phasegate.hosts.cli.engines import open_to_advance
 
     who = cli.operator(actor)
-    async with moving(cli, run_id, background=background) as (engine, _):
+    async with open_to_advance(cli, run_id, background=background) as (engine, _):
         run = await engine.back(run_id, phase, caller=who, reason=reason, request_id=request_id, background=background)
     return conclude(cli, run)

@@ -15,9 +15,9 @@ from phasegate.core.text import explain
 from phasegate.engine.engine import MAX_PAGE, Engine
 from phasegate.hosts.app import open_existing
 from phasegate.hosts.cli.display import FAILURES, full_id, show_table
+from phasegate.hosts.cli.engines import open_for_workflow
 from phasegate.hosts.cli.failures import FAILED
 from phasegate.hosts.cli.invocation import Invocation
-from phasegate.hosts.cli.opening import working
 
 AT_ONCE = 8
 _RETRY_SECONDS = 0.25
@@ -63,7 +63,7 @@ class Recovery:
         for workflow, rows in by_workflow.items():
             pending = iter(rows)
             try:
-                async with working(self.cli, workflow, background=self.background) as engine:
+                async with open_for_workflow(self.cli, workflow, background=self.background) as engine:
                     await asyncio.gather(*(self._work_through(engine, pending) for _ in range(AT_ONCE)))
             except PhasegateError as error:  # One workflow's bad settings must not hold up the runs of another.
                 for row in pending:

@@ -23,7 +23,7 @@ async def resume(
 ) -> int:
     """Continue a run that died, failed, reached a limit or is due."""
     from phasegate.hosts.cli.display import conclude
-    from phasegate.hosts.cli.opening import moving
+    from phasegate.hosts.cli.engines import open_to_advance
     from phasegate.hosts.cli.recovery import Recovery
 
     if every == (run_id is not None):
@@ -34,6 +34,6 @@ async def resume(
     recovery = Recovery(cli, cli.operator(actor), reason, wait=wait, background=background)
     if run_id is None:
         return await (recovery.preview() if dry_run else recovery.resume_all())
-    async with moving(cli, run_id, background=background) as (engine, run):
+    async with open_to_advance(cli, run_id, background=background) as (engine, run):
         run = await recovery.resume(engine, run)
     return conclude(cli, run)

@@ -8,7 +8,7 @@ from typer import Option
 
 from phasegate.hosts.cli.commands import RunId, command
 from phasegate.hosts.cli.invocation import Invocation
-from phasegate.hosts.cli.values import duration
+from phasegate.hosts.cli.option_values import duration
 
 MAX_LISTED = 100_000
 
@@ -21,11 +21,11 @@ async def show(
 ) -> int:
     """Show a run's timeline, and what moves it on."""
     from phasegate.hosts.cli.display import conclude, show_heading
-    from phasegate.hosts.cli.opening import reading
+    from phasegate.hosts.cli.engines import open_to_read
     from phasegate.hosts.cli.timeline import show_event
 
     events = []
-    async with reading(cli, run_id) as (engine, run):
+    async with open_to_read(cli, run_id) as (engine, run):
         show_heading(cli.out, run)
         if journal or not cli.json:
             async for event in engine.events(run_id, caller=cli.operator()):

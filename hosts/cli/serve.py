@@ -27,7 +27,7 @@ async def serve(
 ) -> None:
     """Try the workflows in a browser. It has pages for a customer and a supervisor."""
     if find_spec("fastapi") is None:
-        raise InvalidInput("`serve` needs FastAPI. Install 'phasegate[http]'.")
+        raise InvalidInput("`serve` needs FastAPI. Run `pip install fastapi uvicorn`.")
     from phasegate.hosts import loopback
     from phasegate.hosts.http.demo import demo_app
     from phasegate.hosts.worker import Worker

@@ -43,7 +43,7 @@ export const getBlob = async (path) => (await call(path)).blob().catch(unreachab
 
 let unanswered = null;
 
-/** A request that got no answer keeps its key, so that trying it again cannot do it twice. */
+/** A request that got no answer keeps its idempotency key, so a retry cannot apply it twice. */
 export async function post(path, data, headers = {}) {
   const body = JSON.stringify(data);
   if (unanswered?.request !== path + body) {
@@ -71,7 +71,7 @@ export async function* events(id, after, signal) {
 
 export const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, seconds * 1000));
 
-/** Show what went wrong, or with no argument take that away. */
+/** Show an error, or clear it when called with no argument. */
 export function complain(error) {
   if (error && !(error instanceof Problem)) throw error;
   document.getElementById("problem").textContent = error?.message ?? "";

@@ -12,7 +12,7 @@ let watching = new AbortController();
 
 const anchor = (id) => `#${new URLSearchParams({ run: id })}`;
 
-/** Show a run and keep up with it, or with no id offer a new one. */
+/** Show a run and follow its changes. With no id, offer to start a new one. */
 async function open(id) {
   watching.abort();
   const { signal } = (watching = new AbortController());
@@ -30,7 +30,7 @@ async function open(id) {
   }
 }
 
-/** Draw the run as it stands, and wait for it to change. False if only the customer can move it. */
+/** Draw the run as it stands, and wait for it to change. Return false if it is waiting for the customer. */
 async function keepUp(id, signal) {
   const latest = await get(runPath(id), signal);
   if (latest.updated_at !== run?.updated_at || latest.status !== run?.status || latest.status === "running") {
@@ -62,7 +62,7 @@ function clear(id) {
 }
 
 function draw({ workflow, status, confirming, output }, messages, steps) {
-  // Only what is new is added, so that a screen reader says only that.
+  // Only what is new is added, so that a screen reader does not repeat the rest.
   for (const message of messages.slice(byId("log").children.length)) {
     byId("log").append(bubble(message));
     if (message.role === "user" && message.text === unheard[0]) unheard.shift();

@@ -24,7 +24,7 @@ async function refresh() {
   listed = ids;
   byId("count").textContent = approvals.length ? `${approvals.length} waiting` : "Nothing is waiting for you.";
   byId("requests").replaceChildren(...approvals.map(entry));
-  // A request never takes another's place by itself, since a click meant for the old one would decide it.
+  // Never switch to another request automatically, since a click meant for the old one would decide the new one.
   if (chosen && !approvals.some(({ id }) => id === chosen.id)) close("That request was decided or withdrawn.");
 }
 
@@ -82,7 +82,7 @@ function drawPayload(editable) {
   byId("payload").querySelector("input")?.focus();
 }
 
-/** What is not JSON goes as text, and the server says whether that fits. */
+/** A value that is not JSON is sent as text, and the server validates it. */
 function edit({ holder, key, value }) {
   return ({ target }) => {
     try {
@@ -100,7 +100,7 @@ async function drawConversation(approval) {
   if (approval.id === chosen?.id) byId("log").replaceChildren(...messages.map((message) => bubble(message, names)));
 }
 
-/** Shown as an image, in which nothing can run. */
+/** The diagram is shown as an image, so no script in it can run. */
 async function drawDiagram(approval) {
   byId("diagram").replaceChildren();
   const shown = await getBlob(runPath(approval.run_id, "/diagram")).then(

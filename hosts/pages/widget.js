@@ -29,7 +29,7 @@ function stop(text) {
   byId("words").replaceChildren(el("p", { className: "note" }, text));
 }
 
-/** Progress notifications go to the host and not to a view, so the view asks. */
+/** Progress notifications go to the host and not to a view, so the view polls. */
 async function poll(given) {
   for (polling = given; polling === given; await new Promise((wake) => setTimeout(wake, POLL_MILLISECONDS))) {
     const answer = await ask("tools/call", { name: document.body.dataset.statusTool, arguments: given });

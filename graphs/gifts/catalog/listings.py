@@ -72,8 +72,8 @@ def listing_of(rows: Sequence[Row], pricing: Pricing) -> Listing:
         raise Unsellable("not published", plain(state, 60))
     offer = _lowest_offer(rows, pricing)
     stated = fields.get("handle") if format_name == "shopify" else None
-    product_id = plain(stated or _stated_id(fields, format_name), 2_000) or _made_up_id(title, fields)
-    product_id = product_id if len(product_id) <= 190 else _made_up_id(product_id, {})
+    product_id = plain(stated or _stated_id(fields, format_name), 2_000) or _derived_id(title, fields)
+    product_id = product_id if len(product_id) <= 190 else _derived_id(product_id, {})
     values = {"id": product_id, "handle": fields.get("handle", ""), "sku": fields.get("sku", ""), "title": title}
     image = next(filter(None, (first_link(row.fields.get("image_url", "")) for row in rows)), None)
     kinds = fields.get("type", "") if format_name != "woocommerce" else ""
@@ -116,7 +116,7 @@ def _stated_id(fields: dict[str, str], format_name: str) -> str:
     return "" if re.fullmatch(r"\d(?:[.,]\d+)?E\+\d\d", stated) else stated
 
 
-def _made_up_id(title: str, fields: dict[str, str]) -> str:
+def _derived_id(title: str, fields: dict[str, str]) -> str:
     """Derive an id that stays the same when the file is sorted or its prices change."""
     identity = "\n".join((title, fields.get("url", ""), fields.get("image_url", "")))
     return f"{slug(title)[:40].strip('-')}-{hashlib.sha256(identity.encode(errors='replace')).hexdigest()[:8]}"

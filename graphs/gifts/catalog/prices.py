@@ -15,6 +15,7 @@ _NOISE = re.compile(
     r"|(?:\b(?:each|ea|ttc|incl?\.? (?:vat|tax)|iva incl(?:usa|\.)?|inkl\.? mwst\.?)|\(?税込み?\)?|から|~|\+|\*)$"
     r"|(?<=\d)[.,:][-–—]{1,2}(?!\s*\d)"
 )
+_EXPONENT = re.compile(r"\d[.,]\d{1,20}e[+-]\d\d")
 _RANGE = re.compile(r"(?<=\S)\s*[-–—~〜|]\s*|\s(?:to|à|a|até|bis)\s")
 _AMOUNT = re.compile(r"(\D*?)\s*((?:(?<![^\W\d])[.,])?\d(?:[\d.,' ]*\d)?)\s*(\D*)")
 # The last alternative is Indian grouping, as in 1,29,900.
@@ -23,7 +24,7 @@ _NUMBER = {
     ".": re.compile(_WHOLE.format(",") + r"(?:\.\d+)?|\.\d+"),
     ",": re.compile(_WHOLE.format(r"\.") + r"(?:,\d+)?|,\d+"),
 }
-_TOO_DEAR = 10**12
+_MAX_PRICE = 10**12
 _COMMA_GROUPS = ("USD", "GBP", "AUD", "NZD", "INR", "CNY", "HKD", "SGD")
 
 
@@ -41,6 +42,8 @@ def amounts(cell: str) -> tuple[Amount, ...]:
     if len(cell) > 5_000:
         return ()
     text = " ".join(unicodedata.normalize("NFKC", cell).translate(_MARKS).lower().split())
+    if _EXPONENT.fullmatch(text):
+        return _from_exponent(text)
     text = re.sub(r"^(\d+) ?€ ?(\d\d)$", r"\1,\2 €", _NOISE.sub("", text).strip())
     found = [_amount(part.strip()) for part in _RANGE.split(text)]
     read = tuple(amount for amount in found if amount)
@@ -49,6 +52,14 @@ def amounts(cell: str) -> tuple[Amount, ...]:
     if len(read) < len(found) or len(signs) > 1 or (len(read) > 2 and "|" not in text):
         return ()
     return tuple(amount._replace(currencies=next(iter(signs), ())) for amount in read)
+
+
+def _from_exponent(text: str) -> tuple[Amount, ...]:
+    """Read 1.250E+01 as 12.50. It must state the cents, because a spreadsheet may have rounded 1,299 to 1.3E+03."""
+    value = Decimal(text.replace(",", "."))
+    if len(f"{value:f}".partition(".")[2]) < 2 or value >= _MAX_PRICE:
+        return ()
+    return (Amount(text, {".": value, ",": value}, ()),)
 
 
 def _amount(text: str) -> Amount | None:
@@ -64,7 +75,7 @@ def _amount(text: str) -> Amount | None:
         for mark, pattern in _NUMBER.items()
         if pattern.fullmatch(number)
     }
-    if not readings or not all(signs) or max(readings.values()) >= _TOO_DEAR:
+    if not readings or not all(signs) or max(readings.values()) >= _MAX_PRICE:
         return None
     return Amount(number, readings, signs[0] if signs else ())
 

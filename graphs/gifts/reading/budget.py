@@ -5,9 +5,9 @@ from decimal import Decimal
 from typing import Literal
 
 from phasegate.graphs.gifts.profile import MAX_BUDGET
+from phasegate.graphs.gifts.reading.amount_roles import Mention, Role, is_price_tag, mentions_of, role_of
 from phasegate.graphs.gifts.reading.amounts import ANY_DOLLAR, UNKNOWN_CURRENCY, Amount, find_amounts
 from phasegate.graphs.gifts.reading.numbers import find_numbers
-from phasegate.graphs.gifts.reading.roles import Mention, Role, is_price_tag, mentions_of, role_of
 from phasegate.graphs.gifts.reading.vocabulary import cues, names, table
 
 Doubt = Literal[

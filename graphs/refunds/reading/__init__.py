@@ -12,7 +12,7 @@ from phasegate.graphs.refunds.reading.requests import (
     read_requests,
 )
 from phasegate.graphs.refunds.reading.text import WriteKind
-from phasegate.graphs.refunds.reading.waiting import Stance, stance
+from phasegate.graphs.refunds.reading.withdrawals import Stance, stance
 
 __all__ = [
     "NoRefund",

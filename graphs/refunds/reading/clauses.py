@@ -6,7 +6,7 @@ from typing import Literal
 
 from phasegate.graphs.refunds.reading.changes import read_preference
 from phasegate.graphs.refunds.reading.text import any_of, fold
-from phasegate.graphs.refunds.reading.waiting import withdraws
+from phasegate.graphs.refunds.reading.withdrawals import withdraws
 
 Topic = Literal["refund", "no refund", "address", "preference", "person", "question", "withdrawal", "other"]
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from phasegate.graphs.refunds.reading.mentions import OrderFinder
 from phasegate.graphs.refunds.reading.requests import Request, Unclear, read_requests
 from phasegate.graphs.refunds.reading.text import any_of, fold, tidy
-from phasegate.graphs.refunds.reading.waiting import withdraws
+from phasegate.graphs.refunds.reading.withdrawals import withdraws
 from phasegate.graphs.refunds.records import Order
 
 _MAX_CHARS = 2_000  # A longer message is never a simple request.

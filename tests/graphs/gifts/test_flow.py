@@ -12,7 +12,7 @@ from phasegate.graphs.gifts import GiftSettings, Profile, Stores, open_deps, wor
 from phasegate.graphs.gifts.profile import Language
 from phasegate.graphs.gifts.reading import Doubt
 from phasegate.graphs.gifts.replies import sentences
-from phasegate.graphs.gifts.wishes import Obstacle
+from phasegate.graphs.gifts.requirements import Obstacle
 from tests.support.gifts import SISTER, TEAS, Shelf, prices, product, titles
 
 

@@ -6,10 +6,10 @@ from stat import S_ISREG
 
 from phasegate.graphs.gifts.catalog.files.delimited import delimited_rows
 from phasegate.graphs.gifts.catalog.files.encoding import NOT_TEXT, open_text
-from phasegate.graphs.gifts.catalog.files.feed import feed_rows
-from phasegate.graphs.gifts.catalog.files.objects import json_rows
+from phasegate.graphs.gifts.catalog.files.json_file import json_rows
 from phasegate.graphs.gifts.catalog.files.rows import MAX_FILE_BYTES, Row, Source
 from phasegate.graphs.gifts.catalog.files.workbook import workbook_rows
+from phasegate.graphs.gifts.catalog.files.xml_feed import feed_rows
 
 _OTHER_KINDS = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file. Save it as XLSX or CSV, without a password",

@@ -83,13 +83,13 @@ def _records(source: Source, lines: _Lines, delimiter: str) -> Iterator[Cells]:
         except StopIteration:
             return
         except csv.Error:
-            cells = _despite_quotes(source, lines, delimiter)
+            cells = _recover_bad_quoting(source, lines, delimiter)
         if any(map(str.strip, cells)):
             yield lines.start, cells
         lines.next_row()
 
 
-def _despite_quotes(source: Source, lines: _Lines, delimiter: str) -> list[str]:
+def _recover_bad_quoting(source: Source, lines: _Lines, delimiter: str) -> list[str]:
     """Recover a row with invalid quoting, but only when doing so cannot merge two rows."""
     first, *rest = lines.row
     if delimiter == "\t":  # Tab-separated feeds rarely use quoting, so a leading quote is part of the text.

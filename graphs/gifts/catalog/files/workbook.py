@@ -52,23 +52,27 @@ def _check_archive(source: Source, file: IO[bytes]) -> None:
         parts = archive.infolist()  # These sizes can be trusted, since zipfile never unpacks more than a part declares.
         if "[Content_Types].xml" not in archive.namelist():
             raise source.error("is an archive but not an XLSX workbook. Unpack it, or save it as XLSX or CSV.")
-        if sum(part.file_size for part in parts) > MAX_FILE_BYTES or len(parts) > 20_000 or any(map(_swells, parts)):
+        if (
+            sum(part.file_size for part in parts) > MAX_FILE_BYTES
+            or len(parts) > 20_000
+            or any(map(_is_zip_bomb, parts))
+        ):
             raise source.error("unpacks to more than a workbook may. Save the sheet as CSV.")
         for part in parts:
             with archive.open(part) as content:
                 if _has_doctype(content):
                     raise source.error("declares XML entities, which are never expanded. Save it again from Excel.")
                 content.seek(0)
-                if part.filename.lower().endswith(".xml") and _has_endless_row(content):
+                if part.filename.lower().endswith(".xml") and _has_oversized_row(content):
                     raise source.error("has a row or a cell of over 16 MB. Shorten it, or save the sheet as CSV.")
 
 
-def _swells(part: zipfile.ZipInfo) -> bool:
+def _is_zip_bomb(part: zipfile.ZipInfo) -> bool:
     limits = (limit for name, limit in _PART_LIMITS.items() if re.fullmatch(name, part.filename.lower()))
     return part.file_size > min(next(limits, _OTHER_PARTS), max(5_000_000, part.compress_size * _MAX_RATIO))
 
 
-def _has_endless_row(content: IO[bytes]) -> bool:
+def _has_oversized_row(content: IO[bytes]) -> bool:
     """Detect an oversized row or shared string, which openpyxl would load into memory whole."""
     size = 0
     while size <= MAX_RECORD and (chunk := content.read(1 << 20)):

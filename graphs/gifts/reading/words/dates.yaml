@@ -19,7 +19,7 @@ weekdays:
   4: friday, vendredi, venerdì, sexta(?:-feira)?, 金曜日?
   5: saturday, samedi, sabato, sábado, 土曜日?
   6: sunday, dimanche, domenica, domingo, 日曜日?
-# In days.
+# Each key is a number of days.
 near:
   1: tomorrow, demain, domani, amanhã, 明日
   2: day after tomorrow, après-demain, dopodomani, depois de amanhã, 明後日, あさって
@@ -36,7 +36,7 @@ coming: >-
 coming_after: まで, に(?:渡|必要|届)
 next_week: >-
   next week(?:end)?, semaine prochaine, prossima settimana, settimana prossima, semana que vem, próxima semana, (?<!再)来週
-# Phrases that name no one day, by the most days away that they can mean.
+# Phrases that name no exact day. Each key is the most days away that they can mean.
 within:
   7: this week(?:end)?, cette semaine, ce week-end, questa settimana, es[st]a semana, 今週
   31: this month, in (?:under )?a month, ce mois-ci, dans un mois, tra un mese, 今月

@@ -1,4 +1,4 @@
-# "$" is some dollar, and "?" a name that several currencies share or that is not money's main unit.
+# "$" stands for any dollar. "?" stands for a name that several currencies share, or that is not a currency's main unit.
 currencies:
   $: \$, dollars?, bucks?, dollar[io], dólar(?:es)?, ドル
   USD: >-
@@ -64,7 +64,7 @@ clause_end: >-
   mas, porém, então, and(?= (?:i|we|my|he|she|it|loves|likes|enjoys)\b), et(?= (?:je|j|mon|il|elle|on)\b),
   e(?= (?:io|ho|eu|tenho|posso|quero)\b), (?<=[たすだい])が, けど, ので
 
-# Straight before the amount.
+# These cues count only directly before the amount.
 ceiling:
   en: >-
     south(?: of)?, up ?to, under, below, less than, within, max(?:imum)?(?: of| is|'s)?, at (?:the )?most, tops,
@@ -120,7 +120,7 @@ offer: >-
   alors, bon, finalement, pardon, en fait, mettons, chacun, à, ho, abbiamo, per, da, anzi, facciamo, allora, va bene,
   tenho, temos, por, de, na verdade, aliás, quer dizer, melhor, pode ser, cada um, じゃあ?, では, やっぱり?, いや, 一人, 1人, ひとり, は,
   で, に, を
-# Anywhere in the amount's clause.
+# These cues count anywhere in the amount's clause.
 budget:
   en: >-
     (?:card|voucher) to use, ^ ?price(?= ?:), to use up, budget\w*, spend(?:ing)?, afford, stretch,

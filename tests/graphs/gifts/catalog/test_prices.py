@@ -105,3 +105,9 @@ def test_a_price_is_read_right_or_not_at_all(prices, marks, currency):
     for cell, value in zip(cells, values, strict=True):
         assert notation.value(amounts(cell)[0], currency, None) in (value, None)
         assert notation.value(amounts(cell)[0], currency, marks[1]) == value
+
+
+def test_an_exponent_is_read_only_if_it_states_the_cents(read):
+    catalog = read("title;price\nMug;1.250E+01\nTelescope;1,29900E+03\nBadge;5.0E-01\nSofa;1.30E+03\nMoon;1.00E+99\n")
+    assert [str(product.price) for product in catalog.products] == ["12.50", "1299", "0.50"]
+    assert catalog.skipped_counts == {"unreadable price": 2}

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from phasegate import Results
-from phasegate.graphs.refunds import replies, screening, tools
+from phasegate.graphs.refunds import claim_check, replies, tools
 from phasegate.graphs.refunds.policy import Refund
 from phasegate.graphs.refunds.reading import Unclear, WriteKind, read_requests
 from phasegate.graphs.refunds.reading.claims import topics
@@ -113,9 +113,9 @@ def _answers(state: State, results: Results) -> list[Outcome]:
 async def _closings(ctx: Ctx, results: Results) -> list[Outcome]:
     closings = []
     for reason in results.of(tools.refuse):
-        closings.append(Outcome(result="refused", sentence=await screening.with_reason(ctx, replies.REFUSED, reason)))
+        closings.append(Outcome(result="refused", sentence=await claim_check.with_reason(ctx, replies.REFUSED, reason)))
     for reason in results.of(tools.hand_off)[:1]:
-        sentence = await screening.with_reason(ctx, replies.HANDED_OFF, reason)
+        sentence = await claim_check.with_reason(ctx, replies.HANDED_OFF, reason)
         closings.append(Outcome(result="handed_off", sentence=sentence))
     return closings
 

@@ -26,7 +26,7 @@ def in_store_currencies(ctx: Ctx, amount: Decimal | None) -> dict[str, Decimal]:
 
 
 @dataclass(frozen=True)
-class Wishes:
+class Requirements:
     """What a product must satisfy. It is built from the state alone, so a model's arguments cannot loosen it.
 
     `most` and `least` map each currency to a price limit.

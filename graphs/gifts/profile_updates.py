@@ -5,21 +5,21 @@ from decimal import Decimal
 from itertools import takewhile
 
 from phasegate.graphs.gifts.reading import Question, merge_proposal, read_message
+from phasegate.graphs.gifts.requirements import budget_currency, in_store_currencies
 from phasegate.graphs.gifts.state import Ctx, Search
-from phasegate.graphs.gifts.wishes import budget_currency, in_store_currencies
 
 _MOST_MESSAGES = 10  # A model's proposal is checked against this many of the latest messages.
 
 
-def unread(ctx: Ctx) -> list[str]:
+def unread_messages(ctx: Ctx) -> list[str]:
     latest_first = takewhile(lambda message: message.role == "user", reversed(ctx.conversation))
     return [message.text for message in latest_first][::-1][ctx.state.read :]
 
 
-def listen(ctx: Ctx, proposals: Iterable[Mapping[str, object]] = ()) -> None:
+def update_profile(ctx: Ctx, proposals: Iterable[Mapping[str, object]] = ()) -> None:
     """Apply the rules to each unread message. Then add whatever a model proposed that the customer's words support."""
     state, today = ctx.state, ctx.now.date()
-    for text in unread(ctx):
+    for text in unread_messages(ctx):
         _read(ctx, text)
     said = [message.text for message in ctx.conversation if message.role == "user"][-_MOST_MESSAGES:]
     for proposal in proposals:

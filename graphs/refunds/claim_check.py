@@ -31,7 +31,7 @@ async def reply(ctx: Ctx, text: str) -> str:
 def speak(ctx: Ctx, text: str) -> str:
     """End the turn in `assist` with this text. Any remaining leads are dropped, and the customer can ask again."""
     ctx.state.leads, ctx.state.following_up = [], False
-    return replies.after_news(ctx.state, text)
+    return replies.with_untold_outcomes(ctx.state, text)
 
 
 async def with_reason(ctx: Ctx, sentence: str, reason: str) -> str:
@@ -48,7 +48,7 @@ async def _claims_too_much(ctx: Ctx, text: str) -> bool:
         return bool(_BARE_CLAIM.search(fold(text)))
     if claimed & await _just_requested(ctx):  # An older write must not count as proof of the one just requested.
         return True
-    return not all([await _borne_out(ctx, kind, text) for kind in claimed])
+    return not all([await _is_on_record(ctx, kind, text) for kind in claimed])
 
 
 async def _just_requested(ctx: Ctx) -> set[WriteKind | None]:
@@ -59,16 +59,18 @@ async def _just_requested(ctx: Ctx) -> set[WriteKind | None]:
     return vague | {kind_of(request) for request in requests if isinstance(request, Proposal)}
 
 
-async def _borne_out(ctx: Ctx, kind: WriteKind, text: str) -> bool:
+async def _is_on_record(ctx: Ctx, kind: WriteKind, text: str) -> bool:
     done = [operation.payload for operation in ctx.operations if operation.status == "done"]
     if kind == "refund":
-        return await _refund_borne_out(ctx, text, [Refund(**payload) for payload in done if "amount_cents" in payload])
+        return await _refund_is_on_record(
+            ctx, text, [Refund(**payload) for payload in done if "amount_cents" in payload]
+        )
     if kind == "address":
         return any(fold(payload["line1"]) in fold(text) for payload in done if "line1" in payload)
     return any(payload["key"].split("_")[0] in fold(text) for payload in done if "key" in payload)
 
 
-async def _refund_borne_out(ctx: Ctx, text: str, paid: list[Refund]) -> bool:
+async def _refund_is_on_record(ctx: Ctx, text: str, paid: list[Refund]) -> bool:
     """Whether every order that the text is about has had a refund, and every amount in it was really paid."""
     finder = OrderFinder(await ctx.deps.shop.orders(ctx.caller))
     said = finder.scan(tidy(text))

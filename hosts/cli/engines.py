@@ -15,7 +15,7 @@ from phasegate.hosts.shipped import SHIPPED
 
 
 @asynccontextmanager
-async def reading(cli: Invocation, run_id: str) -> AsyncIterator[tuple[Engine, Run]]:
+async def open_to_read(cli: Invocation, run_id: str) -> AsyncIterator[tuple[Engine, Run]]:
     """Yield an Engine that can only read, and the run with this id."""
     async with open_existing(cli.settings) as engine:
         if engine is None:
@@ -24,21 +24,21 @@ async def reading(cli: Invocation, run_id: str) -> AsyncIterator[tuple[Engine, R
 
 
 @asynccontextmanager
-async def moving(cli: Invocation, run_id: str, *, background: bool) -> AsyncIterator[tuple[Engine, Run]]:
+async def open_to_advance(cli: Invocation, run_id: str, *, background: bool) -> AsyncIterator[tuple[Engine, Run]]:
     """Yield an Engine that can advance the run, and the run. Its steps are shown as they happen."""
-    async with reading(cli, run_id) as (reader, run):
+    async with open_to_read(cli, run_id) as (reader, run):
         # The user's own Engine needs nothing more. For a workflow that is not shipped, the reader raises the error.
         if cli.settings.app or run.workflow not in SHIPPED:
             with show_steps(cli.err):
                 yield reader, run
             return
-    async with working(cli, run.workflow, background=background) as engine:
+    async with open_for_workflow(cli, run.workflow, background=background) as engine:
         with show_steps(cli.err):
             yield engine, run
 
 
 @asynccontextmanager
-async def working(cli: Invocation, workflow: str, *, background: bool) -> AsyncIterator[Engine]:
+async def open_for_workflow(cli: Invocation, workflow: str, *, background: bool) -> AsyncIterator[Engine]:
     with Indexing(cli.err) as progress:
         async with open_engine(cli.settings, [workflow], advances=not background, progress=progress) as engine:
             yield engine

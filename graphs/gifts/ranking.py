@@ -10,8 +10,8 @@ from phasegate.graphs.gifts.catalog.stemming import terms
 from phasegate.graphs.gifts.catalog.text import key
 from phasegate.graphs.gifts.reading import exclusion_words
 from phasegate.graphs.gifts.relevance import FAIR_FIT, GOOD_FIT, Text
+from phasegate.graphs.gifts.requirements import Obstacle, Requirements
 from phasegate.graphs.gifts.state import FEWEST_CARDS, MOST_CARDS, Candidate, Search
-from phasegate.graphs.gifts.wishes import Obstacle, Wishes
 
 MOST_KEPT = 10
 
@@ -24,43 +24,45 @@ _ALIKE = 0.6  # Two titles are near-duplicates if they share more than this frac
 
 
 def choose(
-    candidates: Iterable[Candidate], wishes: Wishes, prefer: Sequence[str] = (), avoid: Sequence[str] = ()
+    candidates: Iterable[Candidate], requirements: Requirements, prefer: Sequence[str] = (), avoid: Sequence[str] = ()
 ) -> list[Candidate]:
     """Pick up to five candidates that meet every requirement.
 
     `prefer` and `avoid` are hints from a model. They change the choice, but can never leave it empty.
     """
-    allowed = _distinct(candidate for candidate in candidates if not wishes.obstacles(candidate))
+    allowed = _distinct(candidate for candidate in candidates if not requirements.obstacles(candidate))
     disliked = [word for phrase in avoid for word in exclusion_words(phrase)]
     liked = [candidate for candidate in allowed if not _text(candidate).mentions_any(disliked)]
-    good, passable = _ranked(liked if len(liked) >= FEWEST_CARDS else allowed, wishes, prefer)
+    good, passable = _ranked(liked if len(liked) >= FEWEST_CARDS else allowed, requirements, prefer)
     return good[:MOST_CARDS] + passable[: max(FEWEST_CARDS - len(good), 0)]
 
 
-def worth_keeping(candidates: Iterable[Candidate], wishes: Wishes) -> list[Candidate]:
+def candidates_to_keep(candidates: Iterable[Candidate], requirements: Requirements) -> list[Candidate]:
     """Select the candidates to keep in the state: the best of those that meet every requirement.
 
     If there are too few, some near misses are kept too, so that the reply can say what change would help.
     """
     found = [*candidates]
-    good, passable = _ranked(_distinct(each for each in found if not wishes.obstacles(each)), wishes)
+    good, passable = _ranked(_distinct(each for each in found if not requirements.obstacles(each)), requirements)
     kept = [*good, *passable][:MOST_KEPT]
     if len(kept) >= FEWEST_CARDS:
         return kept
-    return kept + [each for group in near_misses(found, wishes).values() for each in group[:FEWEST_CARDS]]
+    return kept + [each for group in near_misses(found, requirements).values() for each in group[:FEWEST_CARDS]]
 
 
-def near_misses(candidates: Iterable[Candidate], wishes: Wishes) -> dict[tuple[Obstacle, ...], list[Candidate]]:
+def near_misses(
+    candidates: Iterable[Candidate], requirements: Requirements
+) -> dict[tuple[Obstacle, ...], list[Candidate]]:
     """Group the candidates that miss a requirement by which ones they miss, cheapest first.
 
     A candidate is left out if another copy of the same product meets every requirement.
     """
-    found = sorted(candidates, key=wishes.share)
-    allowed = {_identity(candidate) for candidate in found if not wishes.obstacles(candidate)}
+    found = sorted(candidates, key=requirements.share)
+    allowed = {_identity(candidate) for candidate in found if not requirements.obstacles(candidate)}
     groups: dict[tuple[Obstacle, ...], list[Candidate]] = {}
     for candidate in found:
         if _identity(candidate) not in allowed:
-            groups.setdefault(tuple(wishes.obstacles(candidate)), []).append(candidate)
+            groups.setdefault(tuple(requirements.obstacles(candidate)), []).append(candidate)
     return {obstacles: _distinct(groups[obstacles]) for obstacles in sorted(groups, key=len)[:6]}
 
 
@@ -77,18 +79,20 @@ def unmatched_interests(search: Search, interests: Iterable[str]) -> list[str]:
 
 
 def _ranked(
-    candidates: Sequence[Candidate], wishes: Wishes, prefer: Sequence[str] = ()
+    candidates: Sequence[Candidate], requirements: Requirements, prefer: Sequence[str] = ()
 ) -> tuple[list[Candidate], list[Candidate]]:
     """Return the good matches, alternating between the interests, and the weaker ones that can fill any gap."""
 
     def score(interest: str, candidate: Candidate) -> Decimal:
-        if wishes.thrifty:
-            return -wishes.share(candidate)
+        if requirements.thrifty:
+            return -requirements.share(candidate)
         other_interests = sum(fit >= GOOD_FIT for name, fit in candidate.fit.items() if name != interest)
         preferred = bool(prefer) and _text(candidate).mentions_any(prefer)
-        return candidate.fit[interest] + 15 * other_interests + 20 * preferred + 20 * wishes.share(candidate)
+        return candidate.fit[interest] + 15 * other_interests + 20 * preferred + 20 * requirements.share(candidate)
 
-    queues = [sorted(_suited(candidates, each), key=partial(score, each), reverse=True) for each in wishes.interests]
+    queues = [
+        sorted(_suited(candidates, each), key=partial(score, each), reverse=True) for each in requirements.interests
+    ]
     good: list[Candidate] = []
     for turn in zip_longest(*queues):
         for candidate in filter(None, turn):
