@@ -5,9 +5,10 @@ To add a promise, write a function here and mark it with `@promise`.
 """
 
 from collections import Counter
+from itertools import pairwise
 
 from tests.promises.payouts import CLOSED_ENDS, COVER, NEEDED_ABOVE, ROLES, TOOLS, in_words
-from tests.promises.world import TENANT
+from tests.promises.world import OPERATOR, TENANT
 
 PROMISES = []
 NOT_PAID = ("refused", "blocked", "handed_off")
@@ -207,10 +208,11 @@ def only_an_operator_leaves_an_end_that_does_not_reopen(office):
     for was in office.earlier_runs.values():
         run = office.runs[was.id]
         require(was.status != "cancelled" or run.status == "cancelled", f"{run.id} was cancelled, and is {run.status}.")
-        if was.phase in CLOSED_ENDS and run.phase != was.phase:
-            events = office.journals[run.id][len(office.earlier_journals[run.id]) :]
-            is_allowed = any(e.kind == "back" and e.data["by"] != run.caller_id for e in events)
-            require(is_allowed, f"{run.id} left {was.phase} without an operator.")
+    for run_id, events in office.journals.items():
+        for before, move in pairwise(e for e in events if e.kind in ("back", "moved")):
+            if move.kind == "moved" and move.data["from"] in CLOSED_ENDS:
+                is_allowed = before.kind == "back" and before.data["by"] == OPERATOR.id
+                require(is_allowed, f"{run_id} left {move.data['from']} without an operator.")
 
 
 # Identity

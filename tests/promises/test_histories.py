@@ -2,6 +2,7 @@
 
 To cover a new feature, add its phases to payouts.py, a method that uses it to office.py, a rule here, and its promise
 to invariants.py. Add what it must reach to `MUST_REACH`, so that the rule cannot quietly stop getting there.
+A new rule changes what a seed draws, so the cases that must never be left to chance are listed in `SHARPEST`.
 
 A rule's arguments never depend on the engine's state, because the engine's timing varies and Hypothesis must be able
 to draw the same history again. A rule draws a number, and `pick` turns that into a run for which the rule makes sense.
@@ -13,13 +14,14 @@ from collections import Counter
 from datetime import timedelta
 from functools import wraps
 
+import pytest
 from hypothesis import seed
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 from tests.promises.invariants import ENDED
 from tests.promises.office import Office
-from tests.promises.payouts import in_words
+from tests.promises.payouts import CLOSED_ENDS, in_words
 from tests.promises.sizes import SEED, show, sized, time_limit
 from tests.promises.world import ABE, ADA, ANA, BEN, DAN, LOOKUP_FAULTS, OPERATOR, SEND_FAULTS, STRANGERS
 
@@ -157,11 +159,11 @@ class Histories(RuleBasedStateMachine):
         phase=one_of("check", "intake", "check", "intake", "confirm", "pay"),
         who=movers,
         background=st.booleans(),
-        has_ended=sometimes,
+        is_closed=sometimes,
     )
     @step
-    async def someone_goes_back(self, number, phase, who, background, has_ended):
-        run = self.pick(number, lambda run: (run.status in ENDED) == has_ended)
+    async def someone_goes_back(self, number, phase, who, background, is_closed):
+        run = self.pick(number, lambda run: phase in run.visited and (run.phase in CLOSED_ENDS) == is_closed)
         await self.office.back(run, phase, self.person(who, run.id), background=background)
         await self.decide_from_an_old_screen(run)
 
@@ -182,7 +184,7 @@ class Histories(RuleBasedStateMachine):
         number=numbers,
         claim=claims,
         people=st.lists(
-            one_of("owner", ADA, "owner", ADA, BEN, ABE, DAN, OPERATOR, *STRANGERS), min_size=2, max_size=3
+            one_of("owner", ADA, "owner", ADA, BEN, ABE, DAN, OPERATOR, *STRANGERS), min_size=1, max_size=3
         ),
         approve=one_of(True, True, True, False),
         background=sometimes,
@@ -190,7 +192,7 @@ class Histories(RuleBasedStateMachine):
     @step
     async def people_try_to_decide(self, number, claim, people, approve, background):
         run = await self.run_at(number, claim, needs_approval)
-        for who in people:
+        for who in [*people, *people]:  # the second round meets the next approval, or one already decided
             if asked := [each for each in self.office.approvals.values() if each.run_id == run.id]:
                 await self.office.decide(asked[-1], self.person(who, run.id), approve=approve, background=background)
                 await self.office.look()
@@ -226,7 +228,7 @@ class Histories(RuleBasedStateMachine):
         claim=claims,
         faults=st.lists(one_of(*SEND_FAULTS), min_size=1, max_size=3),
         lookups=one_of("blind", None, *LOOKUP_FAULTS),
-        then=one_of("nothing", "a day passes", "an operator resolves", "another claim"),
+        then=one_of("nothing", "a day passes", "an operator resolves", "an operator resolves later", "another claim"),
     )
     @step
     async def the_bank_fails_in_a_payment(self, number, claim, faults, lookups, then):
@@ -236,6 +238,10 @@ class Histories(RuleBasedStateMachine):
             await self.office.pass_time(timedelta(hours=25))
         elif then == "an operator resolves":
             await self.office.resolve(run, OPERATOR)
+        elif then == "an operator resolves later":
+            await self.office.pass_time(timedelta(hours=25))
+            await self.office.look()
+            await self.office.resolve(self.office.runs[run.id], OPERATOR)
         elif then == "another claim":
             await self.run_at(number, claim, never)
 
@@ -297,10 +303,82 @@ def play(histories, postgres=None):
 
 @time_limit
 def test_every_promise_holds_through_any_history():
-    reached = play(12)
+    reached = play(10)
     assert [name for name in MUST_REACH if not reached[name]] == []
 
 
 @time_limit
 def test_every_promise_holds_through_any_history_on_postgres(postgres_url):
-    assert play(3, postgres_url)["payments paid"]
+    assert play(2, postgres_url)["payments paid"]
+
+
+LARGE = (BEN, {"kind": "transfer", "policy": "house", "amount": 600})
+SMALL = (BEN, {"kind": "voucher", "policy": "house", "amount": 300})
+TOO_LARGE = (ANA, {"kind": "transfer", "policy": "car", "amount": 2_000})
+
+
+def bank_fails(*faults, then):
+    arguments = {"claim": LARGE, "faults": [*faults], "lookups": "blind", "then": then}
+    return ("the_bank_fails_in_a_payment", arguments)
+
+
+def goes_back(who, *, is_closed):
+    return ("someone_goes_back", {"phase": "check", "who": who, "background": not is_closed, "is_closed": is_closed})
+
+
+def tries_to_decide(*people, claim=LARGE):
+    return ("people_try_to_decide", {"claim": claim, "people": people, "approve": True, "background": False})
+
+
+def dies(side):
+    return ("the_process_dies_in_a_payment", {"claim": SMALL, "side": side, "lookups": "blind"})
+
+
+# Each has the first claim, the rules that follow, and something that they must reach.
+SHARPEST = {
+    "the wrong people decide": (LARGE, [tries_to_decide("owner", OPERATOR, *STRANGERS, ADA)], "inputs refused: decide"),
+    "a decision follows back": (
+        SMALL,
+        [tries_to_decide("owner"), goes_back("owner", is_closed=False)],
+        "inputs accepted: back",
+    ),
+    "a closed end is left": (
+        TOO_LARGE,
+        [goes_back("owner", is_closed=True), goes_back(OPERATOR, is_closed=True)],
+        "inputs refused: back",
+    ),
+    "a rejected payout is claimed again": (
+        SMALL,
+        [("an_approver_amends_or_rejects", {"claim": SMALL, "amendment": None, "asks_again": True})],
+        "decisions rejected",
+    ),
+    "code changes an approved payout": (
+        SMALL,
+        [("the_insurers_own_code_fails_in_a_payment", {"claim": SMALL, "trouble": "has_bug"})],
+        "changed payouts stopped at the write",
+    ),
+    "the process dies twice": (SMALL, [dies("before"), dies("after")], "crashes after the bank's call"),
+    "the bank forgets an id": (
+        SMALL,
+        [bank_fails("reply lost", "declined", then="a day passes")],
+        "runs seen as outcome_unknown",
+    ),
+    "an operator is too quick": (
+        SMALL,
+        [bank_fails("lands late", then="an operator resolves")],
+        "inputs refused: resolve",
+    ),
+    "two claims share a key": (LARGE, [bank_fails("pending", then="another claim")], "runs seen waiting for a key"),
+}
+
+
+@pytest.mark.parametrize(("claim", "rules", "goal"), SHARPEST.values(), ids=SHARPEST)
+def test_every_promise_holds_in_its_sharpest_case(postgres_url, claim, rules, goal):
+    history = Histories(reached := Counter(), postgres_url)
+    try:
+        history.two_claims_arrive(first=claim, second=TOO_LARGE)
+        for name, arguments in rules:
+            getattr(history, name)(number=0, **arguments)
+    finally:
+        history.teardown()
+    assert reached[goal]
