@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import pytest
-from hypothesis import assume, given, seed
+from hypothesis import assume, given, note, seed
 from hypothesis import strategies as st
 from pydantic import TypeAdapter, create_model
 
@@ -125,6 +125,7 @@ def try_many(kinds, examples, *, may_be_refused):
         place %= min(used, len(numbers))
         second, _ = make(kind, [number + (index == place) for index, number in enumerate(numbers)])
         assume(first is not None and second is not None)
+        note(f"The type: {kind}\nThe first value: {first!r}\nThe second value: {second!r}")
         outcome = asyncio.run(follow(kind, first, second))
         assert may_be_refused or outcome.startswith("written"), f"{first!r} or {second!r} was refused."
         outcomes[outcome] += 1
