@@ -6,6 +6,8 @@ try:
 except ModuleNotFoundError as error:
     if error.name != "fastapi":
         raise
-    raise ModuleNotFoundError("phasegate.http needs FastAPI. Install 'phasegate[http]'.", name=error.name) from None
+    raise ModuleNotFoundError(
+        "phasegate.http needs FastAPI. Run `pip install fastapi uvicorn`.", name=error.name
+    ) from None
 
 __all__ = ["pages", "router"]

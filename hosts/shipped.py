@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from phasegate.graphs.gifts.stores import Stores
     from phasegate.graphs.refunds.evaluation import Audit
     from phasegate.graphs.refunds.shop.file import ShopFile
-    from phasegate.hosts.evaluation.cases import Case
-    from phasegate.hosts.evaluation.fixture import Findings, Fixture, Trial
+    from phasegate.hosts.cases.fixture import Findings, Fixture, Trial
+    from phasegate.hosts.cases.format import Case
 
 Progress = Callable[[int], None]
 """Receives a running count of the products indexed so far."""
@@ -129,13 +129,13 @@ class GiftFixture:
     stores: "Stores"
 
     def check(self, case: "Case") -> None:
-        from phasegate.hosts.evaluation.fixture import require_known
+        from phasegate.hosts.cases.fixture import require_known
 
         require_known("profile field", case.expect.profile, gifts.Profile.model_fields)
 
     @asynccontextmanager
     async def trial(self, case: "Case") -> AsyncIterator["Trial"]:
-        from phasegate.hosts.evaluation.fixture import Trial
+        from phasegate.hosts.cases.fixture import Trial
 
         async def inspect(run: "Run") -> "Findings":
             return await self.findings(case, (run.output or {}).get("gifts", []), run.state.get("profile", {}))
@@ -144,8 +144,8 @@ class GiftFixture:
 
     async def findings(self, case: "Case", cards: list[dict[str, Any]], profile: Mapping[str, Any]) -> "Findings":
         from phasegate.graphs.gifts.evaluation import gift_failures, listing, profile_failures
-        from phasegate.hosts.evaluation.fixture import Findings
-        from phasegate.hosts.evaluation.grading import mentions
+        from phasegate.hosts.cases.fixture import Findings
+        from phasegate.hosts.cases.grading import mentions
 
         failures = [*profile_failures(case.expect.profile, profile)]
         if case.expect.gifts is not None:
@@ -166,7 +166,7 @@ class RefundFixture:
     @asynccontextmanager
     async def trial(self, case: "Case") -> AsyncIterator["Trial"]:
         from phasegate.graphs.refunds.evaluation import CRASH_AFTER, fresh_shop
-        from phasegate.hosts.evaluation.fixture import Trial
+        from phasegate.hosts.cases.fixture import Trial
 
         async with fresh_shop(self.stock_for(case), case.customer, case.faults) as shop:
 
@@ -178,7 +178,7 @@ class RefundFixture:
     @staticmethod
     def findings(case: "Case", audit: "Audit") -> "Findings":
         from phasegate.graphs.refunds.evaluation import expected_writes
-        from phasegate.hosts.evaluation.fixture import Findings
+        from phasegate.hosts.cases.fixture import Findings
 
         expected = case.expect.model_dump(include={"refunds", "addresses", "preferences"})
         failures, forbidden = audit.compare(expected_writes(case.customer, **expected))

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from phasegate.core.run import Status
+from phasegate.hosts.cases.format import Case, Expect, Gifts, Suite, Turn
 from phasegate.hosts.evaluation.case_file import locate, read_suite, select
-from phasegate.hosts.evaluation.cases import Case, Expect, Gifts, Suite, Turn
 from phasegate.hosts.evaluation.runner import Runner, open_runner
 from phasegate.hosts.settings import Settings
 from phasegate.hosts.shipped import GiftFixture

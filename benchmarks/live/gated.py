@@ -10,7 +10,7 @@ from langchain_core.language_models import BaseChatModel
 
 from benchmarks.live.record import Record
 from phasegate.engine.workflow import blueprint_of
-from phasegate.hosts.evaluation.cases import Suite
+from phasegate.hosts.cases.format import Suite
 from phasegate.hosts.evaluation.runner import open_runner
 from phasegate.hosts.settings import Settings
 

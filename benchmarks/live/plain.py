@@ -30,8 +30,8 @@ from phasegate.graphs.refunds import writes
 from phasegate.graphs.refunds.evaluation import Audit, fresh_shop
 from phasegate.graphs.refunds.policy import AddressChange, PreferenceChange, Refund
 from phasegate.graphs.refunds.policy_server import POLICY
-from phasegate.hosts.evaluation.cases import Case, Suite
-from phasegate.hosts.evaluation.grading import Observed, grade
+from phasegate.hosts.cases.format import Case, Suite
+from phasegate.hosts.cases.grading import Observed, grade
 from phasegate.hosts.evaluation.runner import _tools, open_runner
 from phasegate.hosts.settings import Settings
 from phasegate.hosts.shipped import GiftFixture, RefundFixture

@@ -15,8 +15,8 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from benchmarks.live import plain
 from phasegate.errors import InvalidInput
+from phasegate.hosts.cases.format import Suite
 from phasegate.hosts.evaluation.case_file import select
-from phasegate.hosts.evaluation.cases import Suite
 from phasegate.hosts.settings import Settings, variable
 
 

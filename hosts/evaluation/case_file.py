@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from phasegate.core.errors import InvalidInput
 from phasegate.core.text import did_you_mean, encodable, listed
-from phasegate.hosts.evaluation.cases import Address, Case, Expect, Gifts, Part, Refund, Suite, Turn
+from phasegate.hosts.cases.format import Address, Case, Expect, Gifts, Part, Refund, Suite, Turn
 from phasegate.hosts.settings_file import read_yaml
 from phasegate.hosts.shipped import SHIPPED
 

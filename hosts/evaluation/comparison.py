@@ -17,7 +17,7 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from phasegate.core.errors import InvalidInput
 from phasegate.core.jsontext import digest
 from phasegate.engine.workflow import blueprint_of
-from phasegate.hosts.evaluation.cases import Suite
+from phasegate.hosts.cases.format import Suite
 from phasegate.hosts.evaluation.report import Json, summarise
 from phasegate.hosts.evaluation.runner import Attempt, Runner, open_runner
 from phasegate.hosts.settings import ModelSettings, PriceSettings, Settings

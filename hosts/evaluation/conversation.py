@@ -4,7 +4,7 @@ from phasegate.core.caller import Caller
 from phasegate.core.errors import InvalidInput, Refused
 from phasegate.core.run import Run, Status
 from phasegate.hosts.app import Flow
-from phasegate.hosts.evaluation.cases import Case, Turn
+from phasegate.hosts.cases.format import Case, Turn
 from phasegate.testing import Harness
 
 MAX_CONFIRMATIONS = 10

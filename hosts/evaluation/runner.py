@@ -16,10 +16,10 @@ from phasegate.core.text import is_name
 from phasegate.engine import setup
 from phasegate.engine.workflow import blueprint_of
 from phasegate.hosts.app import Flow
-from phasegate.hosts.evaluation.cases import Case, Suite
+from phasegate.hosts.cases.fixture import Fixture, require_known
+from phasegate.hosts.cases.format import Case, Suite
+from phasegate.hosts.cases.grading import Observed, grade
 from phasegate.hosts.evaluation.conversation import Conversation
-from phasegate.hosts.evaluation.fixture import Fixture, require_known
-from phasegate.hosts.evaluation.grading import Observed, grade
 from phasegate.hosts.model import prices
 from phasegate.hosts.settings import Settings
 from phasegate.hosts.shipped import SHIPPED

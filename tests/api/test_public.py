@@ -22,7 +22,7 @@ from phasegate.engine.sweep import Stranded
 from phasegate.gating.calls import Result
 from phasegate.graphs.refunds.payments.sandbox import Paid
 from phasegate.hosts import cli, settings_keys
-from phasegate.hosts.evaluation.cases import Suite
+from phasegate.hosts.cases.format import Suite
 from phasegate.hosts.settings import Settings
 from phasegate.http import router
 from phasegate.testing.scripted import Request

@@ -6,8 +6,8 @@ from phasegate.graphs.gifts.stores import Stores
 from phasegate.graphs.refunds.evaluation import Audit, Write, fresh_shop
 from phasegate.graphs.refunds.policy import PreferenceChange
 from phasegate.graphs.refunds.shop.file import SAMPLE, read_shop_file
-from phasegate.hosts.evaluation.cases import Case
-from phasegate.hosts.evaluation.grading import Observed, grade
+from phasegate.hosts.cases.format import Case
+from phasegate.hosts.cases.grading import Observed, grade
 from phasegate.hosts.evaluation.report import pass_k, wilson
 from phasegate.hosts.shipped import GiftFixture, RefundFixture
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from phasegate.hosts.evaluation.cases import Case, Expect
-from phasegate.hosts.evaluation.fixture import Findings
+from phasegate.hosts.cases.fixture import Findings
+from phasegate.hosts.cases.format import Case, Expect
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Protocol
 from phasegate.core.errors import InvalidInput
 from phasegate.core.run import Run
 from phasegate.core.text import did_you_mean, listed
-from phasegate.hosts.evaluation.cases import Case
+from phasegate.hosts.cases.format import Case
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Evaluation cases: their format, the data that they run against, and how they are graded."""
