@@ -1,7 +1,6 @@
 """One process's right to advance a run. Each claim raises the run's epoch, which fences every write."""
 
 import asyncio
-import logging
 import os
 import socket
 from collections.abc import Iterator, Sequence
@@ -19,10 +18,9 @@ from phasegate.checkpoints.database import Database, Disconnected, Unwritable
 from phasegate.checkpoints.hooks import Commit
 from phasegate.checkpoints.runs import Row
 from phasegate.checkpoints.tables import runs
+from phasegate.core.errors import log
 from phasegate.core.moment import Moment
 from phasegate.core.run import Event, Status
-
-log = logging.getLogger("phasegate")
 
 
 class LeaseLost(Exception):

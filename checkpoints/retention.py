@@ -12,6 +12,7 @@ from phasegate.checkpoints.database import Database
 from phasegate.checkpoints.runs import Row, rows
 from phasegate.checkpoints.snapshot import Snapshot, StopReport, Visit
 from phasegate.checkpoints.tables import runs
+from phasegate.core import events
 from phasegate.core.caller import Caller
 from phasegate.core.errors import Incompatible, InvalidInput, NotAllowed
 from phasegate.core.jsontext import dumps
@@ -86,7 +87,7 @@ async def erase(db: Database, caller_id: str, caller: Caller, reason: str | None
                     elif not row.snapshot.erased:
                         erased.append(row.id)
                         if not dry_run:
-                            await _erase(connection, row, {"by": caller.id} | ({"reason": reason} if reason else {}))
+                            await _erase(connection, row, events.Erased(by=caller.id, reason=reason or None))
     if not dry_run and not db.is_postgres:  # deleted text stays in the file, and in its log, until these are rewritten
         await db.write(text("VACUUM"))
         await db.write(text("PRAGMA wal_checkpoint(TRUNCATE)"))
@@ -105,7 +106,7 @@ def _obstacle(row: Row) -> str | None:
     return f"Its write {operation.id} is not settled. Resume or resolve the run, then erase again."
 
 
-async def _erase(connection: AsyncConnection, row: Row, account: dict[str, str]) -> None:
+async def _erase(connection: AsyncConnection, row: Row, account: events.Erased) -> None:
     """The run's id and its operations' ids stay, so that a repeated request still finds that it was dealt with."""
     old = row.snapshot
     bare = Snapshot(
@@ -124,7 +125,7 @@ async def _erase(connection: AsyncConnection, row: Row, account: dict[str, str])
     await _delete(connection, _CONTENT, [row.thread])
     if old.unsettled is not None:
         await connection.execute(operations.store(bare.operations[-1]))
-    event = {"seq": row.seq + 1, "step": old.step, "at": row.now, "kind": "erased", "data": dumps(account)}
+    event = {"seq": row.seq + 1, "step": old.step, "at": row.now, "kind": account.kind, "data": dumps(account.stored())}
     await connection.execute(insert(tables.journal).values(thread=row.thread, **event))
     # The new epoch fences out a holder whose lease has lapsed.
     closed = {"status": bare.status.value, "holder": None, "due_at": None, "epoch": row.epoch + 1}

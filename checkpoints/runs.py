@@ -16,6 +16,9 @@ from phasegate.core.errors import Incompatible
 from phasegate.core.moment import Moment
 from phasegate.core.run import Run, Status
 
+_SHOWN = ("id", "workflow", "version", "status", "phase", "caller_id", "tenant", "holder", "due_at")
+_KEPT = ("notes", "output", "state", "operations", "usage", "progress")
+
 
 @dataclass(kw_only=True)
 class Row:
@@ -71,29 +74,14 @@ class Row:
         stop = None if self.status is Status.RUNNING else snapshot.stop
         entered = sorted(snapshot.entered.items(), key=lambda entry: entry[1])
         return Run(
-            id=self.id,
-            workflow=self.workflow,
-            version=self.version,
-            status=self.status,
-            phase=self.phase,
+            **{name: getattr(self, name) for name in (*_SHOWN, "created_at", "updated_at")},
             phase_kind=snapshot.visit.kind,
             visited=[name for name, step in entered if step >= snapshot.last_sent],
             reply="\n\n".join([*snapshot.said, stop.reply] if stop else snapshot.said),
-            notes=snapshot.notes,
-            output=snapshot.output,
-            state=snapshot.state,
+            **{name: getattr(snapshot, name) for name in _KEPT},
             approval=next((r.approval for r in snapshot.requests if r.approval.status == "open"), None),
-            operations=snapshot.operations,
-            usage=snapshot.usage,
-            progress=snapshot.progress,
             limit=stop.limit if stop else None,
             error=stop.error if stop else None,
-            caller_id=self.caller_id,
-            tenant=self.tenant,
-            holder=self.holder,
-            due_at=self.due_at,
-            created_at=self.created_at,
-            updated_at=self.updated_at,
         )
 
 

@@ -10,7 +10,17 @@ MAX_ROLES = 100
 
 @dataclass(frozen=True)
 class Caller:
-    """Who is acting, as the host has established it. The tenant scopes run ids, keys, reads and decisions."""
+    """Who is acting, as the host has established it. The Engine believes it.
+
+    Args:
+        id: The person's id in your own system.
+        roles: The roles whose approvals they may decide.
+        tenant: Their organisation. Run ids, keys, reads and decisions never cross from one tenant to another.
+        is_operator: Whether they may read and move every run of their tenant. `Caller.operator` sets it.
+
+    Raises:
+        InvalidInput: If a name is empty, too long or not printable.
+    """
 
     id: str
     roles: Collection[str] = frozenset()
@@ -30,5 +40,14 @@ class Caller:
 
     @classmethod
     def operator(cls, id: str, roles: Collection[str] = frozenset(), tenant: str | None = None) -> Self:
-        """Someone who may read and move every run of a tenant, but never speak as its caller."""
+        """Make a caller who may read and move every run of a tenant, but may never speak as a run's own caller.
+
+        Args:
+            id: Who they are, for the journal.
+            roles: The roles whose approvals they may also decide.
+            tenant: The tenant whose runs they manage.
+
+        Raises:
+            InvalidInput: If a name is empty, too long or not printable.
+        """
         return cls(id, roles, tenant, is_operator=True)

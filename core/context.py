@@ -80,19 +80,32 @@ class Context(Generic[S, D_co]):
         return self._scene.approvals
 
     def say(self, text: str) -> None:
-        """Add a paragraph to this turn's reply."""
+        """Add a paragraph to this turn's reply.
+
+        Args:
+            text: What to tell the caller.
+        """
         self._scene.say(text)
 
     def note(self, text: str) -> None:
-        """Add a line to this turn's notes: a caveat about how the result was reached."""
+        """Add a line to this turn's notes.
+
+        Args:
+            text: A caveat about how the result was reached.
+        """
         self._scene.note(text)
 
     async def ask(
         self, schema: type[A], prompt: str, *, label: str | None = None, timeout: float | None = None
     ) -> A | None:
-        """Put one metered question to the model, which sees nothing but the prompt.
+        """Put one question to the model, which sees nothing but the prompt. It counts against the run's limits.
 
         The answer is None if there is no model, or if it is unreachable, late, malformed or over a limit.
-        `label` names the question in the journal.
+
+        Args:
+            schema: The Pydantic model of the answer.
+            prompt: The question, with all that the model needs to know.
+            label: Names the question in the journal.
+            timeout: The most seconds to wait.
         """
         return await self._scene.ask(schema, prompt, label, timeout)

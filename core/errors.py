@@ -1,5 +1,9 @@
 """Every error says what happened, to what, and what to do."""
 
+import logging
+
+log = logging.getLogger("phasegate")
+
 
 class PhasegateError(Exception):
     """The base of every error that phasegate raises on purpose."""

@@ -113,7 +113,7 @@ def _parts(value: Any) -> Mapping[Any, Any] | None:
     if dataclasses.is_dataclass(value):
         return {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
     if isinstance(value, Mapping):
-        return {key if isinstance(key, str) else (type(key), key): part for key, part in value.items()}
+        return {key if type(key) is str else (type(key), key): part for key, part in value.items()}
     if isinstance(value, Set):
         return {member: member for member in value}
     if isinstance(value, list | tuple | deque):

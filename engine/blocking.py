@@ -37,7 +37,10 @@ async def _opened(made: Engine | Awaitable[Engine]) -> Engine:
 
 
 class _Loop:
-    """An open Engine on an event loop in a thread of its own."""
+    """An open Engine on an event loop in a thread of its own.
+
+    anyio's blocking portal does the same, but a forked child hangs when it lets go of its parent's portal.
+    """
 
     def __init__(self, made: Engine | Awaitable[Engine]) -> None:
         # The Postgres driver cannot use Windows' default loop.
@@ -66,9 +69,14 @@ class _Loop:
 
 
 class BlockingEngine:
-    """The methods of Engine, blocking. It is safe to share between threads, and to make before a fork.
+    """The methods of Engine, for code that is not async. It is safe to share between threads, and to make before a fork.
 
-    `make` is called once in each process, on first use. Build the model inside it: connections do not survive a fork.
+    Args:
+        make: Returns the Engine. It is called once in each process, on first use. Build the model inside it, because
+            connections do not survive a fork.
+
+    Raises:
+        InvalidInput: On first use, if `make` returns something else.
     """
 
     def __init__(self, make: Callable[[], Engine | Awaitable[Engine]]) -> None:
@@ -92,7 +100,16 @@ class BlockingEngine:
     approvals = _blocking(Engine.approvals)
 
     def events(self, run_id: str, *, caller: Caller, after: int = 0) -> list[Event]:
-        """A run's journal after event number `after`."""
+        """Read a run's journal.
+
+        Args:
+            run_id: The run's id.
+            caller: Someone who may `get` the run.
+            after: Begin after the event with this `seq`.
+
+        Raises:
+            NotFound: If there is no such run, as far as this caller may know.
+        """
         loop = self._loop()
 
         async def collect() -> list[Event]:
@@ -103,6 +120,7 @@ class BlockingEngine:
     list = _blocking(Engine.list)
 
     def close(self) -> None:
+        """Let the runs in progress finish their step, and close the Engine of this process."""
         self.__exit__(None)
 
     def __enter__(self) -> Self:

@@ -1,7 +1,6 @@
 """Advancing a claimed run until it stops."""
 
 import asyncio
-import logging
 import random
 from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from contextlib import suppress
@@ -18,7 +17,7 @@ from phasegate.checkpoints.runs import Row
 from phasegate.checkpoints.work.position import Position
 from phasegate.checkpoints.work.unit import UnitOfWork
 from phasegate.core import events, telemetry
-from phasegate.core.errors import Halt, Incompatible, NotFound
+from phasegate.core.errors import Halt, Incompatible, NotFound, log
 from phasegate.core.run import Event, Run
 from phasegate.core.text import explain
 from phasegate.engine.fit import adopt, fit
@@ -40,7 +39,6 @@ MAX_RECLAIMS = 5
 NOTIFY_SECONDS = 10
 LONGEST_PAUSE = 60  # seconds before a step that could not be committed is taken again
 
-log = logging.getLogger("phasegate")
 watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
 

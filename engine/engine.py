@@ -60,11 +60,30 @@ class Runtime:
 
 
 class Engine:
-    """Runs workflows on one database. Open it with `async with`; it is safe to share between tasks.
+    """Runs workflows on one database. Open it with `async with`. It is safe to share between tasks.
 
-    Each input is committed, and the run is then advanced until it stops, unless another process holds it or
-    `background` leaves it to a worker. Cancelling the call does not stop the run. A repeated `id` or `request_id`
-    changes nothing.
+    Each input is committed first. The run is then advanced until it stops, unless another process holds it or
+    `background` leaves it to a worker. Cancelling the call does not stop the run. A failure inside a run comes back
+    as its status, and not as an exception. Every method raises DatabaseError if the database cannot be used.
+
+    Args:
+        db: A Postgres or SQLite URL.
+        workflows: The workflows that it can run, each with a name of its own.
+        model: The LangChain chat model for model phases and `ctx.ask`.
+        deps: What functions get as `ctx.deps`. It is a value, or a function of the caller that gives a context
+            manager, or a mapping from each workflow to one of those.
+        mode: "schema" has the model answer with one JSON object, for servers with poor tool calling.
+        prices: The price of each model by name, where the built-in table lacks it or is wrong.
+        notify: Is called at least once with each run that needs a person: for an approval, a hand-off, an unknown
+            outcome, a write that could not be recorded, or a failure with no retry left.
+        schema: The Postgres schema that holds the tables.
+        migrate: Whether opening it creates and upgrades the tables. By default it does so only on SQLite.
+        lease_seconds: How long after a process dies its runs can be taken by another.
+        pool_size: The most connections that it opens.
+
+    Raises:
+        InvalidInput: If an argument is wrong.
+        WorkflowError: If a workflow's declaration is wrong, or its proof fails.
     """
 
     def __init__(
@@ -82,12 +101,6 @@ class Engine:
         lease_seconds: float = 15,
         pool_size: int = 10,
     ) -> None:
-        """`deps` is a value, a function of the caller that gives a context manager, or either for each workflow.
-
-        `notify` is told, at least once, of each run that needs approval, is handed off, has an unknown outcome,
-        or has failed with a write unrecorded or with no retry left.
-        The tables are migrated on SQLite, and on Postgres only with `migrate=True`.
-        """
         setup.check_options(mode, lease_seconds, pool_size)
         self.workflows = setup.by_name(workflows)
         hooks, models = self._make_hooks(), Models(model, mode, prices or {})
@@ -140,7 +153,20 @@ class Engine:
         id: str | None = None,
         background: bool = False,
     ) -> Run:
-        """Start a run from a first message, a typed state, or both."""
+        """Start a run from a first message, a typed state, or both.
+
+        Args:
+            workflow: The workflow, or its name.
+            text: The caller's first message.
+            caller: Who the run belongs to.
+            state: The state to begin with: an instance of its model, or anything that the model accepts.
+            id: The run's id, random by default. Starting again with the same id returns the first run.
+            background: Return once the input is stored, and leave the work to a worker or `tick`.
+
+        Raises:
+            InvalidInput: If the workflow is unknown, or the text, state or id is not valid.
+            Conflict: If the id belongs to another caller's or another workflow's run.
+        """
         blueprint = self._intake.blueprints[setup.find(self.workflows, workflow).name]
         if text is not None:
             require_message(text)
@@ -150,7 +176,22 @@ class Engine:
     async def send(
         self, run_id: str, text: str, *, caller: Caller, request_id: str | None = None, background: bool = False
     ) -> Run:
-        """Give a run a message from its own caller."""
+        """Give a run a message. If the run is busy or is not listening yet, the message waits in its queue.
+
+        Args:
+            run_id: The run's id.
+            text: The message.
+            caller: The run's own caller.
+            request_id: Makes it safe to repeat the call: a second one with this id changes nothing.
+            background: Return once the input is stored, and leave the work to a worker or `tick`.
+
+        Raises:
+            InvalidInput: If the text is empty or too long.
+            NotFound: If there is no such run, as far as this caller may know.
+            NotAllowed: If the caller is not the run's own.
+            Conflict: If the run has ended for good, or its queue is full.
+            Incompatible: If the run no longer fits the workflow's code.
+        """
         return await self._give(run_id, admission.Send(caller, text), request_id, background)
 
     async def signal(
@@ -163,7 +204,23 @@ class Engine:
         request_id: str | None = None,
         background: bool = False,
     ) -> Run:
-        """Give a run what the wait phase `name` waits for. An early signal is kept until the run gets there."""
+        """Give a run what one of its waits is waiting for. An early signal is kept until the run gets there.
+
+        Args:
+            run_id: The run's id.
+            name: The name of the wait phase.
+            data: A value of that phase's `signal` type, or anything that the type accepts.
+            caller: The run's own caller, or an operator.
+            request_id: Makes it safe to repeat the call: a second one with this id changes nothing.
+            background: Return once the input is stored, and leave the work to a worker or `tick`.
+
+        Raises:
+            InvalidInput: If there is no such signal, or the data is not valid.
+            NotFound: If there is no such run, as far as this caller may know.
+            NotAllowed: If the caller may read the run but not move it.
+            Conflict: If the run has ended for good, or its queue is full.
+            Incompatible: If the run no longer fits the workflow's code.
+        """
         return await self._give(run_id, admission.Signal(caller, name, data), request_id, background)
 
     async def decide(
@@ -177,7 +234,24 @@ class Engine:
         request_id: str | None = None,
         background: bool = False,
     ) -> Run:
-        """Approve or reject. With `amend`, that payload replaces the one requested, and faces the guards again."""
+        """Approve or reject an open approval.
+
+        Args:
+            approval_id: The id of `run.approval`, or of one from `approvals`.
+            approve: True to approve, and False to reject.
+            caller: Someone with the approval's role, other than the run's own caller.
+            amend: A whole payload to take the place of the one requested. It goes through the guards again.
+            reason: Why, for the journal.
+            request_id: Makes it safe to repeat the call: a second one with this id changes nothing.
+            background: Return once the input is stored, and leave the work to a worker or `tick`.
+
+        Raises:
+            InvalidInput: If the amendment is not valid, or the approval allows none.
+            NotFound: If there is no such approval, as far as this caller may know.
+            NotAllowed: If this caller may not decide it.
+            Conflict: If it is already decided, expired or void.
+            Incompatible: If the run no longer fits the workflow's code.
+        """
         found = await self._approval(approval_id, caller)
         decision = admission.Decide(caller, reason, found, approve, amend)
         return await self._give(found.run_id, decision, request_id, background)
@@ -192,7 +266,21 @@ class Engine:
         request_id: str | None = None,
         background: bool = False,
     ) -> Run:
-        """Settle an unknown outcome on an operator's word: the provider's `reference` if it was done, None if not."""
+        """Settle a write whose outcome is unknown, on the word of an operator who has checked with the provider.
+
+        Args:
+            run_id: The run's id.
+            reference: The provider's reference if the write was made, or None if it was not.
+            caller: An operator.
+            reason: Why, for the journal.
+            request_id: Makes it safe to repeat the call: a second one with this id changes nothing.
+            background: Return once the input is stored, and leave the work to a worker or `tick`.
+
+        Raises:
+            NotFound: If there is no such run, as far as this caller may know.
+            NotAllowed: If the caller is not an operator.
+            Conflict: If no outcome is open, or if the last attempt could still land.
+        """
         return await self._give(run_id, admission.Resolve(caller, reason, reference), request_id, background)
 
     async def cancel(
@@ -204,7 +292,20 @@ class Engine:
         request_id: str | None = None,
         background: bool = False,
     ) -> Run:
-        """Stop a run for good, once any write in flight has settled."""
+        """Stop a run for good, once any write in flight has settled.
+
+        Args:
+            run_id: The run's id.
+            caller: The run's own caller, or an operator.
+            reason: Why, for the journal.
+            request_id: Makes it safe to repeat the call: a second one with this id changes nothing.
+            background: Return once the input is stored, and leave the work to a worker or `tick`.
+
+        Raises:
+            NotFound: If there is no such run, as far as this caller may know.
+            NotAllowed: If the caller may read the run but not move it.
+            Conflict: If the run has already ended.
+        """
         return await self._give(run_id, admission.Cancel(caller, reason), request_id, background)
 
     async def back(
@@ -217,20 +318,64 @@ class Engine:
         request_id: str | None = None,
         background: bool = False,
     ) -> Run:
-        """Return a run to an earlier phase, with the state that it had on last entering it."""
+        """Return a run to an earlier phase, with the state that it had when it last entered that phase.
+
+        Args:
+            run_id: The run's id.
+            phase: One of `run.visited`.
+            caller: The run's own caller, or an operator. Only an operator can leave an end that does not reopen.
+            reason: Why, for the journal.
+            request_id: Makes it safe to repeat the call: a second one with this id changes nothing.
+            background: Return once the input is stored, and leave the work to a worker or `tick`.
+
+        Raises:
+            InvalidInput: If there is no such phase.
+            NotFound: If there is no such run, as far as this caller may know.
+            NotAllowed: If the caller may read the run but not move it.
+            Busy: If another process holds the run.
+            Conflict: If going back would cross a write or get around a guard.
+            Incompatible: If the run no longer fits the workflow's code.
+        """
         return await self._give(run_id, admission.Back(caller, reason, phase), request_id, background)
 
     async def resume(self, run_id: str, *, caller: Caller, reason: str | None = None, background: bool = False) -> Run:
-        """Continue a run that died, failed, reached a limit or is due. One that is at rest is returned as it is."""
+        """Continue a run that died, failed, reached a limit or is due. One that is at rest is returned as it is.
+
+        Args:
+            run_id: The run's id.
+            caller: The run's own caller, or an operator.
+            reason: Why, for the journal.
+            background: Return once the input is stored, and leave the work to a worker or `tick`.
+
+        Raises:
+            NotFound: If there is no such run, as far as this caller may know.
+            NotAllowed: If the caller may read the run but not move it.
+            Busy: If another process holds the run.
+            Incompatible: If the run no longer fits the workflow's code.
+        """
         return await self._give(run_id, admission.Resume(caller, reason), None, background)
 
     async def tick(self, *, limit: int = 100, concurrency: int = 10) -> builtins.list[Run]:
-        """Advance up to `limit` runs that are due or abandoned, and return them. Call it every second or so."""
+        """Advance the runs that are due or abandoned, and return them. Call it every second or so, or use a Worker.
+
+        Args:
+            limit: The most runs to advance, up to 1,000.
+            concurrency: How many to advance at once.
+
+        Raises:
+            InvalidInput: If a number is out of range.
+        """
         self._open()
         return await self._runtime.sweep.tick(_count("limit", limit), _count("concurrency", concurrency))
 
     def within(self, transaction: "AsyncConnection | AsyncSession") -> Self:
-        """This engine, with its inputs made part of the host's transaction and left to a worker."""
+        """Return a view of this Engine whose inputs commit or roll back with your own transaction.
+
+        The runs are then left to a worker or `tick`.
+
+        Args:
+            transaction: An open SQLAlchemy connection or session on the Engine's database.
+        """
 
         async def connection() -> AsyncConnection:
             return transaction if isinstance(transaction, AsyncConnection) else await transaction.connection()
@@ -242,26 +387,60 @@ class Engine:
     # For operators
 
     async def prune(self, *, older_than: timedelta, caller: Caller, dry_run: bool = False) -> Pruned:
-        """Delete the finished runs that last changed longer ago than this, among those that the operator can list."""
+        """Delete finished runs, among those that the operator can list.
+
+        Args:
+            older_than: How long ago a run must have last changed.
+            caller: An operator.
+            dry_run: Only report what would be done.
+
+        Raises:
+            InvalidInput: If the age is not a duration from zero to 100 years.
+            NotAllowed: If the caller is not an operator.
+        """
         return await retention.prune(self._open(), caller, older_than, dry_run=dry_run)
 
     async def erase(
         self, caller_id: str, *, caller: Caller, reason: str | None = None, dry_run: bool = False
     ) -> Erased:
-        """Remove the text and payloads of one person's runs, in the operator's tenant, and end those runs for good."""
+        """Remove the text and payloads of one person's runs, and end those runs for good.
+
+        Args:
+            caller_id: The person, in the operator's tenant.
+            caller: An operator.
+            reason: Why, for the journal.
+            dry_run: Only report what would be done.
+
+        Raises:
+            InvalidInput: If the id or the reason is not valid.
+            NotAllowed: If the caller is not an operator.
+        """
         require_name("A caller's id", caller_id)
         require_reason(reason)
         return await retention.erase(self._open(), caller_id, caller, reason, dry_run=dry_run)
 
     async def stranded(self, *, caller: Caller, workflow: str | None = None) -> builtins.list[Stranded]:
-        """The unfinished runs that this code cannot continue, among those that the caller can list."""
+        """List the unfinished runs that this code cannot continue. Call it before a deploy.
+
+        Args:
+            caller: Only the runs that this caller can list are looked at.
+            workflow: Look only at the runs of the workflow of this name.
+        """
         self._open()
         return [run async for run in self._runtime.sweep.stranded(caller, workflow)]
 
     # Reading
 
     async def get(self, run_id: str, *, caller: Caller) -> Run:
-        """A run, for its own caller, an operator, or someone with the role of one of its approvals."""
+        """Return a run as of its last commit.
+
+        Args:
+            run_id: The run's id.
+            caller: The run's own caller, an operator, or someone with the role of one of its approvals.
+
+        Raises:
+            NotFound: If there is no such run, as far as this caller may know.
+        """
         return (await self._row(run_id, caller)).view()
 
     async def list(
@@ -277,9 +456,22 @@ class Engine:
         before: Run | None = None,
         limit: int = 100,
     ) -> builtins.list[Run]:
-        """The caller's runs, newest first; for the next page, pass the last one as `before`.
+        """List runs, newest first.
 
-        An operator gets all the runs of their tenant, or with no tenant those of every tenant.
+        Args:
+            caller: An ordinary caller gets their own runs. An operator gets all those of their tenant, or with no
+                tenant those of every tenant.
+            status: Only runs with this status, or one of these.
+            workflow: Only runs of the workflow of this name.
+            version: Only runs at this version of their workflow.
+            caller_id: Only the runs that this person started.
+            older_than: Only runs that started longer ago than this.
+            newer_than: Only runs that started within this time.
+            before: The last run of the previous page.
+            limit: The most to return, up to 1,000.
+
+        Raises:
+            InvalidInput: If a filter or the limit is not valid.
         """
         for name in filter(None, (workflow, caller_id)):
             require_name("A filter", name)
@@ -300,7 +492,17 @@ class Engine:
     async def approvals(
         self, *, caller: Caller, limit: int = 100, after: Approval | str | None = None
     ) -> builtins.list[Approval]:
-        """The open approvals for the caller's roles, oldest first; for the next page, pass the last one as `after`."""
+        """List the open approvals that the caller may decide, oldest first.
+
+        Args:
+            caller: Their roles and tenant choose the approvals.
+            limit: The most to return, up to 1,000.
+            after: The last approval of the previous page, or its id.
+
+        Raises:
+            InvalidInput: If the limit is out of range.
+            NotFound: If `after` is the id of no approval for the caller's roles.
+        """
         if isinstance(after, str):
             after = await self._approval(after, caller)
             if after.role not in caller.roles:
@@ -310,7 +512,17 @@ class Engine:
     async def events(
         self, run_id: str, *, caller: Caller, after: int = 0, follow: bool = False
     ) -> AsyncIterator[Event]:
-        """A run's journal after event number `after`. With `follow`, it goes on until the run stops, in any process."""
+        """Read a run's journal. It holds the state and the results of tools, so do not show it to customers as it is.
+
+        Args:
+            run_id: The run's id.
+            caller: Someone who may `get` the run.
+            after: Begin after the event with this `seq`.
+            follow: Go on until the run stops, whichever process is advancing it.
+
+        Raises:
+            NotFound: If there is no such run, as far as this caller may know.
+        """
         while True:
             row = await self._row(run_id, caller)
             while after < row.seq and (
@@ -326,7 +538,11 @@ class Engine:
     @staticmethod
     @contextmanager
     def watch(callback: Watcher) -> Iterator[None]:
-        """Call back with each event as it is committed, for the runs that calls in this block advance."""
+        """Be told of each event as it is committed, for the runs that calls in this `with` block advance.
+
+        Args:
+            callback: Takes an Event. If it fails, that is logged and the run goes on.
+        """
         token = watcher.set(callback)
         try:
             yield
@@ -334,7 +550,14 @@ class Engine:
             watcher.reset(token)
 
     def graph(self, workflow: Workflow[Any, Any] | str) -> "Graph":
-        """The compiled LangGraph graph, for reading. A run's thread id is its id, or `tenant/id`."""
+        """Return the compiled LangGraph graph, for reading. A run's thread id is its id, or `tenant/id`.
+
+        Args:
+            workflow: The workflow, or its name.
+
+        Raises:
+            InvalidInput: If the workflow is unknown.
+        """
         return self._driver.graph(blueprint_of(setup.find(self.workflows, workflow)))
 
     # Shared by the above

@@ -1,7 +1,6 @@
 """Going through the stored runs: for those that are due, and for those that this code cannot continue."""
 
 import asyncio
-import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from contextlib import aclosing
 from time import monotonic
@@ -9,7 +8,7 @@ from time import monotonic
 from phasegate.checkpoints import inputs, notices, runs
 from phasegate.checkpoints.runs import Row
 from phasegate.core.caller import Caller
-from phasegate.core.errors import Incompatible, Refused
+from phasegate.core.errors import Incompatible, Refused, log
 from phasegate.core.run import FINISHED, Frozen, Run, Status
 from phasegate.core.text import explain
 from phasegate.engine.admission import Arrival, NotDue, Tick, needs_rescue
@@ -18,8 +17,6 @@ from phasegate.engine.intake import Intake
 
 PAGE = 100
 RESCAN_SECONDS = 60
-
-log = logging.getLogger("phasegate")
 
 
 class Stranded(Frozen):

@@ -1,12 +1,15 @@
 """What must hold before a workflow may run."""
 
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, filterfalse
 
 from phasegate.core.errors import WorkflowError
+from phasegate.core.paths import shortest_paths
 from phasegate.nodes import checks
 from phasegate.nodes.blueprint import Blueprint
 from phasegate.nodes.proof import gaps, remedy
+
+_FINISH = ""  # where every end leads; no phase can have this name
 
 
 class Unproved(WorkflowError):
@@ -37,19 +40,12 @@ def prove(blueprint: Blueprint) -> None:
 
 
 def _reachability(blueprint: Blueprint) -> Iterator[str]:
-    edges = {(name, edge.target) for name, phase in blueprint.phases.items() for edge in phase.edges}
-    reached = _spread({blueprint.start.name}, edges)
-    ends = {name for name, phase in blueprint.phases.items() if phase.traits.ends}
-    finishing = _spread(ends, {(target, source) for source, target in edges})
-    for name in blueprint.phases:
-        if name not in reached:
-            yield f"phase {name!r} cannot be reached from {blueprint.start.name!r}. Route a phase to it, or remove it."
-    for name in blueprint.phases:
-        if name not in finishing:
-            yield f"phase {name!r} cannot reach an end. Declare one with `end`, and route a phase to it."
-
-
-def _spread(names: set[str], edges: set[tuple[str, str]]) -> set[str]:
-    while more := {target for source, target in edges if source in names} - names:
-        names = names | more
-    return names
+    phases, start = blueprint.phases, blueprint.start.name
+    onward = {name: [edge.target for edge in phase.edges] for name, phase in phases.items()}
+    reached = shortest_paths(start, onward.__getitem__)
+    onward |= {name: [_FINISH] for name, phase in phases.items() if phase.traits.ends}
+    finishing = shortest_paths(_FINISH, lambda target: [name for name in onward if target in onward[name]])
+    for name in filterfalse(reached.__contains__, phases):
+        yield f"phase {name!r} cannot be reached from {start!r}. Route a phase to it, or remove it."
+    for name in filterfalse(finishing.__contains__, phases):
+        yield f"phase {name!r} cannot reach an end. Declare one with `end`, and route a phase to it."

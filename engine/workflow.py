@@ -1,6 +1,7 @@
 """Declaring a workflow."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import fields
 from datetime import timedelta
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeAlias, TypeVar, get_args, get_origin, overload
@@ -52,10 +53,20 @@ Snapshot = str | PathLike[str] | None
 
 
 class Workflow(Generic[S, D]):
-    """Named, versioned phases over one state. The first phase declared is the start.
+    """Named, versioned phases over one state. The first phase that you declare is the start.
 
-    A decorated phase takes its function's name, unless given `name`. Runs store that name, so keep it when you
-    rename the function. Phases with a `label` are the steps that a run's progress counts.
+    Every function that you pass may be sync or async, and every text may be a function of the context. Declarations
+    are checked when the workflow is first used, or when you call `check`.
+
+    Args:
+        name: Runs store it, so keep it for as long as they matter.
+        context: The type `Context[State, Deps]`, where State is a Pydantic model.
+        version: Raise it when a change needs an `upgrade`.
+        limits: What a turn and a run may use.
+        output: Gives `run.output` from the context, each time that the run stops.
+
+    Raises:
+        WorkflowError: If the name, the version or the context's type is not valid.
     """
 
     def __init__(
@@ -94,32 +105,36 @@ class Workflow(Generic[S, D]):
         name: str | None = None,
         label: str | None = None,
     ) -> Callable[[ModelFunction[S, D]], ModelFunction[S, D]]:
-        """A phase in which the model sees `tools` and no others.
+        """Declare a phase in which the model sees `tools` and no others.
 
-        The function gets each step's results, and returns the next phase or None to stay. If the phase `talks`, text
-        from the model is the reply, as is what the function says before it stays. `reply` may rewrite the model's
-        text, or withhold it by raising ToolError. `fallback` stands in when there is no model, or it fails, loops,
-        or spends its `tries`.
+        The decorated function takes `(ctx, results)` after each step in which a tool ran. It returns the next phase,
+        or None to stay, and its `Literal` return type lists the phases that it can go to.
+
+        Args:
+            prompt: The system prompt.
+            tools: What the model may call here. They read or propose, so they are safe to repeat.
+            talks: Whether the model's text is the reply to the caller. If so, the turn ends when the model writes
+                text, or when the function calls `ctx.say` and stays.
+            reply: Sees `(ctx, text)` before the caller does. It returns the text to show, or raises ToolError to
+                withhold it.
+            fallback: Stands in when there is no model, or the model is down, loops or spends its tries. It returns
+                a `Call`, a list of them, or a reply.
+            tries: How many unusable answers the model may give in one turn.
+            mode: "schema" has the model answer with one JSON object, for servers with poor tool calling. The
+                default is the Engine's.
+            model: A model for this phase alone, in place of the Engine's.
+            name: The phase's name, if it is not the function's. Runs store it, so keep it if you rename the function.
+            label: Makes the phase one of the steps that `run.progress` counts, and names it for the caller.
+
+        Raises:
+            WorkflowError: If the name is taken or not valid, or the workflow is already in use,
+                or the function's return type does not list phases.
         """
+        options = locals() | {"tools": [_as_tool(each) for each in tools]}
 
         def declare(function: ModelFunction[S, D]) -> ModelFunction[S, D]:
             own = name or function.__name__
-            self._add(
-                Model(
-                    name=own,
-                    label=label,
-                    function=function,
-                    targets=targets_of(function, own, may_stay=True),
-                    prompt=prompt,
-                    tools=[_as_tool(each) for each in tools],
-                    talks=talks,
-                    reply=reply,
-                    fallback=fallback,
-                    tries=tries,
-                    mode=mode,
-                    model=model,
-                )
-            )
+            self._add(Model, options, name=own, function=function, targets=targets_of(function, own, may_stay=True))
             return function
 
         return declare
@@ -139,12 +154,26 @@ class Workflow(Generic[S, D]):
         name: str | None = None,
         label: str | None = None,
     ) -> Any:
-        """A phase that is a function returning the next phase. It is a guard if `passes` names one of those."""
+        """Declare a phase that is a function of the context, which returns the next phase.
+
+        Its `Literal` return type lists the phases that it can go to. It may be repeated after a crash, so it must
+        not write to the outside world.
+
+        Args:
+            function: The decorated function.
+            passes: Makes the phase a guard, which is passed when the function returns this phase.
+            name: The phase's name, if it is not the function's. Runs store it, so keep it if you rename the function.
+            label: Makes the phase one of the steps that `run.progress` counts, and names it for the caller.
+
+        Raises:
+            WorkflowError: If the name is taken or not valid, or the workflow is already in use,
+                or the function's return type does not list phases.
+        """
+        options = locals()
 
         def declare(function: CodeFunction[S, D]) -> CodeFunction[S, D]:
             own = name or function.__name__
-            targets = targets_of(function, own, may_stay=False)
-            self._add(Code(name=own, label=label, function=function, targets=targets, passes=passes))
+            self._add(Code, options, name=own, function=function, targets=targets_of(function, own, may_stay=False))
             return function
 
         return declare if function is None else declare(function)
@@ -161,22 +190,22 @@ class Workflow(Generic[S, D]):
         expired: str | None = None,
         label: str | None = None,
     ) -> None:
-        """Wait for a message or, given a `signal` type, for the signal of this name, whose data goes `into` a field.
+        """Declare a wait for a message, a signal or a timer.
 
-        After `timeout` the run goes to `expired`. A timeout with neither `signal` nor `expired` is a plain timer.
+        Args:
+            name: The phase's name, which is also the name of its signal.
+            then: The phase to go to when the wait is over.
+            reply: What to tell the caller when the wait begins.
+            signal: The type of the signal's data. Without it, the phase waits for a message.
+            into: The field of the state that takes the signal's data.
+            timeout: How long to wait. With neither `signal` nor `expired`, the phase is a plain timer.
+            expired: The phase to go to if the timeout passes first.
+            label: Makes the phase one of the steps that `run.progress` counts, and names it for the caller.
+
+        Raises:
+            WorkflowError: If the name is taken or not valid, or the workflow is already in use.
         """
-        self._add(
-            Wait(
-                name=name,
-                label=label,
-                then=then,
-                reply=reply,
-                signal=signal,
-                into=into,
-                timeout=timeout,
-                expired=expired,
-            )
-        )
+        self._add(Wait, locals())
 
     def confirm(
         self,
@@ -190,8 +219,22 @@ class Workflow(Generic[S, D]):
         needed: Reads[S, D, bool] | None = None,
         label: str | None = None,
     ) -> None:
-        """A guard on the field `of`, which the caller passes with a plain yes, or skips while it is not `needed`."""
-        self._add(Confirm(name=name, label=label, of=of, ask=ask, yes=yes, no=no, other=other, needed=needed))
+        """Declare a guard that the caller passes with a plain yes, which code reads.
+
+        Args:
+            name: The phase's name.
+            of: The field of the state that holds what is being confirmed.
+            ask: The question.
+            yes: The phase to go to after a plain yes.
+            no: The phase to go to after a plain no.
+            other: The phase to go to after any other answer, such as "yes, but only half".
+            needed: If this function of the context returns False, the question is skipped.
+            label: Makes the phase one of the steps that `run.progress` counts, and names it for the caller.
+
+        Raises:
+            WorkflowError: If the name is taken or not valid, or the workflow is already in use.
+        """
+        self._add(Confirm, locals())
 
     def approval(
         self,
@@ -210,30 +253,29 @@ class Workflow(Generic[S, D]):
         distinct_from: Sequence[str] = (),
         label: str | None = None,
     ) -> None:
-        """A guard on the field `of`, which someone else with the `role` passes.
+        """Declare a guard that another person passes, by deciding on a frozen payload.
 
-        The approver may change the payload only if there is an `amended` phase. Whoever decided an approval in
-        `distinct_from` may not decide this one.
+        Args:
+            name: The phase's name.
+            of: The field of the state that holds what is being approved.
+            role: The role that the approver must have. The run's own caller can never decide.
+            approved: The phase to go to once it is approved.
+            rejected: The phase to go to once it is rejected.
+            needed: If this function of the context returns False, nobody is asked. It is called again at the write.
+            reply: What to tell the caller while the run waits.
+            expires: How long the approver has to decide.
+            expired: The phase to go to if nobody decides in that time.
+            amended: Lets the approver change the payload, and names the phase that the new payload goes to.
+            on_message: The phase to go to if the caller writes while the run waits.
+            distinct_from: Other approvals. Whoever decided one of them may not decide this one, nor the reverse.
+            label: Makes the phase one of the steps that `run.progress` counts, and names it for the caller.
+
+        Raises:
+            WorkflowError: If the name is taken or not valid, or the workflow is already in use.
         """
         if not is_name(role):
             raise WorkflowError(f"{self.name}: phase {name!r} needs a `role` of 1 to {MAX_NAME} characters.")
-        self._add(
-            Approve(
-                name=name,
-                label=label,
-                of=of,
-                role=role,
-                approved=approved,
-                rejected=rejected,
-                needed=needed,
-                reply=reply,
-                expires=expires,
-                expired=expired,
-                amended=amended,
-                on_message=on_message,
-                distinct_from=_names(distinct_from),
-            )
-        )
+        self._add(Approve, locals(), distinct_from=_names(distinct_from))
 
     def effect(
         self,
@@ -254,35 +296,37 @@ class Workflow(Generic[S, D]):
         name: str | None = None,
         label: str | None = None,
     ) -> Callable[[EffectFunction[S, D]], EffectFunction[S, D]]:
-        """A write of the field `of`, made at most once, by a function of (ctx, payload, operation_id).
+        """Declare a phase that writes to the outside world, at most once.
 
-        Every path here must pass all the `guards` with this payload, and each phase in `after` once in the run.
-        One operation at a time holds a `key`; under it, `check` returns a reason not to write, or None. `lookup` finds
-        an operation at the provider, and `record` books one that is done. A lost attempt is sent again only while
-        the provider is `idempotent_for`. `describe` puts a payload in words for replies.
+        The decorated function takes `(ctx, payload, operation_id)`. It returns a Receipt, or raises Declined if the
+        write certainly did not happen. Pass the operation's id to the provider as its idempotency key.
+
+        Args:
+            of: The field of the state that holds what to write.
+            guards: The phases that must pass this very payload first. Building the workflow proves that they do.
+            then: The phase to go to once the write is done.
+            declined: The phase to go to if the provider or `check` refuses it.
+            after: Phases that the run must have been through once, such as signing in.
+            key: Gives a lock name for a payload, such as its order id. Two writes with the same key never overlap.
+            describe: Puts a payload in words for the caller, who otherwise sees only the effect's name.
+            check: Is called with `(ctx, payload)` under the key, just before the write. It returns None to allow the
+                write, or the reason not to.
+            lookup: Asks the provider about `(ctx, payload, operation_id)`, and returns its Receipt or None.
+            record: Books `(ctx, payload, operation)` in your own records. It may be repeated.
+            idempotent_for: How long the provider treats a second send with the same id as the first. A lost attempt
+                is sent again only within that time.
+            timeout: The seconds that each of these functions may take.
+            on_message: The phase to go to if the caller writes before the write has been sent.
+            name: The phase's name, if it is not the function's. Runs store it, so keep it if you rename the function.
+            label: Makes the phase one of the steps that `run.progress` counts, and names it for the caller.
+
+        Raises:
+            WorkflowError: If the name is taken or not valid, or the workflow is already in use.
         """
+        options = locals() | {"guards": _names(guards), "after": _names(after), "in_words": describe}
 
         def declare(function: EffectFunction[S, D]) -> EffectFunction[S, D]:
-            self._add(
-                Effect(
-                    name=name or function.__name__,
-                    label=label,
-                    send=function,
-                    of=of,
-                    guards=_names(guards),
-                    then=then,
-                    declined=declined,
-                    after=_names(after),
-                    key=key,
-                    in_words=describe,
-                    check=check,
-                    lookup=lookup,
-                    record=record,
-                    idempotent_for=idempotent_for,
-                    timeout=timeout,
-                    on_message=on_message,
-                )
-            )
+            self._add(Effect, options, name=name or function.__name__, send=function)
             return function
 
         return declare
@@ -290,11 +334,31 @@ class Workflow(Generic[S, D]):
     def end(
         self, name: str, status: Status, *, reply: Text[S, D] = "", reopen: str | None = None, label: str | None = None
     ) -> None:
-        """An outcome. With `reopen`, a later message continues the run from that phase."""
-        self._add(End(name=name, label=label, status=status, reply=reply, reopen=reopen))
+        """Declare an outcome.
+
+        Args:
+            name: The phase's name.
+            status: One of COMPLETED, REFUSED, BLOCKED and HANDED_OFF.
+            reply: What to tell the caller.
+            reopen: The phase from which a later message continues the run. Without it, the run is over.
+            label: Makes the phase one of the steps that `run.progress` counts, and names it for the caller.
+
+        Raises:
+            WorkflowError: If the name is taken or not valid, or the workflow is already in use.
+        """
+        self._add(End, locals())
 
     def upgrade(self, *, from_version: int) -> Callable[[Upgrade], Upgrade]:
-        """Map the (phase, state) of a run at `from_version` to those of the next version."""
+        """Declare how a stored run moves to the next version. It clears the guards that the run has passed.
+
+        The decorated function takes the run's phase and its state as JSON, and returns the new pair.
+
+        Args:
+            from_version: The version of the runs that it applies to.
+
+        Raises:
+            WorkflowError: If that is not an earlier version, or it already has an upgrade.
+        """
         if not 0 < from_version < self.version or from_version in self._upgrades:
             raise WorkflowError(f"{self.name}: declare one upgrade from each version before {self.version}, at most.")
 
@@ -305,7 +369,11 @@ class Workflow(Generic[S, D]):
         return declare
 
     def check(self) -> None:
-        """Raise WorkflowError unless the workflow is sound and its effects are proved guarded. An Engine does this."""
+        """Check the declarations, and prove that no effect can be reached around its guards. An Engine does this too.
+
+        Raises:
+            WorkflowError: With the first problem and its remedy.
+        """
         self._build()
 
     @overload
@@ -315,8 +383,16 @@ class Workflow(Generic[S, D]):
     def draw(self, format: str = "mermaid", *, run: Journal = None, against: Snapshot = None) -> str | bytes:
         """The workflow as a diagram, a review page or a JSON snapshot. It needs no database, model or network.
 
-        The diagram marks the path of a `run`, given as its events; or what changed `against` a snapshot's file; or
-        the path on which the proof fails. SVG and PNG need the extra `draw`.
+        If the proof fails, the diagram marks the path on which it does.
+
+        Args:
+            format: "mermaid", "dot", "html" or "json". With the extra `draw`, it can also be "svg" or "png".
+            run: All the events of one run, whose path is then marked.
+            against: The file of an earlier JSON snapshot. What has changed since is then marked.
+
+        Raises:
+            InvalidInput: If the format is unknown, or the snapshot or the events cannot be read.
+            WorkflowError: If a declaration is wrong.
         """
         from phasegate.review.formats import draw
 
@@ -339,7 +415,9 @@ class Workflow(Generic[S, D]):
             self._proved = built
         return built
 
-    def _add(self, phase: Phase) -> None:
+    def _add(self, kind: type[Phase], arguments: dict[str, Any], **others: Any) -> None:
+        """Each argument of the declaring method becomes the phase's field of the same name."""
+        phase = kind(**{each.name: arguments[each.name] for each in fields(kind) if each.name in arguments} | others)
         if self._proved is not None:
             raise WorkflowError(
                 f"{self.name}: phase {phase.name!r} comes after the workflow was used. Declare it sooner."

@@ -8,6 +8,7 @@ from typing import Any
 from phasegate.checkpoints.work.codec import StateCodec
 from phasegate.core.jsontext import digest
 from phasegate.core.limits import Limits
+from phasegate.core.paths import shortest_paths
 from phasegate.core.run import Progress
 from phasegate.gating.tools import RunnableTool
 from phasegate.nodes.calling import Function
@@ -50,13 +51,12 @@ class Blueprint:
 
     def leads_back(self, source: str, guard: str, of: str) -> bool:
         """Whether a run can get from `source` to a guard without waiting, and with its passes for `of` intact."""
-        seen, ahead = {source}, [source]
-        while ahead:
-            phase = self.phases[ahead.pop()]
-            targets = {edge.target for edge in phase.edges if edge.keeps(of) and not phase.traits.waits}
-            ahead += targets - seen
-            seen |= targets
-        return guard in seen
+
+        def onward(name: str) -> list[str]:
+            phase = self.phases[name]
+            return [edge.target for edge in phase.edges if edge.keeps(of) and not phase.traits.waits]
+
+        return guard in shortest_paths(source, onward)
 
     def with_stand_ins(self, stand_in: Callable[[str, str, Any], Any]) -> "Blueprint":
         """A copy for one Engine. The Workflow, which others may share, is untouched."""

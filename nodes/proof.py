@@ -1,10 +1,10 @@
 """The proof that no effect can be reached around its guards."""
 
-from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
+from phasegate.core.paths import shortest_paths
 from phasegate.nodes.blueprint import Blueprint
 from phasegate.nodes.contract import Edge
 
@@ -69,15 +69,8 @@ def _after_rule(name: str) -> Rule:
     return lambda phase, edge, held: held or (phase == name and edge.completes)
 
 
-def _around(blueprint: Blueprint, start: str, effect: str, held: bool, rule: Rule) -> list[str] | None:
-    paths = {(start, held): [start]}
-    ahead = deque(paths)
-    while ahead:
-        phase, held = state = ahead.popleft()
-        if phase == effect and not held:
-            return paths[state]
-        for edge in blueprint.phases[phase].edges:
-            if (following := (edge.target, rule(phase, edge, held))) not in paths:
-                paths[following] = [*paths[state], edge.target]
-                ahead.append(following)
-    return None
+def _around(blueprint: Blueprint, start: str, effect: str, held: bool, rule: Rule) -> list[str]:
+    def onward(at: tuple[str, bool]) -> list[tuple[str, bool]]:
+        return [(edge.target, rule(at[0], edge, at[1])) for edge in blueprint.phases[at[0]].edges]
+
+    return [phase for phase, _ in shortest_paths((start, held), onward).get((effect, False), ())]

@@ -6,7 +6,7 @@ from itertools import pairwise
 from phasegate.core.text import count
 from phasegate.review.design import Design
 from phasegate.review.diff import Change
-from phasegate.review.picture import Mark, Overlay, Pair
+from phasegate.review.picture import Mark, Overlay, labels_by_pair
 
 _MOST_REMARKS = 4
 
@@ -35,8 +35,8 @@ def change_overlay(old: Design, new: Design, changes: Sequence[Change]) -> tuple
             overlay.phases[name] = "danger" if any(change.gains_reach for change in own) else usual
             more = [f"and {len(own) - _MOST_REMARKS} more"] if len(own) > _MOST_REMARKS else []
             overlay.remarks[name] = [change.what for change in own[:_MOST_REMARKS]] + more
-    was, now = _pairs(old), _pairs(new)
-    overlay.edges |= {pair: "added" for pair, labels in now.items() if labels - was.get(pair, set())}
+    was, now = labels_by_pair(old), labels_by_pair(new)
+    overlay.edges |= {pair: "added" for pair, labels in now.items() if {*labels} - {*was.get(pair, ())}}
     for pair in was:
         if pair not in now:
             overlay.edges[pair], overlay.labels[pair] = "removed", "removed"
@@ -44,11 +44,3 @@ def change_overlay(old: Design, new: Design, changes: Sequence[Change]) -> tuple
         overlay.edges |= dict.fromkeys(pairwise(change.path or ()), "danger")
     removed = [phase for phase in old.phases if phase.name not in after]
     return new.model_copy(update={"phases": [*new.phases, *removed]}), overlay
-
-
-def _pairs(design: Design) -> dict[Pair, set[str]]:
-    pairs: dict[Pair, set[str]] = {}
-    for phase in design.phases:
-        for edge in phase.edges:
-            pairs.setdefault((phase.name, edge.target), set()).add(edge.label)
-    return pairs

@@ -95,7 +95,8 @@ def picture(design: Design, overlay: Overlay) -> Picture:
         phase.name: _node(number, phase, overlay.phases.get(phase.name, unmarked), overlay.remarks.get(phase.name, []))
         for number, phase in enumerate(design.phases)
     }
-    labels, place, arrows = _labels(design) | overlay.labels, _order(design), []
+    own = {pair: ", ".join(filter(None, dict.fromkeys(labels))) for pair, labels in labels_by_pair(design).items()}
+    labels, place, arrows = own | overlay.labels, _order(design), []
     passing = _pairs(design, lambda phase, edge: edge.passes)
     ordinary = _pairs(design, is_ordinary)
     returns = Counter(target for source, target in ordinary if place[target] < place[source])
@@ -135,13 +136,13 @@ def _pairs(design: Design, keep: Keep) -> set[Pair]:
     return {(source, target) for source, targets in links(design, keep).items() for target in targets}
 
 
-def _labels(design: Design) -> dict[Pair, str]:
+def labels_by_pair(design: Design) -> dict[Pair, list[str]]:
     """Edges between the same two phases share an arrow."""
     found: dict[Pair, list[str]] = {}
     for phase in design.phases:
         for edge in phase.edges:
             found.setdefault((phase.name, edge.target), []).append(edge.label)
-    return {pair: ", ".join(filter(None, dict.fromkeys(labels))) for pair, labels in found.items()}
+    return found
 
 
 def _order(design: Design) -> dict[str, int]:

@@ -1,8 +1,8 @@
 """Walking a design's edges."""
 
-from collections import deque
 from collections.abc import Callable, Collection, Mapping, Sequence
 
+from phasegate.core.paths import shortest_paths
 from phasegate.nodes.description import Description, EdgeDescription
 from phasegate.review.design import Design
 
@@ -16,14 +16,7 @@ def links(design: Design, keep: Keep = lambda phase, edge: True) -> Links:
 
 def paths_from(links: Links, start: str, stop_at: Collection[str] = ()) -> dict[str, list[str]]:
     """The shortest path to each phase that can be reached. A path may end at one in `stop_at`, but not go on."""
-    paths, ahead = {start: [start]}, deque([start])
-    while ahead:
-        if (name := ahead.popleft()) not in stop_at:
-            for target in links[name]:
-                if target not in paths:
-                    paths[target] = [*paths[name], target]
-                    ahead.append(target)
-    return paths
+    return shortest_paths(start, lambda name: () if name in stop_at else links[name])
 
 
 def is_ordinary(phase: Description, edge: EdgeDescription) -> bool:

@@ -1,12 +1,12 @@
 """Turning a workflow's state into JSON and back, without changing a payload on the way."""
 
-import logging
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any, Literal
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
+from phasegate.core.errors import log
 from phasegate.core.fidelity import first_change, is_coercion, lossy_parts, models_in_unions, reads_the_same
 from phasegate.core.jsontext import dumps, problems
 from phasegate.core.text import explain
@@ -18,8 +18,6 @@ Data = dict[str, Any]
 _BY_NAME: dict[str, Any] = {"by_name": True, "by_alias": False}
 _AS_STORED: dict[str, Any] = {"mode": "json", "by_alias": False, "round_trip": True, "warnings": False}
 _EITHER: dict[str, Any] = {"by_name": True, "by_alias": True}
-
-log = logging.getLogger("phasegate")
 
 
 class StateCodec:

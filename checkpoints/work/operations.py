@@ -1,6 +1,5 @@
 """Changes to a run's operations. Each goes into the snapshot, the table of keys and the journal alike."""
 
-import logging
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,9 +7,8 @@ from phasegate.checkpoints import operations as table
 from phasegate.checkpoints.lease import KeyHeld
 from phasegate.checkpoints.work.unit import UnitOfWork
 from phasegate.core import events
+from phasegate.core.errors import log
 from phasegate.core.run import Operation
-
-log = logging.getLogger("phasegate")
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,10 @@
 """The stop that follows from an exception in a step."""
 
-import logging
-
 from phasegate.checkpoints.snapshot import Snapshot
 from phasegate.checkpoints.work.retry import Backoff
 from phasegate.core import events
 from phasegate.core.descriptions import in_words, unknown_outcome
+from phasegate.core.errors import log
 from phasegate.core.run import Status
 from phasegate.core.text import explain
 from phasegate.gating.limits import LimitReached
@@ -15,8 +14,6 @@ from phasegate.nodes.step.turn import Turn
 from phasegate.nodes.tracebacks import where
 
 MAX_ERROR_RETRIES = 8
-
-log = logging.getLogger("phasegate")
 
 
 def interrupted(turn: Turn, phase: Phase | None, error: Exception) -> Stop:

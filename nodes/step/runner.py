@@ -1,13 +1,12 @@
 """One step of any phase: run it inside its limits, act on its outcome, and stage the commit."""
 
 import asyncio
-import logging
 
 from phasegate.checkpoints.database import Disconnected
 from phasegate.checkpoints.lease import LeaseLost
 from phasegate.checkpoints.work.codec import MAX_STATE_CHARS
 from phasegate.core import events
-from phasegate.core.errors import WorkflowError
+from phasegate.core.errors import WorkflowError, log
 from phasegate.core.jsontext import dumps, jsonable
 from phasegate.core.run import Status
 from phasegate.gating.limits import out_of_time, require_step
@@ -17,8 +16,6 @@ from phasegate.nodes.step.staging import stage
 from phasegate.nodes.step.turn import Turn
 
 GRACE_SECONDS = 5  # for the reply and output of a turn that has used all its time
-
-log = logging.getLogger("phasegate")
 
 
 async def take_step(turn: Turn) -> bool:

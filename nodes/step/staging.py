@@ -1,6 +1,5 @@
 """The end of a step: the run's status, its next try, and the notice that its host is owed."""
 
-import logging
 from dataclasses import replace
 from datetime import datetime
 
@@ -10,11 +9,10 @@ from phasegate.checkpoints.work.position import Position
 from phasegate.checkpoints.work.retry import schedule
 from phasegate.checkpoints.work.unit import UnitOfWork
 from phasegate.core import events
+from phasegate.core.errors import log
 from phasegate.core.run import FINISHED, Status
 from phasegate.nodes.contract import Stop
 from phasegate.nodes.step.turn import Turn
-
-log = logging.getLogger("phasegate")
 
 
 def stage(turn: Turn, stop: Stop | None) -> None:

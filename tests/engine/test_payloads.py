@@ -5,7 +5,7 @@ import dataclasses
 import logging
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
-from enum import Enum
+from enum import Enum, StrEnum
 from typing import Annotated, Any, Literal
 from uuid import UUID, uuid4
 
@@ -69,6 +69,10 @@ class Crossed(BaseModel):
 
 class Speed(Enum):
     SLOW = "slow"
+
+
+class Coin(StrEnum):
+    EUR = "EUR"
 
 
 class Rich(BaseModel):
@@ -255,6 +259,7 @@ LOSSY = {
     "a private attribute": (Routed, lambda: Routed().by("fast"), "state.payout._route"),
     "a decimal beside a str": (Decimal | str, lambda: Decimal(5), "state.payout"),
     "a model in Any": (Anything, lambda: Anything(value=Cash(amount=5)), "state.payout.value"),
+    "an enum as a key": (dict[str | Coin, int], lambda: {Coin.EUR: 5}, "state.payout"),
     "a secret in a dict": (dict[str, Any], lambda: {"pin": SecretStr("1234")}, "state.payout.pin"),
 }
 
