@@ -69,7 +69,7 @@ class _Loop:
 
 
 class BlockingEngine:
-    """The methods of Engine, for code that is not async. It is safe to share between threads, and to make before a fork.
+    """Engine's methods, for code that is not async. It is safe to share between threads, and to make before a fork.
 
     Args:
         make: Returns the Engine. It is called once in each process, on first use. Build the model inside it, because
