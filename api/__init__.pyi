@@ -2,6 +2,7 @@ from .core.caller import Caller as Caller
 from .core.context import Context as Context
 from .core.errors import Declined as Declined
 from .core.errors import ToolError as ToolError
+from .core.files import File as File
 from .core.limits import Limits as Limits
 from .core.limits import Price as Price
 from .core.receipt import Receipt as Receipt

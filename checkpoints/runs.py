@@ -93,6 +93,11 @@ async def find(db: Database, thread: str) -> Row | None:
     return next(map(Row.of, await db.read(rows(db).where(runs.c.thread == thread))), None)
 
 
+async def latest_with_prefix(db: Database, caller: Caller, prefix: str) -> Row | None:
+    query = rows(db).filter_by(caller_id=caller.id, tenant=caller.tenant).where(runs.c.id.startswith(prefix))
+    return next(map(Row.of, await db.read(query.order_by(runs.c.created_at.desc()).limit(1))), None)
+
+
 async def search(
     db: Database,
     caller: Caller,

@@ -8,6 +8,7 @@ from sqlalchemy import (
     Dialect,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     Table,
     Text,
@@ -85,6 +86,17 @@ inputs = Table(
     Column("kind", Text, nullable=False),
     Column("data", Text),  # moves to the journal when the run takes it
     UniqueConstraint("thread", "request_id", name="phasegate_inputs_request"),
+)
+
+files = Table(
+    "phasegate_files",
+    metadata,
+    Column("thread", Text, primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("media_type", Text, nullable=False),
+    Column("name", Text),
+    Column("size", Integer, nullable=False),
+    Column("data", LargeBinary, nullable=False),
 )
 
 approvals = Table(

@@ -1,11 +1,15 @@
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
 from pydantic import BaseModel
 
 from phasegate.core.caller import Caller
+from phasegate.core.files import File
 from phasegate.core.run import Approval, Message, Operation
+
+if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
 
 S = TypeVar("S", bound=BaseModel)
 D_co = TypeVar("D_co", covariant=True)
@@ -27,6 +31,9 @@ class Scene(Protocol):
     def operations(self) -> Sequence[Operation]: ...
     @property
     def approvals(self) -> Sequence[Approval]: ...
+    @property
+    def model(self) -> "BaseChatModel": ...
+    async def files(self, latest: bool) -> list[File]: ...
     def say(self, text: str) -> None: ...
     def note(self, text: str) -> None: ...
     async def ask(self, schema: type[A], prompt: str, label: str | None, timeout: float | None) -> A | None: ...
@@ -78,6 +85,19 @@ class Context(Generic[S, D_co]):
     @property
     def approvals(self) -> Sequence[Approval]:
         return self._scene.approvals
+
+    @property
+    def model(self) -> "BaseChatModel":
+        """The run's model, as a LangChain chat model whose calls are journalled and count against the run's limits."""
+        return self._scene.model
+
+    async def files(self, *, latest: bool = False) -> list[File]:
+        """Read the files that came with the messages in `conversation`, oldest first.
+
+        Args:
+            latest: Read only those of the caller's latest message.
+        """
+        return await self._scene.files(latest)
 
     def say(self, text: str) -> None:
         """Add a paragraph to this turn's reply.

@@ -45,6 +45,7 @@ def typed(event: Event) -> Entry:
 class Message(Entry, kind="message"):
     text: str
     at: str | None = None
+    files: list[Json] | None = None
 
 
 class Signal(Entry, kind="signal"):

@@ -29,8 +29,8 @@ def require_name(what: str, text: str) -> None:
         raise InvalidInput(f"{what} must be text of 1 to {MAX_NAME} printable characters.")
 
 
-def require_message(text: str) -> None:
-    if not isinstance(text, str) or not text.strip():
+def require_message(text: str, *, has_files: bool = False) -> None:
+    if not isinstance(text, str) or not (text.strip() or has_files):
         raise InvalidInput("The message is empty. Send some text.")
     if len(text) > MAX_MESSAGE:
         raise InvalidInput(f"The message has {len(text):,} characters, and the limit is {MAX_MESSAGE:,}. Shorten it.")

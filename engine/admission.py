@@ -1,13 +1,14 @@
 """Each input that can be given to a stored run, with the rules for admitting it. A refusal changes nothing."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from pydantic import TypeAdapter, ValidationError
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from phasegate.checkpoints import approvals, inputs, journal
+from phasegate.checkpoints import approvals, files, inputs, journal
 from phasegate.checkpoints.database import Database
 from phasegate.checkpoints.runs import Row
 from phasegate.checkpoints.work.guards import deciders
@@ -15,6 +16,7 @@ from phasegate.core import events
 from phasegate.core.caller import Caller
 from phasegate.core.errors import Busy, Conflict, InvalidInput, NotAllowed, NotFound, Refused
 from phasegate.core.fidelity import first_change
+from phasegate.core.files import File, about
 from phasegate.core.jsontext import dumps, parse, problems
 from phasegate.core.run import FINISHED, INTERRUPTED, Approval, Status
 from phasegate.core.text import MAX_NAME, did_you_mean, explain, listed, require_message, require_name, require_reason
@@ -81,9 +83,10 @@ class Arrival(ABC):
 class Send(Arrival):
     action = "send"
     text: str
+    files: Sequence[File] = ()
 
     def __post_init__(self) -> None:
-        require_message(self.text)
+        require_message(self.text, has_files=bool(self.files))
 
     def allow(self, row: Row) -> None:
         if self.caller.id != row.caller_id:
@@ -92,7 +95,11 @@ class Send(Arrival):
 
     async def admit(self, at: Locked) -> events.Entry:
         _require_open(at)
-        return events.Message(text=self.text, at=at.row.now.isoformat())
+        await files.add(at.db, at.connection, at.row.thread, self.files)
+        return self.entry(at.row.now.isoformat())
+
+    def entry(self, at: str | None = None) -> events.Message:
+        return events.Message(text=self.text, at=at, files=[*map(about, self.files)] or None)
 
 
 @dataclass(frozen=True)

@@ -97,6 +97,7 @@ class BlockingEngine:
     erase = _blocking(Engine.erase)
     stranded = _blocking(Engine.stranded)
     get = _blocking(Engine.get)
+    file = _blocking(Engine.file)
     approvals = _blocking(Engine.approvals)
 
     def events(self, run_id: str, *, caller: Caller, after: int = 0) -> list[Event]:

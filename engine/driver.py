@@ -21,25 +21,29 @@ from phasegate.core.errors import Halt, Incompatible, NotFound, log
 from phasegate.core.run import Event, Run
 from phasegate.core.text import explain
 from phasegate.engine.fit import adopt, fit
+from phasegate.engine.following import Followers, tell
 from phasegate.engine.hooks import Hooks
 from phasegate.nodes import calling
 from phasegate.nodes.blueprint import Blueprint
 from phasegate.nodes.chat.client import Models
+from phasegate.nodes.deltas import Deltas
 from phasegate.nodes.step.turn import Turn
 from phasegate.nodes.step_context import StepContext
 
 if TYPE_CHECKING:
+    from langchain_core.runnables import RunnableConfig
+
     from phasegate.engine.graph import Graph
 
 T = TypeVar("T")
-Watcher = Callable[[Event], object]
 Notify = Callable[[Run], object | Awaitable[object]]
 
 MAX_RECLAIMS = 5
 NOTIFY_SECONDS = 10
 LONGEST_PAUSE = 60  # seconds before a step that could not be committed is taken again
 
-watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+host_config: ContextVar["RunnableConfig | None"] = ContextVar("host_config", default=None)
+"""The `config=` of the call that is advancing runs."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,8 @@ class Driver:
     models: Models
     notify: Notify | None
     hooks: Hooks
+    followers: Followers
+    streams: bool
     draining: bool = False
     _graphs: dict[str, "Graph"] = field(default_factory=dict)
     _failures: dict[str, int] = field(default_factory=dict)
@@ -135,7 +141,11 @@ class Driver:
             try:
                 turn = await self._open(blueprint, lease, opening)
                 opening = Opening(unattended=opening.unattended)
-                await run_turn(self.graph(blueprint), turn, lambda: self.draining)
+                try:
+                    await run_turn(self.graph(blueprint), turn, lambda: self.draining, host_config.get())
+                finally:
+                    if turn.step.deltas is not None:  # its step was not committed, and will be repeated
+                        await turn.step.deltas.discard()
                 if turn.notice is not None:
                     await self.deliver(turn.notice)
             except Disconnected as error:
@@ -152,8 +162,12 @@ class Driver:
             except Incompatible as refusal:
                 misfit = str(refusal)
             history = await journal.recent(lease.db, row.thread, since=row.snapshot.visit.since)
-        work = UnitOfWork(lease, blueprint.codec, history, partial(_committed, row), misfit)
-        step = StepContext(work, blueprint.limits, blueprint.version, self.deps[blueprint.name], self.models)
+        work = UnitOfWork(lease, blueprint.codec, history, lambda event: self._committed(step, event), misfit)
+        step: StepContext = StepContext(
+            work, blueprint.limits, blueprint.version, self.deps[blueprint.name], self.models
+        )
+        if self.streams:
+            step.deltas = Deltas(work, partial(self.followers.stream, row.thread))
         if opening.resumed:
             work.record(opening.resumed)
         if found is not None:
@@ -163,6 +177,17 @@ class Driver:
         work.save()
         self.hooks.turn_opened(work)
         return Turn(blueprint, work, step, opening.unattended, notifies=self.notify is not None)
+
+    async def _committed(self, step: StepContext, event: Event) -> None:
+        row = step.work.row
+        if event.kind == events.Reply.kind and step.deltas is not None:
+            step.deltas.streamed = ""
+            self.followers.end_stream(row.thread)
+        await tell(event)
+        if event.kind == events.Stopped.kind:
+            status = events.Stopped.of(event.data).status
+            telemetry.measure("phasegate.stops", 1, {"gen_ai.workflow.name": row.workflow, "phasegate.status": status})
+            log.info("Run %s stopped as %s in %s.", row.id, status, row.phase, extra={"run_id": row.id})
 
     async def _reclaim(self, lease: Lease) -> None:
         """Ride out a restart of the database, for as long as the lease would have lasted."""
@@ -190,20 +215,3 @@ class Driver:
             await notices.delivered(self.leases.db, notice)
         except Exception as error:
             log.warning("The host was not told about run %s: %s", run.id, explain(error), extra={"run_id": run.id})
-
-
-async def _committed(row: Row, event: Event) -> None:
-    await tell(event)
-    if event.kind == events.Stopped.kind:
-        status = events.Stopped.of(event.data).status
-        telemetry.measure("phasegate.stops", 1, {"gen_ai.workflow.name": row.workflow, "phasegate.status": status})
-        log.info("Run %s stopped as %s in %s.", row.id, status, row.phase, extra={"run_id": row.id})
-
-
-async def tell(event: Event) -> None:
-    if (watch := watcher.get()) is not None:
-        try:
-            async with asyncio.timeout(NOTIFY_SECONDS):
-                await calling.run(partial(watch, event), blocking=False)
-        except Exception as error:
-            log.warning("A watcher failed: %s", explain(error))

@@ -1,19 +1,20 @@
 """Starting, moving and reading runs."""
 
-import asyncio
 import builtins
 import copy
 import secrets
-from collections.abc import AsyncIterator, Callable, Collection, Coroutine, Iterator, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, AbstractContextManager, contextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Coroutine, Iterator, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, aclosing, contextmanager
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from pydantic import BaseModel
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from phasegate.checkpoints import approvals, journal, retention, runs
+from phasegate.checkpoints import approvals, retention, runs
+from phasegate.checkpoints import files as stored_files
 from phasegate.checkpoints import schema as tables
 from phasegate.checkpoints.database import Database
 from phasegate.checkpoints.lease import Leases
@@ -21,12 +22,14 @@ from phasegate.checkpoints.retention import Erased, Pruned
 from phasegate.checkpoints.runs import Row
 from phasegate.checkpoints.tables import thread_of
 from phasegate.core.caller import Caller
-from phasegate.core.errors import InvalidInput
+from phasegate.core.errors import InvalidInput, NotFound
+from phasegate.core.files import File, checked
 from phasegate.core.limits import Price
 from phasegate.core.run import Approval, Event, Run, Status
-from phasegate.core.text import is_name, require_message, require_name, require_reason
+from phasegate.core.text import is_name, require_name, require_reason
 from phasegate.engine import access, admission, setup
-from phasegate.engine.driver import Driver, Notify, Watcher, watcher
+from phasegate.engine.driver import Driver, Notify, host_config
+from phasegate.engine.following import Followers, Watcher, watcher
 from phasegate.engine.hooks import Hooks
 from phasegate.engine.intake import Intake
 from phasegate.engine.queue import Queue
@@ -36,6 +39,7 @@ from phasegate.nodes.chat.client import Mode, Models
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
+    from langchain_core.runnables import RunnableConfig
     from sqlalchemy.ext.asyncio import AsyncSession
 
     from phasegate.engine.graph import Graph
@@ -45,7 +49,6 @@ D = TypeVar("D")
 Opens = Callable[[Caller], AbstractAsyncContextManager[D] | AbstractContextManager[D]]
 
 MAX_PAGE = 1_000
-_FOLLOW_SECONDS = 0.1
 
 
 @dataclass
@@ -80,6 +83,7 @@ class Engine:
         migrate: Whether opening it creates and upgrades the tables. By default it does so only on SQLite.
         lease_seconds: How long after a process dies its runs can be taken by another.
         pool_size: The most connections that it opens.
+        stream: Whether the model's replies reach `watch` and `events` piece by piece, as deltas.
 
     Raises:
         InvalidInput: If an argument is wrong.
@@ -100,6 +104,7 @@ class Engine:
         migrate: bool | None = None,
         lease_seconds: float = 15,
         pool_size: int = 10,
+        stream: bool = False,
     ) -> None:
         setup.check_options(mode, lease_seconds, pool_size)
         self.workflows = setup.by_name(workflows)
@@ -108,7 +113,8 @@ class Engine:
         setup.check_models(blueprints.values(), models)
         self._db = Database(db, schema, pool_size, hooks)
         all_deps = setup.deps_by_name(workflows, deps)
-        self._driver = Driver(Leases(self._db, lease_seconds), all_deps, hooks.models(models), notify, hooks)
+        leases, followers = Leases(self._db, lease_seconds), Followers(self._db)
+        self._driver = Driver(leases, all_deps, hooks.models(models), notify, hooks, followers, stream)
         self._intake = Intake(self._driver, blueprints, Queue(self._db))
         migrates = not self._db.is_postgres if migrate is None else migrate
         self._runtime = Runtime(self._db, self._driver, self._intake.queue, Sweep(self._intake, self._give), migrates)
@@ -151,7 +157,9 @@ class Engine:
         caller: Caller,
         state: S | Mapping[str, Any] | None = None,
         id: str | None = None,
+        files: Sequence[File] = (),
         background: bool = False,
+        config: "RunnableConfig | None" = None,
     ) -> Run:
         """Start a run from a first message, a typed state, or both.
 
@@ -161,38 +169,50 @@ class Engine:
             caller: Who the run belongs to.
             state: The state to begin with: an instance of its model, or anything that the model accepts.
             id: The run's id, random by default. Starting again with the same id returns the first run.
+            files: The files that go with the message.
             background: Return once the input is stored, and leave the work to a worker or `tick`.
+            config: LangChain callbacks, tags and metadata, for the trace of the turn that this call advances.
 
         Raises:
-            InvalidInput: If the workflow is unknown, or the text, state or id is not valid.
+            InvalidInput: If the workflow is unknown, or the text, a file, the state or the id is not valid.
             Conflict: If the id belongs to another caller's or another workflow's run.
         """
         blueprint = self._intake.blueprints[setup.find(self.workflows, workflow).name]
-        if text is not None:
-            require_message(text)
+        files = checked(files)
+        first = None if text is None and not files else admission.Send(caller, "" if text is None else text, files)
         data, run_id = setup.first_state(blueprint, state), secrets.token_hex(8) if id is None else id
-        return await self._do(self._intake.start(blueprint.name, run_id, caller, text, data, background))
+        return await self._do(self._intake.start(blueprint.name, run_id, caller, first, data, background), config)
 
     async def send(
-        self, run_id: str, text: str, *, caller: Caller, request_id: str | None = None, background: bool = False
+        self,
+        run_id: str,
+        text: str,
+        *,
+        caller: Caller,
+        request_id: str | None = None,
+        background: bool = False,
+        files: Sequence[File] = (),
+        config: "RunnableConfig | None" = None,
     ) -> Run:
         """Give a run a message. If the run is busy or is not listening yet, the message waits in its queue.
 
         Args:
             run_id: The run's id.
-            text: The message.
+            text: The message. It may be empty if there are files.
+            files: The files that go with it.
             caller: The run's own caller.
             request_id: Makes it safe to repeat the call: a second one with this id changes nothing.
             background: Return once the input is stored, and leave the work to a worker or `tick`.
+            config: LangChain callbacks, tags and metadata, for the trace of the turn that this call advances.
 
         Raises:
-            InvalidInput: If the text is empty or too long.
+            InvalidInput: If the text is empty or too long, or a file is past the limits.
             NotFound: If there is no such run, as far as this caller may know.
             NotAllowed: If the caller is not the run's own.
             Conflict: If the run has ended for good, or its queue is full.
             Incompatible: If the run no longer fits the workflow's code.
         """
-        return await self._give(run_id, admission.Send(caller, text), request_id, background)
+        return await self._give(run_id, admission.Send(caller, text, checked(files)), request_id, background, config)
 
     async def signal(
         self,
@@ -203,6 +223,7 @@ class Engine:
         caller: Caller,
         request_id: str | None = None,
         background: bool = False,
+        config: "RunnableConfig | None" = None,
     ) -> Run:
         """Give a run what one of its waits is waiting for. An early signal is kept until the run gets there.
 
@@ -213,6 +234,7 @@ class Engine:
             caller: The run's own caller, or an operator.
             request_id: Makes it safe to repeat the call: a second one with this id changes nothing.
             background: Return once the input is stored, and leave the work to a worker or `tick`.
+            config: LangChain callbacks, tags and metadata, for the trace of the turn that this call advances.
 
         Raises:
             InvalidInput: If there is no such signal, or the data is not valid.
@@ -221,7 +243,7 @@ class Engine:
             Conflict: If the run has ended for good, or its queue is full.
             Incompatible: If the run no longer fits the workflow's code.
         """
-        return await self._give(run_id, admission.Signal(caller, name, data), request_id, background)
+        return await self._give(run_id, admission.Signal(caller, name, data), request_id, background, config)
 
     async def decide(
         self,
@@ -233,6 +255,7 @@ class Engine:
         reason: str | None = None,
         request_id: str | None = None,
         background: bool = False,
+        config: "RunnableConfig | None" = None,
     ) -> Run:
         """Approve or reject an open approval.
 
@@ -244,6 +267,7 @@ class Engine:
             reason: Why, for the journal.
             request_id: Makes it safe to repeat the call: a second one with this id changes nothing.
             background: Return once the input is stored, and leave the work to a worker or `tick`.
+            config: LangChain callbacks, tags and metadata, for the trace of the turn that this call advances.
 
         Raises:
             InvalidInput: If the amendment is not valid, or the approval allows none.
@@ -254,7 +278,7 @@ class Engine:
         """
         found = await self._approval(approval_id, caller)
         decision = admission.Decide(caller, reason, found, approve, amend)
-        return await self._give(found.run_id, decision, request_id, background)
+        return await self._give(found.run_id, decision, request_id, background, config)
 
     async def resolve(
         self,
@@ -265,6 +289,7 @@ class Engine:
         reason: str | None = None,
         request_id: str | None = None,
         background: bool = False,
+        config: "RunnableConfig | None" = None,
     ) -> Run:
         """Settle a write whose outcome is unknown, on the word of an operator who has checked with the provider.
 
@@ -275,13 +300,14 @@ class Engine:
             reason: Why, for the journal.
             request_id: Makes it safe to repeat the call: a second one with this id changes nothing.
             background: Return once the input is stored, and leave the work to a worker or `tick`.
+            config: LangChain callbacks, tags and metadata, for the trace of the turn that this call advances.
 
         Raises:
             NotFound: If there is no such run, as far as this caller may know.
             NotAllowed: If the caller is not an operator.
             Conflict: If no outcome is open, or if the last attempt could still land.
         """
-        return await self._give(run_id, admission.Resolve(caller, reason, reference), request_id, background)
+        return await self._give(run_id, admission.Resolve(caller, reason, reference), request_id, background, config)
 
     async def cancel(
         self,
@@ -291,6 +317,7 @@ class Engine:
         reason: str | None = None,
         request_id: str | None = None,
         background: bool = False,
+        config: "RunnableConfig | None" = None,
     ) -> Run:
         """Stop a run for good, once any write in flight has settled.
 
@@ -300,13 +327,14 @@ class Engine:
             reason: Why, for the journal.
             request_id: Makes it safe to repeat the call: a second one with this id changes nothing.
             background: Return once the input is stored, and leave the work to a worker or `tick`.
+            config: LangChain callbacks, tags and metadata, for the trace of the turn that this call advances.
 
         Raises:
             NotFound: If there is no such run, as far as this caller may know.
             NotAllowed: If the caller may read the run but not move it.
             Conflict: If the run has already ended.
         """
-        return await self._give(run_id, admission.Cancel(caller, reason), request_id, background)
+        return await self._give(run_id, admission.Cancel(caller, reason), request_id, background, config)
 
     async def back(
         self,
@@ -317,6 +345,7 @@ class Engine:
         reason: str | None = None,
         request_id: str | None = None,
         background: bool = False,
+        config: "RunnableConfig | None" = None,
     ) -> Run:
         """Return a run to an earlier phase, with the state that it had when it last entered that phase.
 
@@ -327,6 +356,7 @@ class Engine:
             reason: Why, for the journal.
             request_id: Makes it safe to repeat the call: a second one with this id changes nothing.
             background: Return once the input is stored, and leave the work to a worker or `tick`.
+            config: LangChain callbacks, tags and metadata, for the trace of the turn that this call advances.
 
         Raises:
             InvalidInput: If there is no such phase.
@@ -336,9 +366,17 @@ class Engine:
             Conflict: If going back would cross a write or get around a guard.
             Incompatible: If the run no longer fits the workflow's code.
         """
-        return await self._give(run_id, admission.Back(caller, reason, phase), request_id, background)
+        return await self._give(run_id, admission.Back(caller, reason, phase), request_id, background, config)
 
-    async def resume(self, run_id: str, *, caller: Caller, reason: str | None = None, background: bool = False) -> Run:
+    async def resume(
+        self,
+        run_id: str,
+        *,
+        caller: Caller,
+        reason: str | None = None,
+        background: bool = False,
+        config: "RunnableConfig | None" = None,
+    ) -> Run:
         """Continue a run that died, failed, reached a limit or is due. One that is at rest is returned as it is.
 
         Args:
@@ -346,6 +384,7 @@ class Engine:
             caller: The run's own caller, or an operator.
             reason: Why, for the journal.
             background: Return once the input is stored, and leave the work to a worker or `tick`.
+            config: LangChain callbacks, tags and metadata, for the trace of the turn that this call advances.
 
         Raises:
             NotFound: If there is no such run, as far as this caller may know.
@@ -353,7 +392,7 @@ class Engine:
             Busy: If another process holds the run.
             Incompatible: If the run no longer fits the workflow's code.
         """
-        return await self._give(run_id, admission.Resume(caller, reason), None, background)
+        return await self._give(run_id, admission.Resume(caller, reason), None, background, config)
 
     async def tick(self, *, limit: int = 100, concurrency: int = 10) -> builtins.list[Run]:
         """Advance the runs that are due or abandoned, and return them. Call it every second or so, or use a Worker.
@@ -510,7 +549,7 @@ class Engine:
         return await approvals.inbox(self._open(), caller, after=after, limit=_count("limit", limit))
 
     async def events(
-        self, run_id: str, *, caller: Caller, after: int = 0, follow: bool = False
+        self, run_id: str, *, caller: Caller, after: int = 0, follow: bool = False, deltas: bool = False
     ) -> AsyncIterator[Event]:
         """Read a run's journal. It holds the state and the results of tools, so do not show it to customers as it is.
 
@@ -519,31 +558,42 @@ class Engine:
             caller: Someone who may `get` the run.
             after: Begin after the event with this `seq`.
             follow: Go on until the run stops, whichever process is advancing it.
+            deltas: While following, also give the `delta` and `discard` events of a reply that this Engine streams.
 
         Raises:
             NotFound: If there is no such run, as far as this caller may know.
         """
-        while True:
-            row = await self._row(run_id, caller)
-            while after < row.seq and (
-                page := await journal.read(self._db, row.thread, after=max(after, 0), limit=MAX_PAGE)
-            ):
-                for event in page:
-                    yield event
-                after = page[-1].seq
-            if not follow or row.status is not Status.RUNNING:
-                return
-            await asyncio.sleep(_FOLLOW_SECONDS)
+        journal = self._driver.followers.read(partial(self._row, run_id, caller), after, follow=follow, deltas=deltas)
+        async with aclosing(journal):
+            async for event in journal:
+                yield event
+
+    async def file(self, run_id: str, file_id: str, *, caller: Caller) -> File:
+        """Read a file that came with a message.
+
+        Args:
+            run_id: The run's id.
+            file_id: The `id` of one of the `files` in a `message` event.
+            caller: Someone who may `get` the run.
+
+        Raises:
+            NotFound: If there is no such run or file, as far as this caller may know.
+        """
+        row = await self._row(run_id, caller)
+        for found in await stored_files.read(self._db, row.thread, [file_id] if is_name(file_id) else []):
+            return found
+        raise NotFound(f"Run {run_id} has no file {str(file_id)[:80]!r}. Its `message` events list those that it has.")
 
     @staticmethod
     @contextmanager
-    def watch(callback: Watcher) -> Iterator[None]:
+    def watch(callback: Watcher, *, deltas: bool = False) -> Iterator[None]:
         """Be told of each event as it is committed, for the runs that calls in this `with` block advance.
 
         Args:
             callback: Takes an Event. If it fails, that is logged and the run goes on.
+            deltas: Also be told of the `delta` and `discard` events of a reply that is being streamed.
         """
-        token = watcher.set(callback)
+        token = watcher.set((callback, deltas))
         try:
             yield
         finally:
@@ -560,6 +610,32 @@ class Engine:
         """
         return self._driver.graph(blueprint_of(setup.find(self.workflows, workflow)))
 
+    def node(
+        self,
+        workflow: Workflow[Any, Any] | str,
+        *,
+        caller: "Caller | Callable[[RunnableConfig], Caller | Awaitable[Caller]]",
+        input: Callable[[Any], object] | None = None,
+        output: Callable[[Run], object] | None = None,
+    ) -> Callable[..., Awaitable[Any]]:
+        """Return a node for your own LangGraph graph, which gives the graph's last human message to a run.
+
+        Each thread of the graph continues one run for as long as that takes messages, and then starts another.
+        The node adds the reply to `messages`, with the run's id and status in its `response_metadata`.
+
+        Args:
+            workflow: The workflow, or its name.
+            caller: Who the run belongs to, or a function that finds them in the graph's config.
+            input: Reads the graph's state in place of `messages`. It returns a message, or a state to start from.
+            output: Turns the Run into the node's update, in place of the reply.
+
+        Raises:
+            InvalidInput: If the workflow is unknown.
+        """
+        from phasegate.engine.node import make_node
+
+        return make_node(self, self._db, setup.find(self.workflows, workflow).name, caller, input, output)
+
     # Shared by the above
 
     def _open(self) -> Database:
@@ -567,14 +643,27 @@ class Engine:
             raise InvalidInput("The Engine is not open. Use it inside `async with engine:`.")
         return self._db
 
-    async def _do(self, work: Coroutine[Any, Any, Run]) -> Run:
-        if not self._opened:
+    async def _do(self, work: Coroutine[Any, Any, Run], config: "RunnableConfig | None") -> Run:
+        try:
+            self._open()
+            token = host_config.set(setup.trace_config(config))
+        except InvalidInput:
             work.close()
-        self._open()
-        return await (work if self._intake.joined else self._driver.own(work))
+            raise
+        try:
+            return await (work if self._intake.joined else self._driver.own(work))
+        finally:
+            host_config.reset(token)
 
-    async def _give(self, run_id: str, arrival: admission.Arrival, request_id: str | None, background: bool) -> Run:
-        return await self._do(self._intake.give(run_id, arrival, request_id, background))
+    async def _give(
+        self,
+        run_id: str,
+        arrival: admission.Arrival,
+        request_id: str | None,
+        background: bool,
+        config: "RunnableConfig | None" = None,
+    ) -> Run:
+        return await self._do(self._intake.give(run_id, arrival, request_id, background), config)
 
     async def _approval(self, approval_id: str, caller: Caller) -> Approval:
         async with self._open().connect() as connection:

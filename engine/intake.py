@@ -1,14 +1,14 @@
 """Committing what comes from outside, before any work follows from it."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from phasegate.checkpoints import inputs
+from phasegate.checkpoints import files, inputs
 from phasegate.checkpoints.hooks import Commit
 from phasegate.checkpoints.lease import Lease
 from phasegate.checkpoints.runs import Row
@@ -16,14 +16,15 @@ from phasegate.checkpoints.snapshot import Snapshot, Visit
 from phasegate.checkpoints.tables import thread_of
 from phasegate.core.caller import Caller
 from phasegate.core.errors import Conflict, Incompatible
-from phasegate.core.events import Message, Resumed, Started
+from phasegate.core.events import Resumed, Started
 from phasegate.core.jsontext import digest
 from phasegate.core.run import Event, Run
 from phasegate.core.text import listed, require_name
 from phasegate.engine import access
-from phasegate.engine.admission import Arrival, Locked, Resume, Tick, Voided
-from phasegate.engine.driver import Driver, Opening, tell
+from phasegate.engine.admission import Arrival, Locked, Resume, Send, Tick, Voided
+from phasegate.engine.driver import Driver, Opening
 from phasegate.engine.fit import fit
+from phasegate.engine.following import tell
 from phasegate.engine.hooks import Hooks
 from phasegate.engine.queue import Queue
 from phasegate.nodes.blueprint import Blueprint
@@ -38,20 +39,24 @@ class Intake:
     """The host's transaction, if inputs are to commit or roll back with it."""
 
     async def start(
-        self, workflow: str, run_id: str, caller: Caller, text: str | None, state: dict[str, Any], background: bool
+        self, workflow: str, run_id: str, caller: Caller, first: Send | None, state: dict[str, Any], background: bool
     ) -> Run:
         blueprint = self.blueprints[workflow]
-        row, events = _new_run(blueprint, run_id, caller, text, state, self.driver.hooks)
+        row, events = _new_run(blueprint, run_id, caller, first, state, self.driver.hooks)
         leases, hooks = self.driver.leases, self.driver.hooks
+        attached = first.files if first else ()
         if background or self.joined:
             async with self._transaction() as connection:
                 lease = await leases.create(row, events, claim=False, within=connection)
                 if lease:
+                    await files.add(leases.db, connection, row.thread, attached)
                     await self.queue.enqueue(connection, row)
         else:
             self.driver.graph(blueprint)
             await hooks.before_commit(commit := Commit("start"))
-            lease = await leases.create(row, events, claim=True)
+            async with leases.db.transaction() if attached else nullcontext() as within:
+                if (lease := await leases.create(row, events, claim=True, within=within)) and within:
+                    await files.add(leases.db, within, row.thread, attached)
             hooks.after_commit(commit)
         if lease is None:
             return await self._repeated_start(row)
@@ -143,7 +148,7 @@ def _scoped(arrival: Arrival, request_id: str | None) -> str | None:
 
 
 def _new_run(
-    blueprint: Blueprint, run_id: str, caller: Caller, text: str | None, state: dict[str, Any], hooks: Hooks
+    blueprint: Blueprint, run_id: str, caller: Caller, first: Send | None, state: dict[str, Any], hooks: Hooks
 ) -> tuple[Row, list[Event]]:
     access.require_run_id(run_id)
     start, now = blueprint.start, datetime.now(UTC)
@@ -160,7 +165,7 @@ def _new_run(
     )
     shown = progress.model_dump() if progress else None
     started = Started(by=caller.id, version=blueprint.version, phase=start.name, state=state, progress=shown)
-    entries = [started] if text is None else [started, Message(text=text)]
+    entries = [started] if first is None else [started, first.entry()]
     events = [Event(seq, 0, now, entry.kind, entry.stored()) for seq, entry in enumerate(entries, 1)]
     row = Row(
         thread=thread,

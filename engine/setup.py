@@ -1,7 +1,7 @@
 """Checking what a host hands to an Engine."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import AliasChoices, AliasPath, BaseModel
 
@@ -11,6 +11,9 @@ from phasegate.core.text import MAX_NAME, did_you_mean, listed
 from phasegate.engine.workflow import Workflow
 from phasegate.nodes.blueprint import Blueprint
 from phasegate.nodes.chat.client import Models
+
+if TYPE_CHECKING:
+    from langchain_core.runnables import RunnableConfig
 
 Flow = Workflow[Any, Any]
 
@@ -22,6 +25,20 @@ def check_options(mode: str, lease_seconds: float, pool_size: int) -> None:
         raise InvalidInput("`lease_seconds` must be from 0.1 to 86,400.")
     if not 1 <= pool_size <= 1_000:
         raise InvalidInput("`pool_size` must be from 1 to 1,000.")
+
+
+def trace_config(config: "RunnableConfig | None") -> "RunnableConfig | None":
+    if config is None:
+        return None
+    from langchain_core.callbacks import BaseCallbackHandler, BaseCallbackManager
+
+    if isinstance(config, Mapping):
+        callbacks, tags = config.get("callbacks") or [], config.get("tags") or []
+        are_handlers = isinstance(callbacks, list) and all(isinstance(each, BaseCallbackHandler) for each in callbacks)
+        is_labelled = isinstance(tags, list) and isinstance(config.get("metadata") or {}, Mapping)
+        if is_labelled and (are_handlers or isinstance(callbacks, BaseCallbackManager)):
+            return config
+    raise InvalidInput('`config` must be like {"callbacks": [handler], "tags": ["a"], "metadata": {"key": "value"}}.')
 
 
 def by_name(workflows: Sequence[Flow]) -> Mapping[str, Flow]:

@@ -27,6 +27,7 @@ from phasegate.nodes.kinds.code import Code
 from phasegate.nodes.kinds.confirm import Confirm
 from phasegate.nodes.kinds.effect.phase import Effect
 from phasegate.nodes.kinds.end import End
+from phasegate.nodes.kinds.graph import Subgraph
 from phasegate.nodes.kinds.model.phase import Model
 from phasegate.nodes.kinds.wait import Wait
 from phasegate.nodes.signatures import targets_of
@@ -45,6 +46,7 @@ Reads = Callable[[Context[S, D]], Later[R]]
 Text = str | Reads[S, D, str]
 CodeFunction = Reads[S, D, str]
 ModelFunction = Callable[[Context[S, D], Results], Later[str | None]]
+GraphFunction = Callable[[Context[S, D], Any], Later[str]]
 EffectFunction = Callable[[Context[S, D], Any, str], Later[Receipt]]
 Upgrade = Callable[[str, dict[str, Any]], Later[tuple[str, dict[str, Any]]]]
 TextFormat = Literal["mermaid", "dot", "svg", "html", "json"]
@@ -177,6 +179,33 @@ class Workflow(Generic[S, D]):
             return function
 
         return declare if function is None else declare(function)
+
+    def graph(
+        self, *, build: Reads[S, D, Any], input: Reads[S, D, object], name: str | None = None, label: str | None = None
+    ) -> Callable[[GraphFunction[S, D]], GraphFunction[S, D]]:
+        """Declare a phase that runs your own LangGraph graph or agent to its end.
+
+        The decorated function takes `(ctx, output)` and returns the next phase. The whole graph is one step, which a
+        crash repeats, so its tools must not write. Like a model phase, it clears the guards that the run has passed.
+
+        Args:
+            build: Returns the compiled graph, from the context. Build it on `ctx.model`, so that it is metered.
+            input: Returns the graph's input, from the context.
+            name: The phase's name, if it is not the function's. Runs store it, so keep it if you rename the function.
+            label: Makes the phase one of the steps that `run.progress` counts, and names it for the caller.
+
+        Raises:
+            WorkflowError: If the name is taken or not valid, or the workflow is already in use,
+                or the function's return type does not list phases.
+        """
+        options = locals()
+
+        def declare(function: GraphFunction[S, D]) -> GraphFunction[S, D]:
+            own = name or function.__name__
+            self._add(Subgraph, options, name=own, function=function, targets=targets_of(function, own, may_stay=False))
+            return function
+
+        return declare
 
     def wait(
         self,

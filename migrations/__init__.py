@@ -2,5 +2,5 @@
 
 VERSION_TABLE = "phasegate_version"
 
-REVISIONS = ("0001",)
+REVISIONS = ("0001", "0002")
 """Oldest first. Listed here so that checking a database needs no import of Alembic."""

@@ -12,6 +12,7 @@ from phasegate.core.caller import Caller
 from phasegate.core.errors import DatabaseError, Halt, WorkflowError
 from phasegate.core.text import explain
 from phasegate.core.threads import in_thread
+from phasegate.nodes import interrupts
 
 Function = Callable[..., Any]
 Words = str | Callable[[Any], str | Awaitable[str]]
@@ -60,10 +61,15 @@ async def run(function: Callable[[], Any], *, blocking: bool) -> Any:
         result = await in_thread(function) if blocking else function()
         while inspect.isawaitable(result):
             result = await result
+        interrupts.require_none()
         return result
     except Disconnected as error:  # from an Engine that the code itself called; this run's database may be fine
         raise DatabaseError(str(error)) from None
-    except (Exception, Halt, KeyboardInterrupt, GeneratorExit):
+    except Exception as error:
+        interrupts.notice_in(error)
+        interrupts.require_none()
+        raise
+    except (Halt, KeyboardInterrupt, GeneratorExit):
         raise
     except SystemExit:
         raise WorkflowError("Workflow code called sys.exit(). Raise an exception instead.") from None

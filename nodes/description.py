@@ -95,6 +95,8 @@ class Facts:
     """The edges that a run can take with no input and no wait."""
     second_looks: Sequence[EdgeDescription] = ()
     """The edges that return to a guard which was skipped, and turned out to be needed."""
+    acts: bool = False
+    """It can do things that neither `tools` nor `write` shows."""
     tools: Sequence[ToolDescription] = ()
     prompt: str | Computed | None = None
     notes: Sequence[str] = ()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from typing import Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from pydantic import BaseModel
 
@@ -12,12 +12,17 @@ from phasegate.checkpoints.work.unit import UnitOfWork
 from phasegate.core import events
 from phasegate.core.caller import Caller
 from phasegate.core.context import Context
-from phasegate.core.errors import Incompatible
+from phasegate.core.errors import Incompatible, WorkflowError
+from phasegate.core.files import File
 from phasegate.core.limits import Limits
 from phasegate.core.run import Approval, Message, Operation
 from phasegate.nodes.calling import Function, Words, is_async, require_ran, require_text, with_deps
 from phasegate.nodes.chat.ask import ask
 from phasegate.nodes.chat.client import Meter, Models
+from phasegate.nodes.deltas import Deltas
+
+if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
 
 A = TypeVar("A", bound=BaseModel)
 
@@ -29,6 +34,8 @@ class StepContext:
         self.work, self.guards, self.operations = work, Guards(work), Operations(work)
         self.limits, self.models, self.meter = limits, models, Meter(work, limits, version)
         self.caller = Caller(work.row.caller_id, work.snapshot.roles, work.row.tenant)
+        self.deltas: Deltas | None = None
+        """Where a reply is streamed, if the Engine streams."""
         self._deps = deps
 
     @property
@@ -111,6 +118,17 @@ class _CallView:
     @property
     def approvals(self) -> Sequence[Approval]:
         return [request.approval.model_copy(deep=True) for request in self._work.snapshot.requests]
+
+    @property
+    def model(self) -> "BaseChatModel":
+        if (client := self._step.models.client()) is None:
+            raise WorkflowError("`ctx.model` needs a model. Pass model= to the Engine, or set PHASEGATE_MODEL.")
+        return client.metered(self._step.meter)
+
+    async def files(self, latest: bool) -> list[File]:
+        messages = [each for each in map(events.typed, self._work.transcript) if isinstance(each, events.Message)]
+        ids = [file["id"] for message in (messages[-1:] if latest else messages) for file in message.files or ()]
+        return await self._work.read_files([*dict.fromkeys(ids)])
 
     def say(self, text: str) -> None:
         if not self.is_over:

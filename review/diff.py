@@ -58,7 +58,7 @@ def _added(phase: Description) -> Change:
         what += f", with {listed(tool.name for tool in tools)}"
     if write:
         what += f", guarded by {listed(write.guards)}" if write.guards else ", with no guard"
-    return Change(phase=phase.name, what=what, gains_reach=bool(tools or write))
+    return Change(phase=phase.name, what=what, gains_reach=bool(tools or write or phase.facts.acts))
 
 
 def _changed(old: Description, new: Description) -> Iterator[Change]:

@@ -100,8 +100,10 @@ class Harness(Engine):
             options["id"], caller, partial(super().start, workflow, text, **options, caller=caller)
         )
 
-    async def _give(self, run_id: str, arrival: Arrival, request_id: str | None, background: bool) -> Run:
-        give = partial(super()._give, run_id, arrival, request_id, background)
+    async def _give(
+        self, run_id: str, arrival: Arrival, request_id: str | None, background: bool, config: Any = None
+    ) -> Run:
+        give = partial(super()._give, run_id, arrival, request_id, background, config)
         return await self._survive(run_id, arrival.caller, give)
 
     async def _survive(self, run_id: str, caller: Caller, call: Callable[[], Awaitable[Run]]) -> Run:

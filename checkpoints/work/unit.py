@@ -1,6 +1,6 @@
 """The unit of work, which collects a step's changes and commits them together."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy import Executable
 
-from phasegate.checkpoints import inputs, journal, notices
+from phasegate.checkpoints import files, inputs, journal, notices
 from phasegate.checkpoints.commit import Change
 from phasegate.checkpoints.inputs import Input
 from phasegate.checkpoints.lease import Lease
@@ -17,6 +17,7 @@ from phasegate.checkpoints.snapshot import ModelAttempts, Snapshot, Summary, Tur
 from phasegate.checkpoints.work.codec import StateCodec
 from phasegate.checkpoints.work.state import RunState
 from phasegate.core import events
+from phasegate.core.files import File
 from phasegate.core.run import INTERRUPTED, Event, Status, Usage
 from phasegate.core.text import MAX_MESSAGE, MAX_REASON, clip
 
@@ -84,6 +85,9 @@ class UnitOfWork:
         since = self.snapshot.visit.since
         recent = [*self._history, *self.events]
         return [e for e in recent if e.kind in journal.SPOKEN or (e.kind in journal.WORKING and e.step > since)]
+
+    async def read_files(self, ids: Sequence[str]) -> list[File]:
+        return await files.read(self.lease.db, self.row.thread, ids)
 
     # The journal and the reply
 

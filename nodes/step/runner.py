@@ -10,6 +10,7 @@ from phasegate.core.errors import WorkflowError, log
 from phasegate.core.jsontext import dumps, jsonable
 from phasegate.core.run import Status
 from phasegate.gating.limits import out_of_time, require_step
+from phasegate.nodes import interrupts
 from phasegate.nodes.contract import Move, Outcome, Phase, Stop
 from phasegate.nodes.step import failures, overrides
 from phasegate.nodes.step.staging import stage
@@ -31,6 +32,8 @@ async def take_step(turn: Turn) -> bool:
         outcome = failures.interrupted(turn, phase, error)
         await _try_to_update_output(turn)
     stage(turn, outcome if isinstance(outcome, Stop) else None)
+    if turn.step.deltas is not None:
+        await turn.step.deltas.discard_unless_among(reply.text for reply in turn.work.recorded(events.Reply))
     return not isinstance(outcome, Stop)
 
 
@@ -44,7 +47,8 @@ async def _act(turn: Turn, phase: Phase | None) -> Outcome:
         outcome = await overrides.rescue(turn, phase, work.misfit)
     elif outcome is None:
         assert phase is not None
-        outcome = await _within_limits(turn, phase)
+        with interrupts.noticing():
+            outcome = await _within_limits(turn, phase)
     if isinstance(outcome, Move):
         assert phase is not None
         _follow(turn, phase, outcome)
@@ -63,7 +67,9 @@ async def _within_limits(turn: Turn, phase: Phase) -> Outcome:
         return await phase.run(step)
     try:
         async with asyncio.timeout(step.seconds_left if traits.metered else _with_grace(turn)) as clock:
-            return await phase.run(step)
+            outcome = await phase.run(step)
+        interrupts.require_none()  # a tool's failure is otherwise only told to the model
+        return outcome
     except TimeoutError:
         if clock.expired():
             raise out_of_time(step.limits) from None
