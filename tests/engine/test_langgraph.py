@@ -120,7 +120,9 @@ async def test_config_gives_one_trace_for_a_turn(quick_engine):
     config = {"callbacks": [tracer], "tags": ["beta"], "metadata": {"plan": "pro"}}
     run = await engine.start("library", "tea?", caller=ANA, config=config)
     [trace] = tracer.traced_runs
-    requests = [each for phase in trace.child_runs for each in phase.child_runs if each.run_type != "tool"]
+    requests = [
+        each for phase in trace.child_runs for each in phase.child_runs if each.run_type not in ("tool", "chain")
+    ]
     assert (trace.name, len(requests)) == ("library", 2)
     assert all("beta" in each.tags and each.metadata["plan"] == "pro" for each in [trace, *requests])
 
