@@ -13,7 +13,7 @@ A = TypeVar("A", bound=BaseModel)
 
 
 class Scene(Protocol):
-    """The turn behind a context."""
+    """What a Context reads from, and adds to, the step that is running."""
 
     @property
     def run_id(self) -> str: ...
@@ -40,11 +40,15 @@ class Context(Generic[S, D_co]):
 
     @property
     def state(self) -> S:
-        """Change its fields in place; the step commits them. Tools and an effect's calls get a copy."""
+        """The run's state. Change its fields in place, and the step commits them.
+
+        Tools and an effect's functions get a copy, so their changes are lost.
+        """
         return self._state
 
     @property
     def deps(self) -> D_co:
+        """The `deps` that the Engine was given, such as clients and connections. They are never stored."""
         return self._deps
 
     @property
@@ -54,11 +58,12 @@ class Context(Generic[S, D_co]):
 
     @property
     def run_id(self) -> str:
+        """The run's id."""
         return self._scene.run_id
 
     @property
     def now(self) -> datetime:
-        """The time on the database's clock, in UTC."""
+        """The time on the database's clock, in UTC. Tests can move it forward."""
         return self._scene.now
 
     @property
@@ -68,15 +73,17 @@ class Context(Generic[S, D_co]):
 
     @property
     def conversation(self) -> Sequence[Message]:
-        """The latest messages and replies, oldest first. The journal has them all."""
+        """The latest messages and replies, up to 200, oldest first. The journal has them all."""
         return self._scene.conversation
 
     @property
     def operations(self) -> Sequence[Operation]:
+        """The run's writes, oldest first. After an effect, the last one has its `reference` or `reason`."""
         return self._scene.operations
 
     @property
     def approvals(self) -> Sequence[Approval]:
+        """Every approval that the run has asked for, oldest first."""
         return self._scene.approvals
 
     def say(self, text: str) -> None:

@@ -43,11 +43,15 @@ def typed(event: Event) -> Entry:
 
 
 class Message(Entry, kind="message"):
+    """The run took a message from its caller. `at` is when the message arrived."""
+
     text: str
     at: str | None = None
 
 
 class Signal(Entry, kind="signal"):
+    """The run took the signal for the wait phase `name`. It was sent by `by`, at the time `at`."""
+
     name: str
     data: Any = None
     by: str
@@ -55,10 +59,14 @@ class Signal(Entry, kind="signal"):
 
 
 class Decision(Entry, kind="decision"):
+    """Someone decided an approval. `approval` has the fields of the Approval, with the decision filled in."""
+
     approval: Json
 
 
 class Resolve(Entry, kind="resolve"):
+    """An operator settled an `operation` that had been sent `attempts` times. With no `reference`, it was not made."""
+
     operation: str
     attempts: int
     reference: str | None = None
@@ -68,12 +76,16 @@ class Resolve(Entry, kind="resolve"):
 
 
 class Cancel(Entry, kind="cancel"):
+    """Someone cancelled the run. `operator` is set only if the run's own caller acted as an operator."""
+
     by: str
     reason: str | None = None
     operator: bool | None = None
 
 
 class Back(Entry, kind="back"):
+    """Someone returned the run to `phase`, with the `state` that it had on entering that phase at `step`."""
+
     phase: str
     step: int
     state: Json
@@ -86,6 +98,8 @@ class Back(Entry, kind="back"):
 
 
 class Started(Entry, kind="started"):
+    """The run was created in `phase`, with this `state`, under this `version` of its workflow."""
+
     by: str
     version: int
     phase: str
@@ -94,6 +108,8 @@ class Started(Entry, kind="started"):
 
 
 class Moved(Entry, kind="moved"):
+    """The run went from one phase to another. `edge` is the label of the edge that it took, if that has one."""
+
     from_: str
     to: str
     edge: str | None = None
@@ -101,6 +117,8 @@ class Moved(Entry, kind="moved"):
 
 
 class Stopped(Entry, kind="stopped"):
+    """A turn ended with this `status`. `reply` is what the engine itself told the caller, if anything."""
+
     status: str
     phase: str
     reply: str | None = None
@@ -109,21 +127,29 @@ class Stopped(Entry, kind="stopped"):
 
 
 class TimedOut(Entry, kind="timeout"):
+    """The timeout of a wait phase passed."""
+
     phase: str
 
 
 class Resumed(Entry, kind="resumed"):
+    """Someone continued the run with `resume`."""
+
     by: str
     reason: str | None = None
 
 
 class Upgraded(Entry, kind="upgraded"):
+    """The run was moved to a newer version of its workflow, and is in `phase`."""
+
     from_version: int
     to_version: int
     phase: str
 
 
 class Erased(Entry, kind="erased"):
+    """An operator erased the run's text and payloads. Its earlier events are gone."""
+
     by: str
     reason: str | None = None
 
@@ -132,10 +158,14 @@ class Erased(Entry, kind="erased"):
 
 
 class Reply(Entry, kind="reply"):
+    """A paragraph was added to the reply to the caller."""
+
     text: str
 
 
 class Note(Entry, kind="note"):
+    """A line was added to the turn's notes."""
+
     text: str
 
 
@@ -143,6 +173,13 @@ class Note(Entry, kind="note"):
 
 
 class ModelCalled(Entry, kind="model"):
+    """One request was made to a model, whether or not it succeeded.
+
+    `tokens` is the pair of input and output tokens, `cost` is in US dollars, and `ms` is the time taken. `purpose` is
+    "ask" or "summary" for a request that is not the phase's own. `fault` says why an answer could not be used, and
+    `error` says why none came.
+    """
+
     purpose: str | None = None
     label: str | None = None
     model: str
@@ -157,6 +194,12 @@ class ModelCalled(Entry, kind="model"):
 
 
 class ToolCalled(Entry, kind="call"):
+    """The model or a fallback called a tool, as `by` says.
+
+    `outcome` is "ok", "refused", "failed" or "late". `result` is what the model is shown, and `error` holds the words
+    of an exception, which the model never sees.
+    """
+
     tool: str
     arguments: Json
     outcome: str
@@ -167,15 +210,21 @@ class ToolCalled(Entry, kind="call"):
 
 
 class Nudge(Entry, kind="nudge"):
+    """The engine told the model that it was going round in a loop, or that its answer could not be used."""
+
     text: str
 
 
 class ToolDown(Entry, kind="tool_down"):
+    """A tool was left out of a request, because its description could not be fetched from its server."""
+
     tool: str
     error: str
 
 
 class Summarised(Entry, kind="summary"):
+    """The conversation up to the event numbered `until` was replaced, for the model, by a summary."""
+
     until: int
 
 
@@ -183,6 +232,8 @@ class Summarised(Entry, kind="summary"):
 
 
 class Passed(Entry, kind="passed"):
+    """A `guard` passed the payload in `field`, whose hash is `digest`. `needed` is false if the guard was skipped."""
+
     guard: str
     field: str
     digest: str
@@ -190,6 +241,8 @@ class Passed(Entry, kind="passed"):
 
 
 class ApprovalChanged(Entry, kind="approval"):
+    """An approval was opened, expired or became void. `role` and `payload` are given when it is opened."""
+
     id: str
     status: str
     role: str | None = None
@@ -197,6 +250,8 @@ class ApprovalChanged(Entry, kind="approval"):
 
 
 class OperationChanged(Entry, kind="operation"):
+    """An operation was claimed, sent or settled. Its fields are those of Operation, and the claim has the `payload`."""
+
     id: str
     payload: Any = None
     description: str | None = None

@@ -10,24 +10,28 @@ LARGEST = 10**12
 
 @dataclass(frozen=True, kw_only=True)
 class Limits:
-    """What a run may use. Reaching a limit of a turn or a run stops it as `limit_reached`."""
+    """What a run may use. A run that reaches `steps`, `seconds`, `tokens` or `cost` stops as `limit_reached`.
+
+    Raises:
+        InvalidInput: If a limit is not a number above zero, or is over 10^12.
+    """
 
     steps: int = 25
-    """Steps in a turn."""
+    """The most steps in one turn."""
     seconds: float = 60
-    """Active work in a turn."""
+    """The most seconds of active work in one turn. Time spent waiting for a person does not count."""
     calls: int = 8
-    """Tool calls in a step. The rest are refused."""
+    """The most tool calls in one step. Any more are refused."""
     output_tokens: int = 4_096
-    """The length of one answer from the model."""
+    """The most tokens in one answer from the model."""
     result_chars: int = 16_000
-    """How much of a tool's result the model sees. The phase's function gets all of it."""
+    """How many characters of a tool's result the model sees. The phase's function gets all of it."""
     context_tokens: int = 16_000
-    """The size of a request past which older conversation is summarised."""
+    """When a request would be longer than this, older conversation is summarised."""
     tokens: int | None = 1_000_000
-    """Tokens in a run, input and output together."""
+    """The most tokens in a run, input and output together. None means no limit."""
     cost: Decimal | float | None = None
-    """US dollars in a run."""
+    """The most US dollars that a run may spend on models. None means no limit."""
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -42,10 +46,16 @@ class Limits:
 
 @dataclass(frozen=True)
 class Price:
-    """US dollars for a million tokens."""
+    """What a model costs, for `Engine(prices=...)`.
+
+    Raises:
+        InvalidInput: If a price is negative, or is over 10^12.
+    """
 
     input: Decimal | float
+    """US dollars for a million tokens sent to the model."""
     output: Decimal | float
+    """US dollars for a million tokens that it writes."""
 
     def __post_init__(self) -> None:
         if not (_is_amount(self.input) and _is_amount(self.output)):

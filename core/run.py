@@ -10,18 +10,32 @@ from pydantic import BaseModel, ConfigDict
 
 
 class Status(StrEnum):
+    """Where a run stands. Each status is also a string: its name in lower case."""
+
     RUNNING = "running"
+    """A process holds the run, died holding it, or has yet to take it."""
     NEEDS_INPUT = "needs_input"
+    """The run is waiting for a message from its caller."""
     NEEDS_APPROVAL = "needs_approval"
+    """The run is waiting for another person's decision."""
     WAITING = "waiting"
+    """The run is waiting for a timer, a signal, a pending write, or a key that another run holds."""
     COMPLETED = "completed"
+    """The run ended with its work done."""
     REFUSED = "refused"
+    """The run ended because the assistant or an approver declined the request."""
     BLOCKED = "blocked"
+    """The run ended because a policy stopped it."""
     HANDED_OFF = "handed_off"
+    """The run ended by passing the request to a person."""
     LIMIT_REACHED = "limit_reached"
+    """The run stopped at one of its limits, which `run.limit` names."""
     ERROR = "error"
+    """The workflow's code, or something that it depends on, failed. The step was undone and can be tried again."""
     OUTCOME_UNKNOWN = "outcome_unknown"
+    """A write was sent, and the engine cannot tell whether it happened."""
     CANCELLED = "cancelled"
+    """The run was stopped for good on request."""
 
 
 OUTCOMES = (Status.COMPLETED, Status.REFUSED, Status.BLOCKED, Status.HANDED_OFF)
@@ -35,108 +49,169 @@ class Frozen(BaseModel):
 
 
 class Usage(Frozen):
+    """What a run has used so far, over all its turns."""
+
     model_calls: int = 0
+    """Requests to a model, including those that failed."""
     tool_calls: int = 0
+    """Tool calls that the gate let through."""
     input_tokens: int = 0
+    """Tokens sent to models."""
     output_tokens: int = 0
+    """Tokens that models wrote."""
     cost: Decimal | None = Decimal(0)
-    """US dollars; None once a model with no known price has been called."""
+    """US dollars. It is None once a model with no known price has been called."""
 
 
 class Approval(Frozen):
     """A request for another person's decision on one frozen payload."""
 
     id: str
+    """The id to pass to `Engine.decide`."""
     run_id: str
+    """The run that asked."""
     workflow: str
+    """The name of that run's workflow."""
     phase: str
+    """The approval phase that asked."""
     role: str
+    """The role that the approver must have."""
     payload: Any
+    """What is to be approved, as JSON data."""
     amendable: bool = False
+    """Whether the approver may put another payload in its place."""
     requested_by: str
+    """The id of the run's caller, who can never decide it."""
     requested_at: datetime
+    """When it was opened."""
     expires_at: datetime | None = None
+    """The time after which it can no longer be decided, if there is one."""
     status: Literal["open", "approved", "rejected", "amended", "expired", "void"] = "open"
+    """What became of it. "void" means that the run withdrew the request, for example because it was cancelled."""
     decided_by: str | None = None
+    """The id of the person who decided."""
     decided_at: datetime | None = None
+    """When they decided."""
     reason: str | None = None
+    """The reason that they gave, if any."""
     amendment: Any = None
+    """The payload that the approver put in its place, as JSON data."""
 
 
 class Operation(Frozen):
     """The record of one write to the outside world."""
 
     id: str
+    """The id that the effect is given, to pass to the provider as its idempotency key."""
     phase: str
+    """The effect that makes the write."""
     payload: Any
+    """What is written, as JSON data."""
     description: str
+    """The write in words for the caller, from the effect's `describe`."""
     status: Literal["claimed", "unknown", "pending", "done", "declined", "never_sent"] = "claimed"
+    """How far the write has got.
+
+    "claimed" means stored but not sent. "unknown" means sent, with no answer yet. "pending" means that the provider
+    has accepted it and has not finished. The final statuses are "done", "declined" and "never_sent".
+    """
     settled: bool = False
-    """Whether it is finished with: its outcome is known and recorded, and its key is free."""
+    """Whether the engine has finished with it: its outcome is known and recorded, and its key is free."""
     reference: str | None = None
+    """The provider's own id for the write, from its Receipt."""
     reason: str | None = None
+    """Why it was declined or is still unknown, or a remark on how it was settled."""
     attempts: int = 0
+    """How many times it has been sent, always with the same id."""
     first_sent_at: datetime | None = None
+    """When it was first sent. The effect's `idempotent_for` counts from here."""
     deadline: datetime | None = None
-    """When the last attempt stops being waited for."""
+    """When the engine stops waiting for an answer to the latest attempt."""
 
 
 class Progress(Frozen):
-    """A place among the workflow's labelled phases: step `number` of `total`."""
+    """A run's place among the workflow's labelled phases, for showing "step 2 of 4"."""
 
     number: int
+    """The position of the label, counting from 1."""
     total: int
+    """How many different labels the workflow has."""
     label: str
+    """The label of the latest labelled phase that the run entered."""
 
 
 class Run(Frozen):
     """One execution of a workflow, as of its last commit. `model_dump(mode="json")` gives its JSON form."""
 
     id: str
+    """The run's id, which is unique within its tenant."""
     workflow: str
+    """The name of its workflow."""
     version: int
+    """The version of the workflow that it is stored under."""
     status: Status
+    """Where it stands."""
     phase: str
+    """The name of the phase that it is in."""
     phase_kind: str
-    """model, code, wait, confirm, approval, effect or end."""
+    """The kind of that phase, such as "model", "code", "wait", "confirm", "approval", "effect" or "end"."""
     visited: list[str]
-    """The phases entered since the last write, in order: those that `back` may accept."""
+    """The phases entered since the last write, in order. `Engine.back` accepts no others."""
     reply: str
     """What to tell the caller about the latest turn."""
     notes: list[str]
+    """Caveats about the latest turn, such as that a fallback stood in for the model."""
     output: Any
+    """What the workflow's `output` function gave at the latest stop, as JSON data."""
     state: dict[str, Any]
+    """The workflow's state, as JSON data. It may hold things that the caller should not see."""
     approval: Approval | None
     """The approval that is open, if there is one."""
     operations: list[Operation]
+    """Its writes, oldest first."""
     usage: Usage
+    """The calls, tokens and money that it has used."""
     progress: Progress | None
+    """Its place among the labelled phases, once it has entered one."""
     limit: str | None
-    """The name of the limit that was reached."""
+    """The name of the field of `Limits` that stopped it, if one did."""
     error: str | None
     """What failed, in words for an operator."""
     caller_id: str
+    """The id of the person who started it."""
     tenant: str | None
+    """That person's tenant."""
     holder: str | None
     """The process that holds the lease, or that died holding it."""
     due_at: datetime | None
     """When the lease lapses, or when `tick` will next look at the run."""
     created_at: datetime
+    """When it was started."""
     updated_at: datetime
+    """When it last changed."""
 
 
 @dataclass(frozen=True)
 class Event:
-    """One line of a run's journal. `seq` counts from 1, with no gaps unless the run was erased."""
+    """One entry in a run's journal."""
 
     seq: int
+    """Its number in the journal. Numbers count from 1, with no gaps unless the run was erased."""
     step: int
+    """The number of the step that it belongs to."""
     at: datetime
+    """When it was written, on the database's clock."""
     kind: str
+    """What happened, such as "message" or "moved". Later releases may add kinds."""
     data: dict[str, Any]
+    """The fields of that kind of event, as JSON data."""
 
 
 @dataclass(frozen=True)
 class Message:
+    """One message in `ctx.conversation`."""
+
     role: Literal["user", "assistant"]
+    """"user" for what the caller wrote, and "assistant" for the run's replies."""
     text: str
+    """What was said."""
