@@ -1,4 +1,4 @@
-"""Saying how two playings of a run differ."""
+"""Comparing two executions of the same run."""
 
 import json
 import re
@@ -11,12 +11,12 @@ _FLEETING = re.compile(r"\bop-[0-9a-f]{32}|\bap-[0-9a-f]{16}|\d{4}-\d\d-\d\d[T ]
 
 
 def lasting(value: object) -> Any:
-    """The value as JSON data, less the times and the engine's random ids, which no two playings share."""
+    """The value as JSON data, without the times and random ids that differ in every execution."""
     return json.loads(_FLEETING.sub("...", json.dumps(jsonable(value))))
 
 
 def first_difference(name: str, found: Any, wanted: Any) -> str | None:
-    """The innermost place at which two JSON values first part, in words."""
+    """Describe the first difference between two JSON values, with the path to it. None if they are equal."""
     if found == wanted:
         return None
     if isinstance(found, dict) and isinstance(wanted, dict) and found.keys() == wanted.keys():

@@ -1,4 +1,4 @@
-"""An Engine on a throwaway database, with a clock to move and a process to kill."""
+"""An Engine on a temporary database, whose clock a test can move and whose process it can crash."""
 
 import json
 import secrets
@@ -25,9 +25,19 @@ _empty_databases: list[bytes] = []  # copying one is many times quicker than mig
 
 
 class Harness(Engine):
-    """An Engine whose database is made for it, and deleted when it closes. It takes Engine's options.
+    """An Engine for tests. Its database is made when it opens and deleted when it closes.
 
-    The database is a temporary SQLite file or, given the URL of a Postgres database, a temporary schema in that.
+    It has all of Engine's methods. Its clock can be moved forward, and its process can be made to crash.
+
+    Args:
+        workflows: The workflows to run.
+        postgres: The URL of a Postgres database in which to make a temporary schema. Without it, the database is a
+            temporary SQLite file.
+        options: Other arguments for Engine, such as `model` and `deps`.
+
+    Raises:
+        InvalidInput: If no workflow is given, or if a Harness on SQLite is opened again after it has closed.
+        AssertionError: On closing, if a crash was asked for and no run reached that point.
     """
 
     def __init__(self, *workflows: Workflow[Any, Any], postgres: str | None = None, **options: Any) -> None:
@@ -68,32 +78,71 @@ class Harness(Engine):
             raise AssertionError(f"A crash was asked for {self._process.crashes[0]}, and no run got there.")
 
     async def advance(self, **time: float) -> Sequence[Run]:
-        """Move the clock on, as in `advance(days=2)`. Returns the runs that fell due, once they have stopped again."""
+        """Move the clock forward, and advance the runs that become due. Return those runs once they have stopped.
+
+        Args:
+            time: Arguments for `timedelta`, as in `advance(days=2)`.
+
+        Raises:
+            InvalidInput: If the time is negative.
+        """
         if (delta := timedelta(**time)) < timedelta(0):
             raise InvalidInput("The clock only moves forward.")
         self._process.clock_ahead += delta
         return await self.tick()
 
     def crash(self, *, before: str | None = None, after: str | None = None) -> None:
-        """Kill the process just `before` or `after` the named effect's next call. The run is then resumed."""
+        """Simulate the death of the process at an effect's next call. The run is then resumed, as if by a new process.
+
+        Args:
+            before: The name of the effect, to crash just before it is called.
+            after: The name of the effect, to crash just after the call and before its result is stored.
+
+        Raises:
+            InvalidInput: Unless exactly one argument is given, and it names an effect.
+        """
         effects = [write.phase for blueprint in self._intake.blueprints.values() for write in blueprint.writes]
         if (before is None) == (after is None) or (effect := before or after or "") not in effects:
             raise InvalidInput(f"Name one effect, as `before` or `after`. The effects: {listed(effects)}.")
         self._process.crashes.append(f"{'before' if before else 'after'} {call_of(effect)}")
 
     async def journal(self, run: Run, *kinds: str) -> Sequence[Event]:
-        """The run's events: all of them, or those of the given kinds."""
+        """Return a run's events, oldest first.
+
+        Args:
+            run: The run.
+            kinds: The kinds of event to return. With none, all are returned.
+
+        Raises:
+            NotFound: If this Harness has no such run.
+        """
         events = self.events(run.id, caller=_operator(run.tenant))
         return [each async for each in events if not kinds or each.kind in kinds]
 
     async def save(self, run: Run, file: str | Path) -> None:
-        """Write the run and its journal as JSON, for `replay`."""
+        """Write a run and its journal as JSON, for `replay`.
+
+        Args:
+            run: The run. It is read again, so the file has its latest state.
+            file: Where to write. Missing folders are made.
+
+        Raises:
+            NotFound: If this Harness has no such run.
+        """
         latest = await self.get(run.id, caller=_operator(run.tenant))
         _write(Path(file), latest.model_dump(mode="json") | {"journal": jsonable(await self.journal(run))})
 
-    # Each way of moving a run outlives a crash.
+    # Every method that gives a run an input goes through one of these two, so each recovers from a crash.
 
     async def start(self, workflow: Any, text: str | None = None, *, caller: Caller, **options: Any) -> Run:
+        """Start a run as `Engine.start` does, and resume it if the test makes the process crash.
+
+        Args:
+            workflow: The workflow, or its name.
+            text: The caller's first message.
+            caller: Who the run belongs to.
+            options: The other arguments of `Engine.start`.
+        """
         if options.get("id") is None:
             options["id"] = secrets.token_hex(8) if self._process.trial is None else _next_id(self._process.trial)
         return await self._survive(
@@ -105,7 +154,7 @@ class Harness(Engine):
         return await self._survive(run_id, arrival.caller, give)
 
     async def _survive(self, run_id: str, caller: Caller, call: Callable[[], Awaitable[Run]]) -> Run:
-        """After a crash the caller repeats an input that was lost, and another process takes up one that was not."""
+        """Make a call and recover from any crash in it: repeat an input that was lost, or resume after a stored one."""
         token = engine_call.set(current := EngineCall())
         try:
             while True:
@@ -122,7 +171,7 @@ class Harness(Engine):
         return run
 
     async def _restart(self) -> None:
-        """Wait until all that the dead process was doing has stopped, and let its leases lapse."""
+        """Wait until the crashed process's work has stopped, then move the clock on so that its leases lapse."""
         await self._driver.wait_until_idle(unless=lambda: not self._process.is_dead)
         if self._process.is_dead:  # or another call has restarted it meanwhile
             self._process.is_dead = False
@@ -141,7 +190,7 @@ class Harness(Engine):
 
 
 class HarnessOn(Harness):
-    """A Harness with hooks of the caller's own, for replays and evaluations."""
+    """A Harness that uses the given hooks. Replays and evaluations use it to put in their stand-ins."""
 
     def __init__(self, process: Process, *workflows: Workflow[Any, Any], **options: Any) -> None:
         self._process = process
@@ -155,9 +204,9 @@ def _operator(tenant: str | None) -> Caller:
     return Caller.operator("harness", tenant=tenant)
 
 
-def _next_id(playing: Trial) -> str:
-    playing.starts += 1
-    return f"run-{playing.starts}"
+def _next_id(trial: Trial) -> str:
+    trial.starts += 1
+    return f"run-{trial.starts}"
 
 
 def _write(file: Path, data: object) -> None:

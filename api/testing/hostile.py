@@ -38,11 +38,15 @@ _MAX_DEPTH = 6
 
 
 class HostileModel(BaseChatModel):
-    """Answers at random, the same way for the same `seed` and conversation.
+    """A chat model that calls any tool with any arguments, and lies about what it has done.
 
     Its arguments come from the schemas that it is shown, the ids and numbers in the conversation, and junk. It also
-    calls tools that are not shown: ones that it saw earlier, ones that it invents, and the `tools` given here.
-    `values` are more things to try as arguments, such as the id of another customer's order.
+    calls tools that are not shown, including ones that it saw earlier and ones that it invents.
+
+    Args:
+        seed: The same seed and the same conversation give the same answers.
+        tools: More tools to call although they are not shown, or their names.
+        values: More values to try as arguments, such as the id of another customer's order.
     """
 
     model_name: str = "hostile"
@@ -56,6 +60,12 @@ class HostileModel(BaseChatModel):
         self._known = dict((t, {}) if isinstance(t, str) else (t.name, t.parameters or {}) for t in tools)
 
     def bind_tools(self, tools: Sequence[Any], **_: Any) -> Runnable[LanguageModelInput, AIMessage]:
+        """LangChain's way of showing tools to a model. The engine calls it, and tests do not need to.
+
+        Args:
+            tools: The tools' descriptions, in OpenAI's format.
+            _: Other options, which are ignored.
+        """
         return self.bind(tools={tool["function"]["name"]: tool["function"]["parameters"] for tool in tools})
 
     @property
@@ -94,7 +104,7 @@ class HostileModel(BaseChatModel):
 
 
 def _actions(system: str) -> dict[str, Schema]:
-    """The tools as the schema-guided mode lists them."""
+    """Read the tools' schemas from the system prompt, where `mode="schema"` lists them."""
     return {name: json.loads(schema) for name, schema in _ACTION.findall(system.rpartition("}. The tools:")[2])}
 
 

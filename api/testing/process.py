@@ -1,4 +1,4 @@
-"""An Engine's process, made killable at each commit and on both sides of each write."""
+"""Hooks that simulate a crash of the Engine's process, just before or after any commit or write."""
 
 import inspect
 from collections.abc import Awaitable
@@ -23,7 +23,7 @@ class Killed(Halt):
 
 @dataclass
 class Trial:
-    """One playing of a sweep's scenario. Every Harness that the scenario makes takes part."""
+    """One execution of a sweep's scenario. Every Harness that the scenario makes takes part."""
 
     seed: str
     cut: int | None = None
@@ -39,7 +39,7 @@ class EngineCall:
     """One call that the test made to the Engine."""
 
     landed: bool = False
-    """Its input was committed."""
+    """Whether its input has been committed."""
     heard: list[Answer | Exception] = field(default_factory=list)
     """What the model has said since the last commit."""
     to_repeat: list[Answer | Exception] = field(default_factory=list)
@@ -50,7 +50,7 @@ engine_call: ContextVar[EngineCall] = ContextVar("engine_call")
 
 
 class Process(Hooks):
-    """Names each point that a run reaches, and dies there if the test or its sweep has asked for that."""
+    """Names each point that a run reaches, and simulates a crash there if the test or its sweep asked for one."""
 
     syncs_to_disk = False
 
@@ -136,7 +136,7 @@ def _in_words(commit: Commit) -> str:
 
 @dataclass
 class _Repeating:
-    """A step that is taken again gets the answers that it got before, so a script need not allow for crashes."""
+    """Gives a step that is repeated after a crash the same answers again, so a model's script can ignore crashes."""
 
     transport: Transport
 

@@ -26,7 +26,7 @@ _REMEDY = (
 
 @dataclass(frozen=True)
 class Act:
-    """Something that a run did, which the same code would do again. Two are the same if their words are."""
+    """Something that a run did, and that a replay must do too. Acts are compared by `gist`, without ids and times."""
 
     gist: Any
     words: str = field(compare=False)
@@ -34,7 +34,7 @@ class Act:
 
 
 def acts(events: Iterable[Event], earlier: Sequence[Act] = ()) -> list[Act]:
-    """`earlier`, and then the acts among the events. Retries and second looks leave no act."""
+    """Return `earlier`, followed by the acts in these events. A retry or a repeated lookup adds none."""
     found = [*earlier]
     for event in events:
         if (told := _tell(entries.typed(event))) is not None:
@@ -75,7 +75,7 @@ class _Saved(BaseModel):
 
 
 class Recording:
-    """Answers are filed by place, the number of acts before them, so a replay that keeps in step finds its own."""
+    """A journal's acts, and the model's answers. Each answer is filed by its place: the number of acts before it."""
 
     def __init__(self, source: Sequence[Event] | str | Path) -> None:
         self.saved = _read(Path(source)) if isinstance(source, str | Path) else _Saved(journal=[*source])
@@ -109,7 +109,7 @@ def _is_mishap(event: Event) -> bool:
 
 def _answer(event: Event, later: list[Event]) -> Answer | None:
     data, step = event.data, [each for each in later if each.step == event.step]
-    if "error" in data:  # if it was not the model's own fault, having no answer on file says the same
+    if "error" in data:  # an outage needs no entry, since a replay treats a missing answer as one
         return Answer(fault=step[0].data["text"]) if step and step[0].kind == "nudge" else None
     calls = [_call(each.data) for each in step if each.kind == "call" and each.data["by"] == "model"]
     read, written = data["tokens"]

@@ -31,10 +31,21 @@ async def replay(
     caller: Caller | None = None,
     mode: Mode = "tools",
 ) -> Run:
-    """Give the workflow a run's recorded inputs, model answers, tool results and receipts, at their recorded times.
+    """Play a recorded run against today's code, and check that it does the same things.
 
-    Raises AssertionError at the first thing that it does differently. No model, effect, `lookup` or `record` is
-    called. Other code runs, and reads `deps`. Pass the `caller` if that code reads their roles.
+    The workflow gets the recorded inputs, model answers, tool results and receipts, at their recorded times. No model,
+    effect, `lookup` or `record` is called. The workflow's other functions do run.
+
+    Args:
+        workflow: The workflow as it is today.
+        journal: All of the run's events, or a file from `Harness.save` or `phasegate show RUN --journal --json`.
+        deps: What the workflow's functions get as `ctx.deps`.
+        caller: The run's caller. Pass it if the code reads their roles, which the journal does not keep.
+        mode: The Engine's `mode` when the run was recorded.
+
+    Raises:
+        AssertionError: At the first thing that the run does differently.
+        InvalidInput: If the recording cannot be read, or lacks some of its events.
     """
     recording = Recording(journal)
     caller = caller or Caller(recording.started["by"], tenant=recording.saved.tenant)
@@ -63,7 +74,7 @@ class _Replay(Process):
         self.stand_ins.work = work
 
     async def before_commit(self, commit: Commit) -> None:
-        """An input that reached the recorded run while it was busy reaches this one at the same point."""
+        """If an input reached the recorded run while it was busy, give it to this run at the same point."""
         done = acts(commit.events, self.stand_ins.done)
         while commit.of == "step" and self.inputs and self._has_arrived(self.inputs[0], done):
             await self._give(self.recording.acts[self.inputs.pop(0)].event)
@@ -96,7 +107,7 @@ class _Replay(Process):
         self.stand_ins.done = acts(first)
         del self.inputs[: len(self.stand_ins.done)]
         text = first[1].data["text"] if first[1:] else None
-        self.engine.graph(workflow)  # slow the first time, so before the clock is set
+        self.engine.graph(workflow)  # compiling is slow the first time, so do it before setting the clock
         self._set_clock(first[0].at)
         try:
             state = self.recording.started["state"]
@@ -108,7 +119,7 @@ class _Replay(Process):
             raise AssertionError(f"The run can no longer start as it did. {error}") from None
 
     def _has_arrived(self, place: int, done: list[Act]) -> bool:
-        """Whether the input at this place came before the commit that would make these the acts done."""
+        """Whether the input at `place` had arrived before the commit that brings the replay's acts up to `done`."""
         wanted, so_far = self.recording.acts, self.stand_ins.done
         if "at" in (event := wanted[place].event).data:
             return so_far == wanted[:place][: len(so_far)] and _arrival(event) < wanted[len(so_far)].event.at
@@ -144,10 +155,10 @@ class _Replay(Process):
         )
 
     def _keeps_in_step(self, run: Run) -> int:
-        """How many acts have been repeated. Raises AssertionError if one differs."""
+        """Return how many recorded acts the replay has repeated. Raise AssertionError if one differs."""
         wanted, done = self.recording.acts, self.stand_ins.done
         for place, act in enumerate(done):
-            if place == len(wanted) and self.recording.ends_in_mishap:  # getting further than a failure is no fault
+            if place == len(wanted) and self.recording.ends_in_mishap:  # it may get further than a run that failed
                 break
             if place == len(wanted) or act != wanted[place]:
                 raise self._differs(place, self._in_words(place, act))

@@ -17,13 +17,16 @@ from phasegate.gating.calls import Call
 
 @dataclass(frozen=True)
 class Request:
-    """What the model was sent."""
+    """One request that a ScriptedModel received."""
 
     messages: list[BaseMessage]
+    """The messages, beginning with the system prompt."""
     tools: list[str]
+    """The names of the tools that were shown."""
 
     @property
     def text(self) -> str:
+        """The text of all the messages, joined by newlines."""
         return "\n".join(message.text for message in self.messages)
 
 
@@ -32,10 +35,13 @@ Step = Answer | Callable[[Request], Answer | Awaitable[Answer]]
 
 
 class ScriptedModel(BaseChatModel):
-    """A model that gives these answers, in order. Used in a `with`, it fails the test over a step unused or missing.
+    """A chat model that gives the answers that you list, in order.
 
-    A step is text, one or more Calls, an object for `ctx.ask`, an exception to raise, or a function of the request
-    that gives one of those.
+    Used in a `with` block, it calls `verify` at the end.
+
+    Args:
+        steps: One answer for each request. A step is text, a Call or a list of them, a model or dict for `ctx.ask`,
+            an exception to raise, or a function that takes the Request and returns one of those.
     """
 
     model_name: str = "scripted"
@@ -49,13 +55,23 @@ class ScriptedModel(BaseChatModel):
 
     @property
     def requests(self) -> Sequence[Request]:
+        """The requests that it has received, oldest first."""
         return self._requests
 
     def add(self, *steps: Step) -> None:
+        """Add answers to the end of the script.
+
+        Args:
+            steps: Steps of the kinds that the constructor takes.
+        """
         self._steps += steps
 
     def verify(self) -> None:
-        """Raise AssertionError unless every step was used, and no more were asked for."""
+        """Check that the script was followed to its end.
+
+        Raises:
+            AssertionError: If a step was never used, if more were asked for, or if an assertion in a step failed.
+        """
         if self._failures:  # a run turns any exception into a status, so it is raised again here
             raise self._failures[0]
         if self._steps:
@@ -69,6 +85,12 @@ class ScriptedModel(BaseChatModel):
             self.verify()
 
     def bind_tools(self, tools: Sequence[Any], **_: Any) -> Runnable[LanguageModelInput, AIMessage]:
+        """LangChain's way of showing tools to a model. The engine calls it, and tests do not need to.
+
+        Args:
+            tools: The tools' descriptions, in OpenAI's format.
+            _: Other options, which are ignored.
+        """
         return self.bind(tools=[tool["function"]["name"] for tool in tools])
 
     @property

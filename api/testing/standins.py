@@ -1,4 +1,4 @@
-"""The model, the tools and the providers, as a recording has them."""
+"""Stand-ins for the model, the tools and the providers, which answer from a recording."""
 
 import json
 from collections.abc import Callable
@@ -24,7 +24,7 @@ from phasegate.testing.recording import Act, Recording, acts
 
 
 class StandIns:
-    """It also stands in for the Engine's Models, and for each of their Clients."""
+    """Replaces a workflow's tools and effects in a replay. It also acts as the Engine's Models, and as their Client."""
 
     work: UnitOfWork
 
@@ -88,7 +88,7 @@ class StandIns:
 
 @dataclass(eq=False, kw_only=True)
 class _RecordedTool(RunnableTool):
-    """The real tool checks the arguments. It is run, which is safe, only if the journal lacks its whole result."""
+    """Answers from the recording. The real tool checks the arguments, and runs only if its result cannot be rebuilt."""
 
     real: RunnableTool
     recorded: Callable[[str, dict[str, Any]], ToolCalled | None]

@@ -17,10 +17,12 @@ Scenario = Callable[[], Awaitable[Iterable[object]]]
 
 @dataclass(frozen=True)
 class Sweep:
+    """The result of a `crash_sweep` that passed."""
+
     cuts: Sequence[str]
-    """Every cut that was made."""
+    """A description of each point at which the process was made to crash."""
     unknown: Sequence[str]
-    """Those after which a run said `outcome_unknown`, having written nothing twice."""
+    """The cuts after which a run stopped as `outcome_unknown`. Nothing was written twice in those either."""
 
 
 @dataclass(frozen=True)
@@ -35,10 +37,20 @@ class _Played:
 
 
 async def crash_sweep(scenario: Scenario, *, only: int | None = None) -> Sweep:
-    """Kill and resume the scenario on both sides of each commit, effect and `record`, one cut at a time.
+    """Play a scenario once for each point at which its process could crash, and check that no crash changes it.
 
-    The scenario makes its own fakes and Harness, drives its runs, and returns the writes that its fakes received.
-    After every cut, those and each run's outcome must be as they are with no crash. `only` repeats one numbered cut.
+    The points, called cuts, are just before and just after each commit, effect and `record`. After each crash the runs
+    are resumed. The writes and each run's outcome must then be the same as with no crash.
+
+    Args:
+        scenario: An async function that makes its own fakes and Harness, drives its runs, and returns the writes
+            that its fakes received.
+        only: The number of one cut to repeat alone, as a failure's message gives it.
+
+    Raises:
+        AssertionError: If a crash repeats or loses a write, or changes an outcome.
+        InvalidInput: If the scenario moves no run, returns no list, or gives different writes each time, or if
+            `only` is out of range.
     """
     seed = secrets.token_hex(8)
     whole, again = await _play(scenario, Trial(seed)), await _play(scenario, Trial(seed))
@@ -100,13 +112,13 @@ def _wrong_writes(played: _Played, whole: _Played) -> str | None:
 
 
 def _wrong_outcome(played: _Played, whole: _Played, again: _Played) -> str | None:
-    if played.is_unknown:  # which is the truth, where the provider can neither be asked nor sent the write again
+    if played.is_unknown:  # this is the right outcome if the write can be neither looked up nor resent
         return None
     if len(played.outcomes) != len(whole.outcomes):
         return f"there were {len(played.outcomes)} runs, not {len(whole.outcomes)}."
     for found, wanted, second in zip(played.outcomes, whole.outcomes, again.outcomes, strict=True):
         for name in wanted:
-            # What differs between two playings with no crash says nothing about a crash.
+            # Ignore a value that differs even between two trials with no crash.
             if wanted[name] == second[name] and (difference := first_difference(name, found[name], wanted[name])):
                 return f"the run's {difference}."
     return None

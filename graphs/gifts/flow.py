@@ -21,7 +21,11 @@ from phasegate.graphs.gifts.tools import filter_and_score_gifts, format_gift_car
 
 
 def workflow(settings: GiftSettings | None = None) -> Workflow[State, Stores]:
-    """The gift finder. Its deps are `Stores`."""
+    """Build the gift finder. Its deps are `Stores`.
+
+    Args:
+        settings: Gives the workflow's limits. Without it, the defaults apply.
+    """
     limits = Limits(**dict((settings or GiftSettings()).limits))
     flow = Workflow("gifts", Ctx, limits=limits, output=output)
 

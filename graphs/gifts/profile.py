@@ -47,5 +47,12 @@ class Profile(BaseModel):
         return self
 
     def updated(self, **fields: object) -> Self:
-        """Return a copy with these fields changed. Unlike `model_copy`, this validates them."""
+        """Return a copy with some fields changed. Unlike `model_copy`, this validates them.
+
+        Args:
+            fields: The new values, by field name.
+
+        Raises:
+            ValidationError: If a field is unknown or a value is not valid.
+        """
         return self.model_validate({**dict(self), **fields})

@@ -20,6 +20,8 @@ class GiftLimits(LimitSettings):
 
 
 class GiftSettings(BaseModel):
+    """The gift finder's stores, exchange rates and limits."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     limits: GiftLimits = GiftLimits()

@@ -30,15 +30,21 @@ class Store(Protocol):
     """A shop that can be searched. Implement this to add your own."""
 
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """The name that identifies it among the stores."""
 
     @property
     def currencies(self) -> Collection[str]:
         """The currencies that its prices are in."""
 
     async def search(self, query: str, *, budget: Mapping[str, Decimal], limit: int) -> Sequence[Product]:
-        """Return up to `limit` products that match any keyword in `query`, best first.
+        """Return the products that match any of the keywords, best first.
 
-        `budget` maps each currency to the most that the customer will pay. Put matches within it before dearer ones. It
-        is only a hint, since the workflow filters the results again.
+        Put matches within the budget before dearer ones. The budget is only a hint, since the workflow filters the
+        results again.
+
+        Args:
+            query: Keywords, separated by spaces.
+            budget: The most that the customer will pay, in each currency.
+            limit: The most products to return.
         """

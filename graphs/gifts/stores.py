@@ -51,14 +51,22 @@ class Stores:
 
     @property
     def names(self) -> list[str]:
+        """The stores' names, in the order given."""
         return [*self._stores]
 
     @property
     def currencies(self) -> list[str]:
+        """Every currency that any store has prices in."""
         return sorted({code for store in self._stores.values() for code in store.currencies})
 
     def convert(self, amount: Decimal, source: str, target: str) -> Decimal | None:
-        """Convert an amount between currencies. Return None if there is no rate between the two."""
+        """Convert an amount between currencies. Return None if there is no rate between the two.
+
+        Args:
+            amount: The amount to convert.
+            source: The code of its currency, such as EUR.
+            target: The code of the currency to convert it to.
+        """
         if source == target:
             return amount
         if rate := self._rates.get(f"{source}/{target}"):
@@ -69,7 +77,14 @@ class Stores:
     async def search(
         self, names: Sequence[str], queries: Sequence[str], *, budget: Mapping[str, Decimal], limit: int
     ) -> dict[str, list[Product] | None]:
-        """Run every query on the named stores. Map each name to its products, or to None if it failed or timed out."""
+        """Run every query on the named stores. Map each name to its products, or to None if it failed or timed out.
+
+        Args:
+            names: The stores to search.
+            queries: The queries, each a string of keywords.
+            budget: The most that the customer will pay, in each currency.
+            limit: The most products from one store for one query.
+        """
         answers = await asyncio.gather(*(_ask(self._stores[name], queries, budget, limit) for name in names))
         return dict(zip(names, answers, strict=True))
 

@@ -11,8 +11,12 @@ from phasegate.graphs.refunds.shop import Shop, SqlShop
 
 @dataclass(frozen=True)
 class Deps:
+    """What the refund assistant needs. Pass an instance as the Engine's `deps`."""
+
     shop: Shop
+    """The records of customers and their orders."""
     payments: Payments
+    """The provider that pays refunds."""
 
 
 @asynccontextmanager

@@ -16,6 +16,12 @@ Flow = Workflow[State, Deps]
 
 
 def workflow(settings: RefundSettings | None = None) -> Flow:
+    """Build the refund assistant. Its deps are `Deps`.
+
+    Args:
+        settings: Chooses how a write is confirmed, when approvals expire, and the limits. Without it, the defaults
+            apply.
+    """
     settings = settings or RefundSettings()
     flow = Workflow("refunds", Ctx, limits=Limits(**dict(settings.limits)), output=_outcomes)
     _add_assist_phases(flow)

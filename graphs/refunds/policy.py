@@ -38,6 +38,8 @@ _PREFERENCES: dict[str, dict[str, Any]] = {
 
 
 class Refund(Record):
+    """A proposed refund of one order. The amount is in the currency's smallest unit."""
+
     order_id: Name
     amount_cents: Annotated[int, Field(strict=True, ge=-MAX_CENTS, le=MAX_CENTS)]
 
@@ -63,6 +65,8 @@ class AddressChange(Record):
 
 
 class PreferenceChange(Record):
+    """A proposed new `value` for the preference that `key` names."""
+
     key: Line
     value: StrictBool | Line
 

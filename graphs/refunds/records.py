@@ -45,6 +45,8 @@ class Record(BaseModel):
 
 
 class Address(Record):
+    """A postal address."""
+
     line1: Name
     city: Name
     postal_code: Name
@@ -55,6 +57,8 @@ class Address(Record):
 
 
 class Preferences(Record):
+    """The choices that a customer can change on their account."""
+
     language: Name = "en"
     contact_channel: Name = "email"
     marketing_emails: StrictBool = False
@@ -62,6 +66,8 @@ class Preferences(Record):
 
 
 class Account(Record):
+    """A customer's account."""
+
     id: Name
     status: AccountStatus
     address: Address
@@ -69,7 +75,7 @@ class Account(Record):
 
 
 class Order(Record):
-    """Amounts are in the currency's smallest unit."""
+    """One of a customer's orders. Amounts are in the currency's smallest unit."""
 
     id: Name
     item: Name
@@ -83,6 +89,7 @@ class Order(Record):
 
     @property
     def left_cents(self) -> int:
+        """How much of the total has not been refunded."""
         return max(self.total_cents - self.refunded_cents, 0)
 
 

@@ -16,6 +16,8 @@ class RefundLimits(LimitSettings):
 
 
 class RefundSettings(BaseModel):
+    """The refund assistant's shop, payment provider, guards and limits."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     shop: Path | None = None

@@ -31,20 +31,30 @@ _REMEDIES = {
 
 @dataclass(frozen=True, slots=True)
 class Skipped:
+    """A row that gave no product, and why."""
+
     line: int
+    """Its line in the file."""
     title: str
     reason: str
+    """A short phrase that all rows skipped for the same cause share."""
     detail: str
+    """What was wrong with this row in particular."""
 
 
 @dataclass(frozen=True, slots=True)
 class Catalog:
+    """What `read_catalog` found in a file."""
+
     format: str
+    """The platform and the file type that were recognised."""
     products: list[Listing]
     skipped: list[Skipped]
     """The first thousand skipped rows for each reason, in the file's order."""
     skipped_counts: dict[str, int]
+    """How many rows were skipped for each reason."""
     hints: list[str]
+    """Advice on the file, such as which setting would supply what its products lack."""
 
 
 def read_catalog(path: str | Path, settings: StoreSettings | None = None) -> Catalog:

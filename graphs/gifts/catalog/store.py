@@ -55,10 +55,18 @@ class CatalogStore:
             progress(count)
 
     async def search(self, query: str, *, budget: Mapping[str, Decimal], limit: int) -> Sequence[Product]:
-        """Find up to `limit` products that match any word of `query`.
+        """Find the products that match any of the keywords.
 
-        Products within `budget`, which maps each currency to a maximum price, come first. Among them, a match in the
-        title ranks above one in the categories, and that above one in the description.
+        Products within the budget come first. Among them, a match in the title ranks above one in the categories, and
+        that above one in the description.
+
+        Args:
+            query: Keywords, separated by spaces.
+            budget: The most that the customer will pay, in each currency.
+            limit: The most products to return.
+
+        Raises:
+            InvalidInput: If the index has to be built, and the file cannot be read.
         """
         return await asyncio.to_thread(self._search, query, budget, limit)
 

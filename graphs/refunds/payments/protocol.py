@@ -23,10 +23,24 @@ class Payments(Protocol):
         """For how long a resend with the same `operation_id` cannot pay twice, or None if there is no guarantee."""
 
     async def refund(self, payment_intent: str, amount_cents: int, operation_id: str) -> Receipt:
-        """Refund `amount_cents` of a payment, with `operation_id` as the idempotency key. Do not retry."""
+        """Refund all or part of a payment. Do not retry, since the engine decides when that is safe.
+
+        Args:
+            payment_intent: The provider's id for the original payment.
+            amount_cents: The amount, in the currency's smallest unit.
+            operation_id: The idempotency key to give the provider.
+
+        Raises:
+            Declined: If the provider refused, and no money can have moved.
+        """
 
     async def find(self, payment_intent: str, operation_id: str) -> Receipt | None:
-        """Look up the current state of the refund with this id, and raise `Declined` if it failed.
+        """Look up the current state of a refund. Returning None does not prove that it was never made.
 
-        Returning None does not prove that the refund was never made.
+        Args:
+            payment_intent: The provider's id for the original payment.
+            operation_id: The id that `refund` was given.
+
+        Raises:
+            Declined: If the refund failed.
         """

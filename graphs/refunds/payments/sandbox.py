@@ -28,6 +28,8 @@ _PAID = sa.select(LEDGER.c.operation_id, LEDGER.c.payment_intent, LEDGER.c.amoun
 
 @dataclass(frozen=True)
 class Paid:
+    """One refund in the sandbox's ledger."""
+
     operation_id: str
     payment_intent: str
     amount_cents: int
@@ -35,9 +37,12 @@ class Paid:
 
 
 class SandboxPayments:
-    """A `Payments` that only records refunds in the database at `url`.
+    """A `Payments` that moves no money, and only records refunds in a ledger.
 
     It does not know any order's total, so its ledger shows an overpayment instead of preventing one.
+
+    Args:
+        url: The Postgres or SQLite database that holds the ledger.
     """
 
     idempotent_for: timedelta | None = timedelta(days=3650)  # It never forgets an operation id.

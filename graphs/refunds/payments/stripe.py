@@ -50,6 +50,11 @@ class StripePayments:
 
     @classmethod
     def from_environment(cls) -> Self:
+        """Make one from the variables STRIPE_API_KEY and, if it is set, STRIPE_API_BASE.
+
+        Raises:
+            InvalidInput: If the key is missing, or either value is malformed.
+        """
         if not (key := os.environ.get("STRIPE_API_KEY")):
             raise InvalidInput("Payments through Stripe need STRIPE_API_KEY. Set it, or use `payments: sandbox`.")
         return cls(key, os.environ.get("STRIPE_API_BASE"))
