@@ -7,7 +7,7 @@ except ModuleNotFoundError as error:
     if error.name != "fastapi":
         raise
     raise ModuleNotFoundError(
-        "phasegate.http needs FastAPI. Run `pip install fastapi uvicorn`.", name=error.name
+        "phasegate.http needs FastAPI. Run `pip install '.[http]'` in your checkout of phasegate.", name=error.name
     ) from None
 
 __all__ = ["pages", "router"]

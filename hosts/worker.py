@@ -21,7 +21,7 @@ POLL_SECONDS = 0.2  # How often to look for them when there is no queue.
 log = logging.getLogger("phasegate")
 
 _NO_QUEUE = {
-    None: "Procrastinate is not installed. For quicker wake-ups, run `pip install procrastinate`",
+    None: "Procrastinate is not installed. For quicker wake-ups, run `pip install '.[worker]'` in phasegate's checkout",
     "absent": "The database has no queue. For quicker wake-ups, run `phasegate db upgrade`",
     "behind": "The queue's tables are older than Procrastinate. For quicker wake-ups, run `phasegate db upgrade`",
     "the host's": "The Procrastinate tables here are the host's own. For a queue, give the Engine its own `schema`",

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from phasegate.core.errors import InvalidInput
 from phasegate.review.picture import FAINT, INK, LINE, Arrow, Node, Picture
 
-INSTALL = 'Install the extra `draw`, with `pip install ".[draw]"` in phasegate\'s folder, or `pip install pygraphviz`.'
+INSTALL = "Run `pip install '.[draw]'` in your checkout of phasegate."
 
 _SHAPES = {
     "model": 'shape=box, margin="0.25,0.12"',

@@ -1,6 +1,7 @@
 import ast
 import inspect
 import re
+import subprocess
 import sys
 import types
 from pathlib import Path
@@ -32,3 +33,31 @@ async def test_a_pages_examples_run(page, tmp_path, monkeypatch):
 def test_a_pages_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?://)([^)#\s]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_pages_links_to_sections_lead_to_a_heading(page):
+    links = re.findall(r"\]\((?!https?://)([^)#\s]*)#([^)\s]+)\)", page.read_text(encoding="utf-8"))
+    assert [(file, anchor) for file, anchor in links if anchor not in anchors(page.parent / (file or page.name))] == []
+
+
+def anchors(page):
+    """The anchors that GitHub gives a page's headings. A repeated one gets a number."""
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    slugs = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+    return {f"{slug}-{seen}" if (seen := slugs[:place].count(slug)) else slug for place, slug in enumerate(slugs)}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_no_page_installs_phasegate_from_a_package_index(page):
+    commands = re.findall(r"(?:install|add|uvx) [^`\n]*", page.read_text(encoding="utf-8"))
+    by_name = r"""\w+ (-\S+ )*['"]?phasegate\b(?!(\[\w+\])? @)"""
+    assert [command for command in commands if re.match(by_name, command)] == []
+
+
+def test_the_tutorial_pasted_into_one_file_prints_what_it_says(tmp_path):
+    page = ROOT / "docs" / "tutorial.md"
+    [promised] = re.findall(r"^```text\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+    (tmp_path / "store_credit.py").write_text("".join(examples(page)), encoding="utf-8")
+    done = subprocess.run([sys.executable, "store_credit.py"], cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, promised, "")

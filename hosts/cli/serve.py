@@ -27,7 +27,7 @@ async def serve(
 ) -> None:
     """Try the workflows in a browser. It has pages for a customer and a supervisor."""
     if find_spec("fastapi") is None:
-        raise InvalidInput("`serve` needs FastAPI. Run `pip install fastapi uvicorn`.")
+        raise InvalidInput("`serve` needs FastAPI. Run `pip install '.[http]'` in your checkout of phasegate.")
     from phasegate.engine.workflow import blueprint_of
     from phasegate.hosts import loopback
     from phasegate.hosts.http.demo import demo_app
