@@ -47,6 +47,7 @@ class Message(Entry, kind="message"):
 
     text: str
     at: str | None = None
+    files: list[Json] | None = None
 
 
 class Signal(Entry, kind="signal"):
