@@ -14,7 +14,7 @@ from phasegate.core.run import Approval
 
 
 def open_one(row: Row, approval: Approval, barred: list[str]) -> Executable:
-    data = dumps(approval.model_dump(mode="json") | {"barred": barred})
+    data = dumps(approval.model_dump(mode="json") | {"barred": [*barred, *(vote.by for vote in approval.votes)]})
     columns = approval.model_dump(include={"id", "role", "requested_by", "status", "requested_at", "expires_at"})
     return insert(approvals).values(thread=row.thread, tenant=row.tenant, data=data, **columns)
 
@@ -24,9 +24,10 @@ def close(approval: Approval) -> Executable:
     return _update(approval)
 
 
-async def decide(db: Database, connection: AsyncConnection, approval: Approval) -> bool:
-    """Record a decision, if it is the first and it is in time."""
-    result = await connection.execute(_update(approval, _in_time(db)), execution_options=db.options)
+async def decide(db: Database, connection: AsyncConnection, approval: Approval, barred: list[str]) -> bool:
+    """Record a vote or a decision, if the approval is still open and it is in time."""
+    change = _update(approval, _in_time(db), barred=[*barred, *(vote.by for vote in approval.votes)])
+    result = await connection.execute(change, execution_options=db.options)
     return result.rowcount == 1
 
 
@@ -57,9 +58,9 @@ async def inbox(db: Database, caller: Caller, *, after: Approval | None, limit: 
     return found[:limit]
 
 
-def _update(approval: Approval, *conditions: ColumnElement[bool]) -> Executable:
+def _update(approval: Approval, *conditions: ColumnElement[bool], **more: object) -> Executable:
     still_open = update(approvals).where(approvals.c.id == approval.id, approvals.c.status == "open", *conditions)
-    return still_open.values(status=approval.status, data=dumps(approval.model_dump(mode="json")))
+    return still_open.values(status=approval.status, data=dumps(approval.model_dump(mode="json") | more))
 
 
 def _in_time(db: Database) -> ColumnElement[bool]:

@@ -1,6 +1,6 @@
 """The two writes of a run's life: its creation, and a fenced commit. On Postgres each is one statement."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -30,17 +30,26 @@ from phasegate.checkpoints.tables import Instant, checkpoints, journal, runs
 from phasegate.core.jsontext import dumps
 from phasegate.core.run import Event, Status
 
+Statement = Executable | Callable[[AsyncConnection], Awaitable[None]]
+
+MARK_LOCK = 0x70_61_75_73_65  # "pause"
+
+
+class KeptOut(Exception):
+    """A commit was rolled back by one of its own statements: a key was held, a pause stood, or a cap was full."""
+
 
 @dataclass
 class Change:
     """What one commit does to a run."""
 
     phase: str
-    snapshot: str
+    snapshot: str | None
+    """None leaves it as it is."""
     events: Sequence[Event]
     seen: int
     """How many inputs the holder knows of."""
-    writes: list[Executable] = field(default_factory=list)
+    writes: list[Statement] = field(default_factory=list)
     checkpoint: dict[str, str | None] | None = None
     ends_step: bool = False
     only_if_quiet: bool = False
@@ -48,6 +57,9 @@ class Change:
     park: Status | None = None
     """Give up the lease with this status, unless an input has arrived unseen."""
     due_at: datetime | None = None
+    waits_for: str | None = None
+    marks: bool = False
+    """It marks a write as sent, so it must not overlap with the start of a pause."""
 
 
 class Writer:
@@ -63,12 +75,14 @@ class Writer:
 
         quiet = runs.c.inputs == bindparam("seen")
         parks = quiet & bindparam("park", type_=Text).is_not(None)
-        self._commit = self._with_rows(
+        commit = (
             update(runs)
             .where(runs.c.thread == bindparam("run"), runs.c.epoch == bindparam("fence"))
             .where(or_(quiet, ~bindparam("only_if_quiet", type_=Boolean)))
             .values(
-                **{name: new[name] for name in ("version", "phase", "seq", "snapshot")},
+                **{name: new[name] for name in ("version", "phase", "seq")},
+                snapshot=func.coalesce(new["snapshot"], runs.c.snapshot),
+                waits_for=case((parks, bindparam("awaited", type_=Text)), else_=null()),
                 claims=case((bindparam("ends_step", type_=Boolean), 0), else_=runs.c.claims),
                 status=case((parks, bindparam("park", type_=Text)), else_=Status.RUNNING.value),
                 holder=case((parks, null()), else_=runs.c.holder),
@@ -77,6 +91,9 @@ class Writer:
             )
             .returning(*told)
         )
+        self._commit = self._with_rows(commit)
+        # The lock comes after the run's row, so a run that the host keeps locked cannot hold up a pause.
+        self._mark = self._with_rows(commit, func.pg_advisory_xact_lock_shared(MARK_LOCK))
 
     async def create(self, row: Row, events: Sequence[Event], within: AsyncConnection | None) -> RowMapping | None:
         """None if the id is taken."""
@@ -94,12 +111,13 @@ class Writer:
             "ends_step": change.ends_step,
             "park": change.park and change.park.value,
             "timer": change.due_at,
+            "awaited": change.waits_for,
             "new_version": row.version,
             "new_phase": change.phase,
             "new_seq": row.seq + len(change.events),
             "new_snapshot": change.snapshot,
         }
-        return await self._run(self._commit, values, change, None)
+        return await self._run(self._mark if change.marks else self._commit, values, change, None)
 
     async def _run(
         self, statement: Executable, values: dict[str, Any], change: Change, within: AsyncConnection | None
@@ -134,20 +152,20 @@ class Writer:
                 insert(checkpoints), {"thread": told["thread"], "namespace": "", **change.checkpoint}
             )
         for write in change.writes:
-            await connection.execute(write)
+            await (connection.execute(write) if isinstance(write, Executable) else write(connection))
         return told
 
-    def _with_rows(self, statement: Any) -> Executable:
+    def _with_rows(self, statement: Any, *more: Any) -> Executable:
         """On Postgres, add the events and the checkpoint to the statement that writes the run's row."""
         if not self._db.is_postgres:
             return statement  # type: ignore[no-any-return]
         run = statement.cte("run")
-        return select(run).add_cte(_add_events(run), _add_checkpoint(run))
+        return select(run, *more).add_cte(_add_events(run), _add_checkpoint(run))
 
 
 _NEW = (
     *("thread", "id", "tenant", "caller_id", "workflow", "version", "status", "phase"),
-    *("holder", "epoch", "claims", "seq", "inputs", "snapshot"),
+    *("holder", "epoch", "claims", "seq", "inputs", "snapshot", "parent"),
 )
 _CHECKPOINT = ("id", "parent", "data")
 

@@ -13,7 +13,7 @@ from sqlalchemy.exc import IntegrityError
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from phasegate.checkpoints import runs as stored
-from phasegate.checkpoints.commit import Change, Writer
+from phasegate.checkpoints.commit import Change, KeptOut, Writer
 from phasegate.checkpoints.database import Database, Disconnected, Unwritable
 from phasegate.checkpoints.hooks import Commit
 from phasegate.checkpoints.runs import Row
@@ -27,15 +27,13 @@ class LeaseLost(Exception):
     """Another claim has fenced this one out."""
 
 
-class KeyHeld(Exception):
+class KeyHeld(KeptOut):
     """Another run's operation took the key first."""
 
 
 class Lease:
     def __init__(self, leases: "Leases", row: Row) -> None:
-        self.db = leases.db
-        self.row = row
-        self._leases = leases
+        self.db, self.leases, self.row = leases.db, leases, row
 
     @property
     def held(self) -> bool:
@@ -56,13 +54,14 @@ class Lease:
             raise KeyHeld from None
         self.db.hooks.after_commit(commit, landed=told is not None)
         if told is None:
-            found = await stored.find(self.db, row.thread) if change.only_if_quiet else None
+            found = await stored.find(self.db, row.thread, whole=False) if change.only_if_quiet else None
             if found is None or found.epoch != row.epoch:
                 raise LeaseLost
             row.inputs = found.inputs
             return False
         _update(row, told, asked_at)
-        row.phase, row.text, row.seq = change.phase, change.snapshot, row.seq + len(change.events)
+        row.phase, row.text, row.seq = change.phase, change.snapshot or row.text, row.seq + len(change.events)
+        row.waits_for = None if self.held else change.waits_for
         row.claims = 0 if change.ends_step else row.claims
         return True
 
@@ -72,9 +71,9 @@ class Lease:
         while True:
             try:
                 asked_at = Moment()
-                return await self._leases.writer.commit(self.row, change), asked_at
+                return await self.leases.writer.commit(self.row, change), asked_at
             except Unwritable:
-                if change.only_if_quiet or began.seconds_ago + pause > self._leases.seconds:
+                if change.only_if_quiet or began.seconds_ago + pause > self.leases.seconds:
                     raise
             await asyncio.sleep(pause)
             pause = min(pause * 2, 2)
@@ -83,12 +82,13 @@ class Lease:
         """After a failed statement: fence out whatever it may still do, and read what the run holds now."""
         row = self.row
         mine = (runs.c.thread == row.thread, runs.c.epoch == row.epoch, runs.c.holder.is_not(None))
-        renewed = update(runs).where(*mine).values(epoch=row.epoch + 1, due_at=self.db.now(self._leases.seconds))
-        found = await self.db.write(renewed.returning(runs, runs.c.due_at.label("now")))
+        renewed = update(runs).where(*mine).values(epoch=row.epoch + 1, due_at=self.db.now(self.leases.seconds))
+        async with self.db.transaction() as connection:
+            found = await stored.read_on(self.db, connection, renewed.returning(runs, runs.c.due_at.label("now")))
         if not found:
             raise LeaseLost
-        self.row = Row.of(found[0])
-        self.row.now -= timedelta(seconds=self._leases.seconds)
+        self.row = found[0]
+        self.row.now -= timedelta(seconds=self.leases.seconds)
 
     async def release(self, *, after: float = 0, is_suspect: bool = False) -> None:
         """Let any process take the run, `after` so many seconds. Unless it `is_suspect`, this claim does not count.
@@ -127,8 +127,7 @@ class Leases:
     async def lock(self, connection: AsyncConnection, thread: str) -> Row | None:
         """Read a run, and keep every other writer from it until the transaction ends."""
         query = stored.rows(self.db).where(runs.c.thread == thread).with_for_update()
-        found = (await connection.execute(query, execution_options=self.db.options)).mappings().first()
-        return None if found is None else Row.of(found)
+        return next(iter(await stored.read_on(self.db, connection, query)), None)
 
     async def wake(self, connection: AsyncConnection, row: Row, *, claim: bool) -> Lease | None:
         """Make a locked run go on: under its holder if it has one, else under a new lease or a later claim."""

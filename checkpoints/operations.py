@@ -1,28 +1,102 @@
-"""The table in which operations hold their keys. A run's own record of each is in its snapshot."""
+"""The table of operations. Each row holds its operation's key, and in format 2 its whole record too."""
 
-from sqlalchemy import Executable, select, update
+import json
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+from sqlalchemy import Boolean, Executable, bindparam, case, func, null, select, update
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.ext.asyncio import AsyncConnection
 
 from phasegate.checkpoints.database import Database
 from phasegate.checkpoints.tables import operations
-from phasegate.core.jsontext import dumps
+from phasegate.core.jsontext import dumps, escaped
 from phasegate.core.run import Operation
 
-
-def claim(db: Database, thread: str, operation: Operation, key: str) -> Executable:
-    """Fails the commit if another operation holds the key. An id that was never sent can be claimed again."""
-    values = {"status": operation.status, "held_key": key}
-    new = db.insert(operations).values(id=operation.id, thread=thread, **values)
-    return new.on_conflict_do_update(index_elements=[operations.c.id], set_=values)
+Names = Sequence[tuple[str, str]]
+"""The workflow and effect that make a write, and then the workflow and phase of each of the run's ancestors."""
 
 
-def store(operation: Operation) -> Executable:
-    reference = operation.reference and dumps(operation.reference)[1:-1]  # escaped, like all that comes from outside
-    change = update(operations).where(operations.c.id == operation.id)
-    change = change.values(status=operation.status, reference=reference)
-    return change.values(held_key=None) if operation.settled else change
+@dataclass(frozen=True)
+class Changed:
+    """An operation as it is to be stored."""
+
+    operation: Operation
+    position: int | None = None
+    key: str | None = None
+    """A key to take. An operation keeps the one that it has until it is stored as settled."""
+    sending_as: Names | None = None
+    """It is given when the operation is marked as sent, and cleared by the next change."""
 
 
-async def holder(db: Database, key: str) -> str | None:
-    """The thread of the run whose operation holds a key."""
-    found = await db.read(select(operations.c.thread).where(operations.c.held_key == key))
-    return found[0]["thread"] if found else None
+async def store(db: Database, thread: str, changes: Iterable[Changed], whole: bool, connection: AsyncConnection) -> None:
+    """Fails the commit if another operation holds a key. With `whole`, the rows take the records themselves."""
+    latest: dict[str, Changed] = {}
+    for change in changes:
+        if earlier := latest.get(change.operation.id):
+            key = change.key or (None if change.operation.settled else earlier.key)
+            change = replace(change, position=change.position or earlier.position, key=key)
+        latest[change.operation.id] = change
+    # Keys are freed before any is taken, and taken in one order, so that two commits cannot wait for each other.
+    ordered = sorted(latest.values(), key=lambda each: "" if each.key in (None, each.operation.id) else each.key or "")
+    rows = [_row(thread, change, whole) for change in ordered]
+    await connection.execute(_upsert(db.is_postgres), rows, execution_options=db.options)
+
+
+def _row(thread: str, change: Changed, whole: bool) -> dict[str, object]:
+    operation = change.operation
+    return {
+        "id": operation.id,
+        "thread": thread,
+        "status": operation.status,
+        "reference": operation.reference and escaped(operation.reference),
+        "held_key": change.key,
+        "frees": operation.settled and change.key is None,
+        "position": change.position,
+        "data": dumps(operation.model_dump(mode="json", exclude_defaults=True)) if whole else None,
+        "sending_until": operation.deadline if change.sending_as else None,
+        "sending_as": change.sending_as and dumps(change.sending_as),
+    }
+
+
+@cache
+def _upsert(is_postgres: bool) -> Executable:
+    new = postgresql.insert(operations) if is_postgres else sqlite.insert(operations)
+    changes = {name: new.excluded[name] for name in ("status", "reference", "data", "sending_until", "sending_as")}
+    position, key = (func.coalesce(new.excluded[name], operations.c[name]) for name in ("position", "held_key"))
+    held_key = case((bindparam("frees", type_=Boolean), null()), else_=key)
+    return new.on_conflict_do_update([operations.c.id], set_={**changes, "position": position, "held_key": held_key})
+
+
+def free_unsent_keys(thread: str) -> Executable:
+    """An operation that waits for its turn holds its own id, which stands in nobody's way."""
+    unsent = (operations.c.thread == thread, operations.c.status == "claimed", operations.c.held_key != operations.c.id)
+    return update(operations).where(*unsent).values(held_key=operations.c.id)
+
+
+async def holders(db: Database, keys: Collection[str]) -> dict[str, str]:
+    """The id of the operation that holds each of these keys, for those that are held."""
+    found = await db.read(select(operations.c.held_key, operations.c.id).where(operations.c.held_key.in_(keys)))
+    return {row["held_key"]: row["id"] for row in found}
+
+
+async def records(db: Database, connection: AsyncConnection, threads: Collection[str]) -> dict[str, list[str]]:
+    """The operations of runs in format 2, as JSON."""
+    query = select(operations.c.thread, operations.c.data).where(operations.c.thread.in_(threads))
+    found: dict[str, list[str]] = {thread: [] for thread in threads}
+    for thread, data in await connection.execute(query.order_by(operations.c.position), execution_options=db.options):
+        found[thread].append(data)
+    return found
+
+
+def load(record: str) -> Operation:
+    return Operation.model_validate(json.loads(record))
+
+
+async def known(db: Database, ids: Collection[str], references: Collection[str]) -> set[str]:
+    """Those of these ids and references that some operation has."""
+    by_text = {escaped(each): each for each in (*ids, *references)}
+    query = select(operations.c.id, operations.c.reference)
+    found = await db.read(query.where(operations.c.id.in_(by_text) | operations.c.reference.in_(by_text)))
+    return {by_text[value] for row in found for value in row.values() if value in by_text}

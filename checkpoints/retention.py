@@ -7,11 +7,12 @@ from typing import Any
 from sqlalchemy import ColumnElement, Select, Table, delete, exists, func, insert, select, text, true, tuple_, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from phasegate.checkpoints import operations, tables
+from phasegate.checkpoints import caps, operations, tables
 from phasegate.checkpoints.database import Database
-from phasegate.checkpoints.runs import Row, rows
+from phasegate.checkpoints.runs import Row, read_on, rows
 from phasegate.checkpoints.snapshot import Snapshot, StopReport, Visit
 from phasegate.checkpoints.tables import runs
+from phasegate.checkpoints.waking import UNFINISHED
 from phasegate.core import events
 from phasegate.core.caller import Caller
 from phasegate.core.errors import Incompatible, InvalidInput, NotAllowed
@@ -21,7 +22,8 @@ from phasegate.core.run import FINISHED, Frozen, Operation, Status
 BATCH = 500
 MAX_AGE = timedelta(days=36_500)
 
-_CONTENT = [table for table in tables.metadata.tables.values() if table not in (runs, tables.operations)]
+_CONTENT = [table for table in tables.metadata.tables.values() if "thread" in table.c and table not in (runs, tables.operations)]
+_PARENT = runs.alias("parent_run")
 _ORDER = (runs.c.created_at, runs.c.thread)
 
 
@@ -29,7 +31,7 @@ class Pruned(Frozen):
     runs: int
     """How many were deleted, or in a dry run would be."""
     kept: int
-    """Finished and old enough, but with an unsettled operation, an undelivered notice or a lease."""
+    """Finished and old enough, but with an unsettled operation, an undelivered notice, a lease or an unfinished parent."""
     dry_run: bool
 
 
@@ -42,7 +44,7 @@ class Erased(Frozen):
 
 
 async def prune(db: Database, caller: Caller, older_than: timedelta, *, dry_run: bool) -> Pruned:
-    _require_operator(caller, "prune runs")
+    require_operator(caller, "prune runs")
     if not isinstance(older_than, timedelta) or not timedelta(0) <= older_than <= MAX_AGE:
         raise InvalidInput("The age must be a duration from zero to 100 years, such as timedelta(days=90).")
     cutoff: datetime = (await db.read(select(db.now().label("now"))))[0]["now"] - older_than
@@ -56,8 +58,11 @@ async def prune(db: Database, caller: Caller, older_than: timedelta, *, dry_run:
         runs.c.holder.is_(None)
         & ~exists().where(tables.operations.c.thread == runs.c.thread, tables.operations.c.held_key.is_not(None))
         & ~exists().where(tables.notices.c.thread == runs.c.thread)
+        & ~exists().where(_PARENT.c.thread == runs.c.parent, _PARENT.c.status.in_(UNFINISHED))
     )
     deleted = await _count(db, old & free) if dry_run else await _delete_runs(db, old & free)
+    if not dry_run:
+        await caps.tidy(db, caller.tenant)
     return Pruned(runs=deleted, kept=await _count(db, old & ~free), dry_run=dry_run)
 
 
@@ -74,20 +79,20 @@ async def _delete_runs(db: Database, unwanted: ColumnElement[bool]) -> int:
 
 
 async def erase(db: Database, caller_id: str, caller: Caller, reason: str | None, *, dry_run: bool) -> Erased:
-    _require_operator(caller, "erase a caller")
+    require_operator(caller, "erase a caller")
     erased, left = list[str](), dict[str, str]()
     theirs = (runs.c.caller_id == caller_id) & (runs.c.tenant == caller.tenant)
     async for threads in _batches(db, theirs):
         for thread in threads:
             async with db.transaction() as connection:
-                locked = await connection.execute(rows(db).where(runs.c.thread == thread, theirs).with_for_update())
-                for row in map(Row.of, locked.mappings().all()):
+                locked = rows(db).where(runs.c.thread == thread, theirs).with_for_update()
+                for row in await read_on(db, connection, locked):
                     if (obstacle := _obstacle(row)) is not None:
                         left[row.id] = obstacle
                     elif not row.snapshot.erased:
                         erased.append(row.id)
                         if not dry_run:
-                            await _erase(connection, row, events.Erased(by=caller.id, reason=reason or None))
+                            await _erase(db, connection, row, events.Erased(by=caller.id, reason=reason or None))
     if not dry_run and not db.is_postgres:  # deleted text stays in the file, and in its log, until these are rewritten
         await db.write(text("VACUUM"))
         await db.write(text("PRAGMA wal_checkpoint(TRUNCATE)"))
@@ -98,15 +103,17 @@ def _obstacle(row: Row) -> str | None:
     if row.busy:
         return f"Process {row.holder} is working on it. Erase again once it has stopped."
     try:
-        operation = row.snapshot.unsettled if row.snapshot.in_flight else None
+        snapshot = row.snapshot
     except Incompatible as unreadable:
         return str(unreadable)
-    if operation is None:
-        return None
-    return f"Its write {operation.id} is not settled. Resume or resolve the run, then erase again."
+    if snapshot.in_flight:
+        return f"Its write {snapshot.unsettled[0].id} is not settled. Resume or resolve the run, then erase again."
+    if snapshot.undoable or snapshot.undoing:
+        return "It may still need to undo a write. Let it finish or cancel it, then erase again."
+    return None
 
 
-async def _erase(connection: AsyncConnection, row: Row, account: events.Erased) -> None:
+async def _erase(db: Database, connection: AsyncConnection, row: Row, account: events.Erased) -> None:
     """The run's id and its operations' ids stay, so that a repeated request still finds that it was dealt with."""
     old = row.snapshot
     bare = Snapshot(
@@ -123,12 +130,12 @@ async def _erase(connection: AsyncConnection, row: Row, account: events.Erased) 
         operations=[_bare(operation) for operation in old.operations],
     )
     await _delete(connection, _CONTENT, [row.thread])
-    if old.unsettled is not None:
-        await connection.execute(operations.store(bare.operations[-1]))
+    if bare.operations:
+        await operations.store(db, row.thread, map(operations.Changed, bare.operations), bare.format == 2, connection)
     event = {"seq": row.seq + 1, "step": old.step, "at": row.now, "kind": account.kind, "data": dumps(account.stored())}
     await connection.execute(insert(tables.journal).values(thread=row.thread, **event))
     # The new epoch fences out a holder whose lease has lapsed.
-    closed = {"status": bare.status.value, "holder": None, "due_at": None, "epoch": row.epoch + 1}
+    closed = {"status": bare.status.value, "holder": None, "due_at": None, "waits_for": None, "epoch": row.epoch + 1}
     changed = update(runs).where(runs.c.thread == row.thread)
     await connection.execute(changed.values(snapshot=bare.dump(), seq=row.seq + 1, updated_at=row.now, **closed))
 
@@ -156,6 +163,6 @@ async def _delete(connection: AsyncConnection, among: Sequence[Table], threads: 
         await connection.execute(delete(table).where(table.c.thread.in_(threads)))
 
 
-def _require_operator(caller: Caller, action: str) -> None:
+def require_operator(caller: Caller, action: str) -> None:
     if not caller.is_operator:
         raise NotAllowed(f"Only an operator may {action}. Use Caller.operator.")

@@ -1,15 +1,19 @@
 """Reading runs."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any, Self
 
-from sqlalchemy import ColumnElement, RowMapping, Select, and_, or_, select, tuple_
+from sqlalchemy import ColumnElement, Executable, RowMapping, Select, and_, exists, or_, select, tuple_
 
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from phasegate.checkpoints import index, operations
 from phasegate.checkpoints.database import Database
 from phasegate.checkpoints.snapshot import Snapshot, Visit
+from phasegate.checkpoints.tables import operations as written
 from phasegate.checkpoints.tables import runs
 from phasegate.core.caller import Caller
 from phasegate.core.errors import Incompatible
@@ -17,7 +21,7 @@ from phasegate.core.moment import Moment
 from phasegate.core.run import Run, Status
 
 _SHOWN = ("id", "workflow", "version", "status", "phase", "caller_id", "tenant", "holder", "due_at")
-_KEPT = ("notes", "output", "state", "operations", "usage", "progress")
+_KEPT = ("notes", "output", "state", "operations", "usage", "progress", "alerts", "children")
 
 
 @dataclass(kw_only=True)
@@ -38,11 +42,15 @@ class Row:
     seq: int
     inputs: int = 0
     due_at: datetime | None = None
+    parent: str | None = None
+    waits_for: str | None = None
     created_at: datetime
     updated_at: datetime
     text: str
     now: datetime
     read_at: Moment = field(default_factory=Moment)
+    records: Sequence[str] = ()
+    """Its operations, if it is in format 2."""
 
     @classmethod
     def of(cls, found: RowMapping) -> Self:
@@ -51,7 +59,12 @@ class Row:
 
     @cached_property
     def snapshot(self) -> Snapshot:
-        return Snapshot.load(self.text, self.id)
+        snapshot = Snapshot.load(self.text, self.id)
+        try:
+            snapshot.operations += map(operations.load, self.records)
+        except (ValueError, TypeError):
+            raise Incompatible(f"An operation of run {self.id} cannot be read. Restore it from a backup.") from None
+        return snapshot
 
     @property
     def due(self) -> bool:
@@ -75,7 +88,8 @@ class Row:
         entered = sorted(snapshot.entered.items(), key=lambda entry: entry[1])
         return Run(
             **{name: getattr(self, name) for name in (*_SHOWN, "created_at", "updated_at")},
-            phase_kind=snapshot.visit.kind,
+            phase_kind="undo" if snapshot.undoing else snapshot.visit.kind,
+            parent=self.parent and self.parent.rpartition("/")[2],
             visited=[name for name, step in entered if step >= snapshot.last_sent],
             reply="\n\n".join([*snapshot.said, stop.reply] if stop else snapshot.said),
             **{name: getattr(snapshot, name) for name in _KEPT},
@@ -89,13 +103,38 @@ def rows(db: Database) -> Select[Any]:
     return select(runs, db.now().label("now"))
 
 
-async def find(db: Database, thread: str) -> Row | None:
-    return next(map(Row.of, await db.read(rows(db).where(runs.c.thread == thread))), None)
+async def read_on(db: Database, connection: AsyncConnection, query: Executable, *, whole: bool = True) -> list[Row]:
+    """The runs that a query finds. Unless they are read `whole`, those in format 2 seem to have no operations."""
+    found = [*map(Row.of, (await connection.execute(query, execution_options=db.options)).mappings())]
+    # The format is the first thing in a snapshot, so a damaged one need not be parsed to tell.
+    if apart := [row for row in found if whole and not row.text.startswith('{"format":1,')]:
+        records = await operations.records(db, connection, [row.thread for row in apart])
+        for row in apart:
+            row.records = [record for record in records[row.thread] if record is not None]
+    return found
+
+
+async def read(db: Database, query: Executable, *, whole: bool = True) -> list[Row]:
+    async with db.connect() as connection:
+        return await read_on(db, connection, query, whole=whole)
+
+
+async def find(db: Database, thread: str, *, whole: bool = True) -> Row | None:
+    return next(iter(await read(db, rows(db).where(runs.c.thread == thread), whole=whole)), None)
+
+
+async def among(db: Database, threads: Collection[str]) -> dict[str, Row]:
+    return {row.id: row for row in await read(db, rows(db).where(runs.c.thread.in_(threads)))}
+
+
+async def due_children(db: Database, parent: str) -> list[Row]:
+    query = rows(db).where(runs.c.parent == parent, runs.c.due_at <= db.now())
+    return await read(db, query.order_by(runs.c.created_at, runs.c.thread), whole=False)
 
 
 async def latest_with_prefix(db: Database, caller: Caller, prefix: str) -> Row | None:
     query = rows(db).filter_by(caller_id=caller.id, tenant=caller.tenant).where(runs.c.id.startswith(prefix))
-    return next(map(Row.of, await db.read(query.order_by(runs.c.created_at.desc()).limit(1))), None)
+    return next(iter(await read(db, query.order_by(runs.c.created_at.desc()).limit(1), whole=False)), None)
 
 
 async def search(
@@ -108,6 +147,9 @@ async def search(
     caller_id: str | None = None,
     older_than: timedelta | None = None,
     newer_than: timedelta | None = None,
+    where: Sequence[tuple[str, str]] = (),
+    parent: str | None = None,
+    wrote_since: datetime | None = None,
     before: tuple[datetime, str] | None = None,
     limit: int,
 ) -> list[Row]:
@@ -117,9 +159,12 @@ async def search(
         query = query.where(runs.c.caller_id == caller.id)
     if caller.tenant is not None or not caller.is_operator:
         query = query.where(runs.c.tenant == caller.tenant)
-    for column, value in (("workflow", workflow), ("version", version), ("caller_id", caller_id)):
+    for column, value in (("workflow", workflow), ("version", version), ("caller_id", caller_id), ("parent", parent)):
         if value is not None:
             query = query.where(runs.c[column] == value)
+    query = query.where(*(index.matches(name, value) for name, value in where))
+    if wrote_since is not None:
+        query = query.where(runs.c.updated_at >= wrote_since, exists().where(written.c.thread == runs.c.thread))
     if statuses:
         query = query.where(runs.c.status.in_([status.value for status in statuses]))
     if older_than is not None:
@@ -128,7 +173,7 @@ async def search(
         query = query.where(runs.c.created_at >= db.now(-newer_than.total_seconds()))
     if before is not None:
         query = query.where(runs.c.created_at <= before[0], _after(runs.c.created_at, before, descending=True))
-    return [Row.of(found) for found in await db.read(query)]
+    return await read(db, query)
 
 
 async def due(db: Database, versions: dict[str, int], *, after: Row | None, limit: int) -> list[Row]:
@@ -137,7 +182,7 @@ async def due(db: Database, versions: dict[str, int], *, after: Row | None, limi
     query = rows(db).where(runs.c.due_at <= db.now(), runnable).order_by(runs.c.due_at, runs.c.thread).limit(limit)
     if after is not None and after.due_at is not None:
         query = query.where(_after(runs.c.due_at, (after.due_at, after.thread), descending=False))
-    return [Row.of(found) for found in await db.read(query)]
+    return await read(db, query)
 
 
 def _after(time: ColumnElement[datetime], mark: tuple[datetime, str], *, descending: bool) -> ColumnElement[bool]:

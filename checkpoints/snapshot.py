@@ -27,6 +27,7 @@ class Pass(Stored):
     fingerprint: str | None = None
     skipped: bool = False
     heard: int = 0  # how many messages the run had heard by then
+    effect: str | None = None  # a guard with `covers` gives one pass to each effect
 
 
 class ApprovalRequest(Stored):
@@ -38,6 +39,25 @@ class ApprovalRequest(Stored):
     fingerprint: str | None = None
     barred: list[str] = []
     in_force: bool = True  # until the passes are cleared
+    remind_at: datetime | None = None
+
+
+class Unfinished(Stored):
+    """What one effect has written for a cover or a batch that is not complete yet."""
+
+    field: str
+    fingerprint: str
+    first: str | None = None  # the id of its first operation
+    is_partial: bool = False  # a batch of which some items are not done
+    has_ended: bool = False  # the run has since stopped at an end
+    children: dict[str, str] = {}  # each child that completed, and a hash of the state that it started from
+
+
+class Undoing(Stored):
+    """The undos that are under way. They are operations, claimed in the order in which they must be sent."""
+
+    first: str
+    cancels: bool = False  # otherwise the phase goes on afterwards
 
 
 class ModelMove(Stored):
@@ -67,6 +87,11 @@ class Visit(Stored):
     until: datetime | None = None
     retries: int = 0  # stops in a row that `tick` will try again
     retry: Retry | None = None
+    is_held: bool = False  # by a pause
+    batch: str | None = None  # the id of the first item that this visit claimed
+    is_reserved: bool = False  # that batch, under its caps
+    is_capped: bool = False
+    children: list[str] | None = None  # a hash of the first state of each child that this visit started
 
 
 class ModelAttempts(Stored):
@@ -101,7 +126,13 @@ class Summary(Stored):
 
 
 class Snapshot(Stored):
-    format: Literal[1]
+    """In format 1, it holds the run's operations. In format 2 they are rows of their own, which are read with it.
+
+    The first release reads only format 1, and drops the fields that it does not know. So a run stays in format 1
+    unless it depends on one of those, or has many operations.
+    """
+
+    format: Literal[1, 2]
     shape: str
     seed: str
     roles: list[str] = []
@@ -127,15 +158,41 @@ class Snapshot(Stored):
     requests: list[ApprovalRequest] = []
     operations: list[Operation] = []
     erased: bool = False
+    alerts: list[str] = []
+    owes_notice: bool = False
+    indexed: str | None = None  # a hash of the values in the index
+    closed: str | None = None  # the reply of a run that the engine itself has handed off for good
+    unfinished: dict[str, Unfinished] = {}
+    undoable_from: str | None = None  # the id of the first operation that is not final
+    undoing: Undoing | None = None
+    uncounted: list[str] = []  # operations that a correction took out of `never_sent`, which later ids leave out
+    has_reserved: bool = False  # under a cap
+    ancestors: list[tuple[str, str]] = []  # the workflow and phase of its parent, its parent's parent, and so on
+    children: list[str] = []
+    fan_outs: int = 0
+    awaits_children: bool = False
+    has_cancelled_children: bool = False
+    children_usage: Usage = Usage()  # the part of `usage` that `children` account for
+    written_by_children: list[str] = []
 
     @property
-    def unsettled(self) -> Operation | None:
-        """A run works on one operation at a time."""
-        return next((operation for operation in self.operations[-1:] if not operation.settled), None)
+    def unsettled(self) -> list[Operation]:
+        return [operation for operation in self.operations if not operation.settled]
 
     @property
     def in_flight(self) -> bool:
-        return self.unsettled is not None and self.unsettled.status != "claimed"
+        """Whether the run must settle a write, a batch or its undos before it can do anything else."""
+        return any(each.status != "claimed" or each.item is not None or each.undoes for each in self.unsettled)
+
+    def since(self, operation_id: str | None) -> list[Operation]:
+        """That operation and all later ones."""
+        place = next((n for n, each in enumerate(self.operations) if each.id == operation_id), None)
+        return [] if place is None else self.operations[place:]
+
+    @property
+    def undoable(self) -> list[Operation]:
+        """The writes that stand and are not final, oldest first."""
+        return [each for each in self.since(self.undoable_from) if stands(each)] if self.undoable_from else []
 
     def follow_upgrade(self, phase: str, kind: str, state: dict[str, Any], *, keeps_place: bool) -> None:
         """Go on from the phase and state that an upgrade gave. With `keeps_place`, a wait keeps its timer."""
@@ -144,8 +201,12 @@ class Snapshot(Stored):
 
     def dump(self) -> str:
         """Defaults are left out, so changing one would change what stored runs mean."""
-        data = self.model_dump(mode="json", exclude=_PLAIN, exclude_defaults=True)
+        data = self.model_dump(mode="json", exclude=_PLAIN if self.format == 1 else _APART, exclude_defaults=True)
         return dumps(data | {"state": self.state, "output": self.output})
+
+    def outline(self) -> object:
+        """All that can change between the waves of a batch, and is quick to compare."""
+        return self.model_dump(exclude=_APART | {"requests", "spent"}), self.state
 
     @classmethod
     def load(cls, text: str, run_id: str) -> Self:
@@ -159,4 +220,9 @@ class Snapshot(Stored):
             ) from None
 
 
+def stands(operation: Operation) -> bool:
+    return operation.status == "done" and operation.settled and operation.undoes is None
+
+
 _PLAIN = {"state", "output"}  # JSON already
+_APART = _PLAIN | {"operations"}

@@ -3,9 +3,11 @@
 from datetime import UTC, datetime
 
 from sqlalchemy import (
+    BigInteger,
     Column,
     DateTime,
     Dialect,
+    Float,
     Index,
     Integer,
     LargeBinary,
@@ -36,8 +38,14 @@ def thread_of(tenant: str | None, run_id: str) -> str:
 
 
 metadata = MetaData()
-_DUE = text("due_at IS NOT NULL")
 _OPEN = text("status = 'open'")
+
+
+def _sparse(name: str, *columns: str) -> Index:
+    """An index of the few rows in which the first column is set."""
+    is_set = text(f"{columns[0]} IS NOT NULL")
+    return Index(name, *columns, postgresql_where=is_set, sqlite_where=is_set)
+
 
 runs = Table(
     "phasegate_runs",
@@ -59,7 +67,11 @@ runs = Table(
     Column("created_at", Instant, nullable=False),
     Column("updated_at", Instant, nullable=False),
     Column("snapshot", Text, nullable=False),
-    Index("phasegate_runs_due", "due_at", postgresql_where=_DUE, sqlite_where=_DUE),
+    Column("parent", Text),  # the thread of the run that started it
+    Column("waits_for", Text),  # a key, a pause or its children; see waking.py
+    _sparse("phasegate_runs_due", "due_at"),
+    _sparse("phasegate_runs_parent", "parent", "status"),
+    _sparse("phasegate_runs_waiting", "waits_for"),
     Index("phasegate_runs_created", "created_at"),
     Index("phasegate_runs_status", "status", "created_at"),
     Index("phasegate_runs_caller", "caller_id", "created_at"),
@@ -123,9 +135,82 @@ operations = Table(
     Column("status", Text, nullable=False),
     Column("reference", Text),
     Column("held_key", Text),  # a hash of the tenant and the key, until the operation is settled
+    Column("position", Integer),  # its order in the run
+    Column("data", Text),  # the whole record, for a run in format 2
+    Column("sending_until", Instant),  # the deadline of an attempt that has not been answered
+    Column("sending_as", Text),  # the workflows and effects whose pause would have held that attempt
     UniqueConstraint("held_key", name="phasegate_operations_key"),
     Index("phasegate_operations_thread", "thread"),
+    _sparse("phasegate_operations_reference", "reference"),
+    _sparse("phasegate_operations_sending", "sending_until"),
 )
+
+indexed = Table(
+    "phasegate_index",
+    metadata,
+    Column("thread", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("value", Text, primary_key=True),
+    Index("phasegate_index_value", "name", "value"),
+)
+
+allowances = Table(
+    "phasegate_allowances",  # what is left of a parent's limits, which its children draw on
+    metadata,
+    Column("thread", Text, primary_key=True),
+    Column("tokens", BigInteger),
+    Column("cost", Float),
+)
+
+# The tables below belong to no run, so `prune` and `erase` leave them.
+
+schedules = Table(
+    "phasegate_schedules",
+    metadata,
+    Column("name", Text, primary_key=True),  # after its tenant, if it has one
+    Column("salt", Text, nullable=False),
+    Column("fired_at", Instant, nullable=False),
+    Column("last_run", Text),
+)
+
+pauses = Table(
+    "phasegate_pauses",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("tenant", Text),
+    Column("workflow", Text, nullable=False),
+    Column("effect", Text),
+    Column("paused_by", Text, nullable=False),
+    Column("paused_at", Instant, nullable=False),
+    Column("reason", Text),
+    Column("unpaused_by", Text),
+    Column("unpaused_at", Instant),
+    Column("unpause_reason", Text),
+    Index("phasegate_pauses_workflow", "workflow", "unpaused_at"),
+)
+
+caps = Table(
+    "phasegate_caps",  # one row for each cap and scope, which is locked to reserve under it
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("cap", Text, nullable=False),
+    Column("tenant", Text),
+    Column("scope", Text),
+    Column("seconds", Float, nullable=False),  # the window
+    Column("total", Text, nullable=False),  # the exact sum of its reservations
+    Index("phasegate_caps_cap", "cap", "tenant"),
+)
+
+reservations = Table(
+    "phasegate_reservations",
+    metadata,
+    Column("operation", Text, primary_key=True),
+    Column("cap_id", Text, primary_key=True),
+    Column("amount", Text, nullable=False),
+    Column("sent_at", Instant),  # set once the operation is settled
+    Index("phasegate_reservations_age", "cap_id", "sent_at"),
+)
+
 
 notices = Table(
     "phasegate_notices",

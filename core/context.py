@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Generic, Protocol, TypeVar, cast
 
 from pydantic import BaseModel
 
@@ -19,6 +19,8 @@ A = TypeVar("A", bound=BaseModel)
 class Scene(Protocol):
     """What a Context reads from, and adds to, the step that is running."""
 
+    @property
+    def state(self) -> BaseModel: ...
     @property
     def run_id(self) -> str: ...
     @property
@@ -42,8 +44,8 @@ class Scene(Protocol):
 class Context(Generic[S, D_co]):
     """What a workflow's functions are given. Name yours once: `Ctx = Context[State, Deps]`."""
 
-    def __init__(self, state: S, deps: D_co, scene: Scene) -> None:
-        self._state, self._deps, self._scene = state, deps, scene
+    def __init__(self, deps: D_co, scene: Scene) -> None:
+        self._deps, self._scene = deps, scene
 
     @property
     def state(self) -> S:
@@ -51,7 +53,7 @@ class Context(Generic[S, D_co]):
 
         Tools and an effect's functions get a copy, so their changes are lost.
         """
-        return self._state
+        return cast("S", self._scene.state)
 
     @property
     def deps(self) -> D_co:

@@ -95,6 +95,19 @@ class Back(Entry, kind="back"):
     operator: bool | None = None
 
 
+class Correction(Entry, kind="correction"):
+    """Reconciling found that the provider gives an `operation` another `status` than the one it `was` in."""
+
+    operation: str
+    was: str
+    status: str
+    reference: str | None = None
+    reason: str | None = None
+    by: str
+    due_at: str | None = None
+    waits_for: str | None = None
+
+
 # Where the run is
 
 
@@ -261,3 +274,33 @@ class OperationChanged(Entry, kind="operation"):
     reference: str | None = None
     reason: str | None = None
     attempts: int | None = None
+    phase: str | None = None
+    item: int | None = None
+    undoes: str | None = None
+
+
+class Held(Entry, kind="held"):
+    """A write of `phase` was held back by the pause of this id."""
+
+    phase: str
+    pause: str
+
+
+class Capped(Entry, kind="capped"):
+    """A write of `phase` would have taken the `cap` over its limit."""
+
+    phase: str
+    cap: str
+
+
+class ChildrenStarted(Entry, kind="children"):
+    """The run started the children of these `ids`, as runs of `workflow`."""
+
+    workflow: str
+    ids: list[str]
+
+
+class Alert(Entry, kind="alert"):
+    """Something that an operator should know. The host is told when the run next stops."""
+
+    text: str

@@ -18,6 +18,15 @@ _EXACT = Context(prec=MAX_PREC)
 dumps = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
 
+def escaped(text: str) -> str:
+    """Text from outside, as a column holds it."""
+    return dumps(text)[1:-1]
+
+
+def unescaped(text: str | None) -> str | None:
+    return text and json.loads(f'"{text}"')
+
+
 def jsonable(value: object) -> Any:
     return to_jsonable_python(value, inf_nan_mode="null", bytes_mode="base64")
 

@@ -63,6 +63,19 @@ class Usage(Frozen):
     """US dollars. It is None once a model with no known price has been called."""
 
 
+class Vote(Frozen):
+    """One person's say in an approval that needs several."""
+
+    by: str
+    """Their id."""
+    approve: bool
+    """True if they approved, and False if they rejected."""
+    at: datetime
+    """When they voted."""
+    reason: str | None = None
+    """The reason that they gave, if any."""
+
+
 class Approval(Frozen):
     """A request for another person's decision on one frozen payload."""
 
@@ -96,6 +109,12 @@ class Approval(Frozen):
     """The reason that they gave, if any."""
     amendment: Any = None
     """The payload that the approver put in its place, as JSON data."""
+    approvals: int = 1
+    """How many different people must approve it."""
+    rejections: int = 1
+    """How many different people must reject it."""
+    votes: list[Vote] = []
+    """The votes so far, if either of those is above 1. `decided_by` is then the person who cast the last."""
 
 
 class Operation(Frozen):
@@ -104,16 +123,17 @@ class Operation(Frozen):
     id: str
     """The id that the effect is given, to pass to the provider as its idempotency key."""
     phase: str
-    """The effect that makes the write."""
+    """The effect that makes the write. For an undo, it is "undo:" and the name of the effect."""
     payload: Any
     """What is written, as JSON data."""
     description: str
     """The write in words for the caller, from the effect's `describe`."""
-    status: Literal["claimed", "unknown", "pending", "done", "declined", "never_sent"] = "claimed"
+    status: Literal["claimed", "unknown", "pending", "done", "declined", "never_sent", "undone", "reversed"] = "claimed"
     """How far the write has got.
 
     "claimed" means stored but not sent. "unknown" means sent, with no answer yet. "pending" means that the provider
-    has accepted it and has not finished. The final statuses are "done", "declined" and "never_sent".
+    has accepted it and has not finished. It then becomes "done", "declined" or "never_sent". A write that was done
+    can later be "undone" by its undo, or "reversed" if the provider turns out to have failed it.
     """
     settled: bool = False
     """Whether the engine has finished with it: its outcome is known and recorded, and its key is free."""
@@ -127,6 +147,14 @@ class Operation(Frozen):
     """When it was first sent. The effect's `idempotent_for` counts from here."""
     deadline: datetime | None = None
     """When the engine stops waiting for an answer to the latest attempt."""
+    last_sent_at: datetime | None = None
+    """When it was last sent. A cap's window counts from here."""
+    batch: int | None = None
+    """For an item of an effect with `each`, a number that all the items of its batch share."""
+    item: int | None = None
+    """For such an item, its position in the list that `each` gave, counting from 0."""
+    undoes: str | None = None
+    """For an undo, the id of the operation that it takes back."""
 
 
 class Progress(Frozen):
@@ -154,7 +182,7 @@ class Run(Frozen):
     phase: str
     """The name of the phase that it is in."""
     phase_kind: str
-    """The kind of that phase, such as "model", "code", "wait", "confirm", "approval", "effect" or "end"."""
+    """The kind of that phase, such as "model", "code", "wait", "confirm", "approval", "effect", "undo" or "end"."""
     visited: list[str]
     """The phases entered since the last write, in order. `Engine.back` accepts no others."""
     reply: str
@@ -189,6 +217,12 @@ class Run(Frozen):
     """When it was started."""
     updated_at: datetime
     """When it last changed."""
+    alerts: list[str] = []
+    """What an operator should know about the latest stop, such as that a cap was reached. Customers are not told."""
+    parent: str | None = None
+    """The id of the run that started it, if it is a child."""
+    children: list[str] = []
+    """The ids of the children that it last started, in order."""
 
 
 @dataclass(frozen=True)

@@ -82,34 +82,6 @@ def find(workflows: Mapping[str, Flow], wanted: Flow | str) -> Flow:
     return workflows[name]
 
 
-def first_state(blueprint: Blueprint, state: object) -> dict[str, Any]:
-    model, codec = blueprint.codec.model, blueprint.codec
-    wanted = model.__name__
-    if not isinstance(state, model | Mapping | None) and not model.model_config.get("from_attributes"):
-        raise InvalidInput(f"{blueprint.name} starts from a {wanted}, not a {type(state).__name__}.")
-    if isinstance(state, Mapping) and (known := _keys_of(model)) is not None:
-        for name in state.keys() - known:
-            raise InvalidInput(f"{wanted} has no field {str(name)[:MAX_NAME]!r}.{did_you_mean(str(name), known)}")
-    try:
-        value = state if isinstance(state, model) else codec.read({} if state is None else state)
-        return codec.store(value, codec.payloads)[1]
-    except ValueError as error:
-        raise InvalidInput(f"The state is not a valid {wanted} ({error}). Start the run with one that is.") from None
-
-
-def _keys_of(model: type[BaseModel]) -> set[str] | None:
-    """The keys that the model reads, so that a misspelt one is not silently dropped. None if it may take any."""
-    validators = model.__pydantic_decorators__.model_validators.values()
-    if model.model_config.get("extra") in ("allow", "ignore") or any(v.info.mode != "after" for v in validators):
-        return None
-    keys = set(model.model_fields)
-    for field in model.model_fields.values():
-        alias = field.validation_alias
-        for choice in alias.choices if isinstance(alias, AliasChoices) else [alias] if alias else []:
-            keys.add(str(choice.path[0]) if isinstance(choice, AliasPath) else choice)
-    return keys
-
-
 def statuses(given: str | Collection[str]) -> list[Status]:
     try:
         return [Status(each) for each in ([given] if isinstance(given, str) else given)]

@@ -13,6 +13,7 @@ from phasegate.core.run import Progress
 from phasegate.gating.tools import RunnableTool
 from phasegate.nodes.calling import Function
 from phasegate.nodes.contract import Phase, Write
+from phasegate.nodes.provider import Provider
 
 MAX_PHASES = 500
 
@@ -26,6 +27,7 @@ class Blueprint:
     phases: Mapping[str, Phase]
     upgrades: Mapping[int, Function]
     codec: StateCodec
+    index: Function | None = None
 
     @property
     def start(self) -> Phase:
@@ -35,6 +37,16 @@ class Blueprint:
     def writes(self) -> list[Write]:
         return [phase.traits.write for phase in self.phases.values() if phase.traits.write]
 
+    @cached_property
+    def providers(self) -> dict[str, Provider]:
+        """Each effect and each undo, by the name that its operations have."""
+        effects = [phase.traits.provider for phase in self.phases.values() if phase.traits.provider]
+        return {each.name: each for effect in effects for each in (effect, effect.undo) if each}
+
+    @cached_property
+    def needs_format_2(self) -> bool:
+        return any(phase.traits.needs_format_2 or phase.covers for phase in self.phases.values())
+
     @property
     def tools(self) -> list[RunnableTool]:
         return [tool for phase in self.phases.values() for tool in phase.traits.tools]
@@ -42,12 +54,15 @@ class Blueprint:
     @cached_property
     def shape(self) -> str:
         """Changes whenever a phase, an edge or an effect's guards do."""
-        edges = {name: [phase.kind, *map(vars, phase.edges)] for name, phase in self.phases.items()}
+        edges = {name: [phase.kind, *map(vars, phase.edges), *phase.covers] for name, phase in self.phases.items()}
         return digest(edges, {write.phase: (write.of, write.guards, write.after) for write in self.writes})[:12]
 
-    def guarded_by(self, guard: str) -> set[str]:
-        """The fields whose payloads this guard must pass before they are written."""
-        return {write.of for write in self.writes if guard in write.guards}
+    def guarded_by(self, guard: str) -> dict[str, list[str | None]]:
+        """The fields whose payloads this guard must pass, each with the effects that it covers, or else None."""
+        uses: dict[str, list[str | None]] = {}
+        for write in (each for each in self.writes if guard in each.guards):
+            uses[write.of] = [*uses.get(write.of, ()), write.phase] if self.phases[guard].covers else [None]
+        return uses
 
     def leads_back(self, source: str, guard: str, of: str) -> bool:
         """Whether a run can get from `source` to a guard without waiting, and with its passes for `of` intact."""

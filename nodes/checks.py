@@ -1,11 +1,12 @@
 """Checks that kinds of phase make of their own declarations. Each yields the problems that it finds."""
 
-from collections.abc import Collection, Iterable, Iterator
-from datetime import timedelta
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import datetime, timedelta
 
 from pydantic import BaseModel
 
 from phasegate.core.text import did_you_mean, listed
+from phasegate.nodes.contract import Phase, Phases
 from phasegate.nodes.signatures import takes
 
 LONGEST_WAIT = timedelta(days=36_500)
@@ -38,3 +39,38 @@ def words(**options: object) -> Iterator[str]:
 def duration(option: str, given: object) -> Iterator[str]:
     if given is not None and not (isinstance(given, timedelta) and timedelta(0) < given <= LONGEST_WAIT):
         yield f"needs `{option}` to be a timedelta above zero, and within a century."
+
+
+def time(option: str, given: object) -> Iterator[str]:
+    """A duration, a moment, or a function of the context that gives either."""
+    if callable(given):
+        yield from functions("ctx", **{option: given})
+    elif not isinstance(given, datetime):
+        yield from duration(option, given)
+    elif given.utcoffset() is None:
+        yield f"needs the moment in `{option}` to have a time zone."
+
+
+def guards(name: str, of: str, listed: Sequence[str], after: Sequence[str], phases: Phases) -> Iterator[str]:
+    """The `guards` and `after` of a phase that writes."""
+    yield from phase_names([*listed, *after], phases)
+    for guard in map(phases.__getitem__, listed):
+        if not guard.is_guard:
+            yield f"lists {guard.name!r} in `guards`, but it is no guard. Give it `passes=`, or list it in `after`."
+        if (other := guard.traits.payload) not in (None, of):
+            yield f"writes state.{of}, but its guard {guard.name!r} passes state.{other}. Make them agree."
+        if guard.covers and name not in guard.covers:
+            yield f"lists {guard.name!r} in `guards`, which does not cover it. Add {name!r} to that guard's `covers`."
+
+
+def covers(guard: Phase, phases: Phases) -> Iterator[str]:
+    yield from phase_names(guard.covers, phases)
+    if guard.covers and not guard.is_guard:
+        yield "has `covers`, but it is no guard. Give it `passes=`."
+    for name in guard.covers:
+        if (write := phases[name].traits.write) is None:
+            yield f"lists {name!r} in `covers`, but it is not an effect."
+        elif guard.name not in write.guards:
+            yield f"covers {name!r}, which does not list it. Add {guard.name!r} to the `guards` of {name!r}."
+        if guard.covers.count(name) > 1:
+            yield f"lists {name!r} twice in `covers`. One pass lets each effect write once."

@@ -14,6 +14,7 @@ from phasegate.core.run import Status
 from phasegate.core.text import clip, encodable, listed
 from phasegate.gating.tools import RunnableTool
 from phasegate.nodes.description import Description, EdgeDescription
+from phasegate.nodes.provider import Provider
 from phasegate.nodes.step_context import StepContext
 
 if TYPE_CHECKING:
@@ -35,11 +36,15 @@ class Edge:
     """Taking it clears every guard that the run has passed."""
     spends: str | None = None
     """Taking it clears the guards that passed this field, whose payload has now been written or declined."""
+    spender: str | None = None
+    """It spends only this effect's own pass from a guard with `covers`, and leaves those of the other effects."""
     completes: bool = False
     """Taking it counts as having been through the phase, for an effect's `after`."""
 
-    def keeps(self, field: str) -> bool:
-        return not self.clears and self.spends != field
+    def keeps(self, field: str, effect: str | None = None) -> bool:
+        """Whether a pass for this field lasts. A pass from a guard with `covers` names its one `effect`."""
+        is_anothers = effect is not None and self.spender not in (None, effect)
+        return not self.clears and (self.spends != field or is_anothers)
 
 
 @dataclass(frozen=True)
@@ -69,6 +74,8 @@ class Stop:
     error: str | None = None
     retry: Backoff | None = None
     """In place of `due_at`, for a stop that `tick` should try again."""
+    waits_for: str | None = None
+    """A key, a pause or its children. The run becomes due as soon as that is out of the way."""
 
 
 Outcome = Move | Stay | Stop
@@ -82,6 +89,10 @@ class Write:
     of: str
     guards: Sequence[str]
     after: Sequence[str]
+    cover: Sequence[str] = ()
+    """The phases that one pass covers together with this one, itself included."""
+    ahead: Sequence[str] = ()
+    """Those of them that can still follow it under that pass."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,6 +102,12 @@ class Traits:
     payload: str | None = None
     """The field of the state that it guards or writes, whose value must survive storage unchanged."""
     write: Write | None = None
+    provider: Provider | None = None
+    """It makes its write itself, so the turn's time must not cut it short."""
+    starts: Any = None
+    """The Workflow whose runs it starts as children."""
+    needs_format_2: bool = False
+    """It relies on something that the first release would drop from a stored run."""
     skippable: bool = False
     """It is a guard whose `is_needed` may say no."""
     metered: bool = True
@@ -104,7 +121,7 @@ class Traits:
     """It takes the signal of its own name, with data of this type."""
     signal_into: str | None = None
     role: str | None = None
-    """It takes decisions from people with this role."""
+    """It takes decisions from people with this role. It is "" if a function gives the role."""
     amendable: bool = False
     distinct_from: Collection[str] = ()
     """Whoever decided in one of these phases may not decide here."""
@@ -121,6 +138,8 @@ class Phase(ABC):
 
     name: str
     label: str | None = None
+    covers: Sequence[str] = ()
+    """For a guard, the effects that may each write once on one pass."""
 
     @property
     @abstractmethod
@@ -138,7 +157,7 @@ class Phase(ABC):
     def traits(self) -> Traits:
         return Traits()
 
-    def linked(self, phases: Phases) -> Self:
+    def linked(self, phases: Phases, state: State) -> Self:
         """This phase with what it needs to know of the others, once all of them have been declared."""
         return self
 
@@ -171,7 +190,8 @@ class Phase(ABC):
     def described(self, *same: str, given: Sequence[str] = ()) -> dict[str, Any]:
         """A description's common fields, with the `same` options as they are, and a flag for each of `given`."""
         edges = [EdgeDescription(target=e.target, label=e.label, passes=e.passes, clears=e.clears) for e in self.edges]
-        common = {"name": self.name, "kind": self.kind, "label": self.label and encodable(self.label), "edges": edges}
+        common: dict[str, Any] = {"name": self.name, "kind": self.kind, "label": self.label and encodable(self.label), "edges": edges}
+        common["covers"] = [*self.covers]
         return common | {n: getattr(self, n) for n in same} | {n: getattr(self, n) is not None for n in given}
 
     def with_stand_ins(self, stand_in: Callable[[str, str, Any], Any]) -> Self:

@@ -3,14 +3,16 @@
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from phasegate.core.text import encodable
-from phasegate.nodes.calling import Words, name_of
+from phasegate.core.text import encodable, span
+from phasegate.nodes.calling import Function, Words, name_of
+
+SECOND_LOOK = "needed after all"
 
 Look = Literal["model", "code", "guard", "confirm", "approval", "wait", "effect", "end", "completed"]
 Loosens = Callable[[Any, Any], bool]
@@ -36,8 +38,11 @@ class EdgeDescription(Part):
     clears: bool
 
 
-def raised(old: float | None, new: float | None) -> bool:
-    return old is not None and (new is None or new > old)
+def raised(old: float | Computed | None, new: float | Computed | None) -> bool:
+    """Nobody can tell what a function gives, so a change to or from one may be a rise."""
+    if old is None or new is None:
+        return old is not None
+    return isinstance(old, Computed) or isinstance(new, Computed) or new > old
 
 
 def dropped(old: bool, new: bool) -> bool:
@@ -112,6 +117,7 @@ class Description(Part):
     kind: str
     label: str | None
     edges: list[EdgeDescription]
+    covers: list[str] = []
 
     def __init_subclass__(cls, kind: str) -> None:
         BY_KIND[kind] = cls
@@ -133,5 +139,12 @@ def describe_words(words: Words) -> str | Computed:
     return encodable(words) if isinstance(words, str) else Computed(function=name_of(words))
 
 
-def seconds(time: timedelta | None) -> float | None:
+def describe_time(time: timedelta | datetime | Function | None) -> float | Computed | None:
+    """A duration in seconds. A fixed moment is shown like a function, since how far off it is depends on the day."""
+    if isinstance(time, datetime) or callable(time):
+        return Computed(function=time.isoformat() if isinstance(time, datetime) else name_of(time))
     return None if time is None else time.total_seconds()
+
+
+def time_in_words(time: float | Computed | None) -> str | None:
+    return f"the time given by {time.function}" if isinstance(time, Computed) else span(time) if time else None

@@ -8,8 +8,10 @@ from phasegate.core.paths import shortest_paths
 from phasegate.nodes.blueprint import Blueprint
 from phasegate.nodes.contract import Edge
 
-Rule = Callable[[str, Edge, bool], bool]
-"""Whether something is still held after taking an edge out of a phase."""
+Held = str | None
+"""None if nothing is held. It is the effect's name for a pass that is that effect's own, and otherwise ""."""
+Rule = Callable[[str, Edge, Held], Held]
+"""What is held after taking an edge out of a phase."""
 
 
 @dataclass(frozen=True)
@@ -28,21 +30,23 @@ class Gap:
 def gaps(
     blueprint: Blueprint,
     start: str,
-    passes: Collection[tuple[str, str]] = (),
+    passes: Collection[tuple[str, str, str | None]] = (),
     completed: Collection[str] = (),
 ) -> Iterator[Gap]:
-    """The shortest path around each guard, for a run that stands at `start` with these (guard, field) passes.
+    """The shortest path around each guard, for a run that stands at `start` with these passes.
 
-    No guard's pass depends on another's, so each is searched alone: (phase, held) has twice as many states as phases.
+    A pass is a guard, a field, and the one effect that it is for if the guard has `covers`.
+
+    No pass depends on another, so each pair of guard and effect is searched alone, in a few states for each phase.
     """
     for write in blueprint.writes:
         for guard in write.guards:
-            if path := _around(
-                blueprint, start, write.phase, (guard, write.of) in passes, _guard_rule(guard, write.of)
-            ):
+            held = next((each or "" for each in (None, write.phase) if (guard, write.of, each) in passes), None)
+            given = write.phase if blueprint.phases[guard].covers else ""
+            if path := _around(blueprint, start, write.phase, held, _guard_rule(guard, write.of, given)):
                 yield Gap(write.phase, guard, "guards", path)
         for name in write.after:
-            if path := _around(blueprint, start, write.phase, name in completed, _after_rule(name)):
+            if path := _around(blueprint, start, write.phase, "" if name in completed else None, _after_rule(name)):
                 yield Gap(write.phase, name, "after", path)
 
 
@@ -53,24 +57,41 @@ def remedy(blueprint: Blueprint, gap: Gap) -> str:
     if gap.missing in gap.path:
         steps = [*pairwise(gap.path[len(gap.path) - gap.path[::-1].index(gap.missing) - 1 :])]
         of = next(write.of for write in blueprint.writes if write.phase == gap.effect)
+        own = gap.effect if blueprint.phases[gap.missing].covers else None
         for source, target in steps:
-            if any(edge.target == target and not edge.keeps(of) for edge in blueprint.phases[source].edges):
+            edges = [edge for edge in blueprint.phases[source].edges if edge.target == target]
+            if gap.listed_in == "guards" and source != gap.effect and own is None and _only_spend(edges, of):
+                written = [write.phase for write in blueprint.writes if gap.missing in write.guards]
+                return (
+                    f"The write of {source!r} spends the pass. To let one pass cover several writes, give "
+                    f"{gap.missing!r} covers={written}. Otherwise route {target!r} back through it, or {drop}."
+                )
+            if any(not edge.keeps(of, own) for edge in edges):
                 return (
                     f"Going from {source!r} to {target!r} clears the pass. Route {target!r} back through it, or {drop}."
                 )
     return f"Route {gap.path[-2]!r} to {gap.missing!r}, or {drop}."
 
 
-def _guard_rule(guard: str, field: str) -> Rule:
-    return lambda phase, edge, held: (phase == guard and edge.passes) or (held and edge.keeps(field))
+def _only_spend(edges: list[Edge], field: str) -> bool:
+    return all(edge.spender and edge.spends == field for edge in edges)
+
+
+def _guard_rule(guard: str, field: str, given: str) -> Rule:
+    def rule(phase: str, edge: Edge, held: Held) -> Held:
+        if phase == guard and edge.passes:
+            return given
+        return held if edge.keeps(field, held or None) else None
+
+    return rule
 
 
 def _after_rule(name: str) -> Rule:
-    return lambda phase, edge, held: held or (phase == name and edge.completes)
+    return lambda phase, edge, held: "" if phase == name and edge.completes else held
 
 
-def _around(blueprint: Blueprint, start: str, effect: str, held: bool, rule: Rule) -> list[str]:
-    def onward(at: tuple[str, bool]) -> list[tuple[str, bool]]:
+def _around(blueprint: Blueprint, start: str, effect: str, held: Held, rule: Rule) -> list[str]:
+    def onward(at: tuple[str, Held]) -> list[tuple[str, Held]]:
         return [(edge.target, rule(at[0], edge, at[1])) for edge in blueprint.phases[at[0]].edges]
 
-    return [phase for phase, _ in shortest_paths((start, held), onward).get((effect, False), ())]
+    return [phase for phase, _ in shortest_paths((start, held), onward).get((effect, None), ())]

@@ -1,6 +1,7 @@
 """What a phase is given when it runs, and how it calls the workflow's own functions."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
@@ -20,6 +21,7 @@ from phasegate.nodes.calling import Function, Words, is_async, require_ran, requ
 from phasegate.nodes.chat.ask import ask
 from phasegate.nodes.chat.client import Meter, Models
 from phasegate.nodes.deltas import Deltas
+from phasegate.nodes.provider import Provider
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
@@ -30,13 +32,14 @@ A = TypeVar("A", bound=BaseModel)
 class StepContext:
     """A phase changes the run through `work`, `guards` and `operations`, and says what comes next with its outcome."""
 
-    def __init__(self, work: UnitOfWork, limits: Limits, version: int, deps: object, models: Models) -> None:
+    def __init__(self, work: UnitOfWork, limits: Limits, version: int, deps: object, models: Models, providers: Mapping[str, Provider]) -> None:
         self.work, self.guards, self.operations = work, Guards(work), Operations(work)
         self.limits, self.models, self.meter = limits, models, Meter(work, limits, version)
         self.caller = Caller(work.row.caller_id, work.snapshot.roles, work.row.tenant)
         self.deltas: Deltas | None = None
         """Where a reply is streamed, if the Engine streams."""
-        self._deps = deps
+        self.providers, self._deps = providers, deps
+        self._shared_copy: Any = None
 
     @property
     def now(self) -> datetime:
@@ -56,11 +59,11 @@ class StepContext:
         may_yield: bool = False,
     ) -> Any:
         """Run `function(ctx, *arguments)`. With `copy`, what it does to the state is lost."""
-        view, state = _CallView(self), self._state(copy)
+        view = _CallView(self, self._state(copy), is_copy=copy)
 
         def enter(deps: object) -> Any:
             just_before()
-            return function(Context(state, deps, view), *arguments)
+            return function(Context(deps, view), *arguments)
 
         try:
             result = await with_deps(self._deps, self.caller, enter, blocking=not is_async(function))
@@ -78,9 +81,20 @@ class StepContext:
         """Only False skips a guard, so that a function which forgets to return cannot."""
         return needed is None or await self.call(needed) is not False
 
+    @contextmanager
+    def sharing_a_copy(self) -> Iterator[None]:
+        """Give all calls the same copy of the state. A copy for each item of a batch would take quadratic time."""
+        self._shared_copy = self._state(copy=True)
+        try:
+            yield
+        finally:
+            self._shared_copy = None
+
     def _state(self, copy: bool) -> Any:
         if self.work.misfit is not None:
             return _UnreadableState(self.work.misfit)
+        if copy and self._shared_copy is not None:
+            return self._shared_copy
         return self.work.state.value.model_copy(deep=True) if copy else self.work.state.value
 
 
@@ -97,9 +111,14 @@ class _UnreadableState:
 class _CallView:
     """What one call's `ctx` reads and writes. A thread that outlives its call can no longer add to the run."""
 
-    def __init__(self, step: StepContext) -> None:
-        self._step, self._work = step, step.work
+    def __init__(self, step: StepContext, state: Any, *, is_copy: bool) -> None:
+        self._step, self._work, self._state, self._is_copy = step, step.work, state, is_copy
         self.run_id, self.caller, self.is_over = step.work.row.id, step.caller, False
+
+    @property
+    def state(self) -> Any:
+        self._work.state.is_exposed |= not self._is_copy
+        return self._state
 
     @property
     def now(self) -> datetime:

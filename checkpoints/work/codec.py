@@ -15,8 +15,8 @@ MAX_STATE_CHARS = 1_000_000
 
 Data = dict[str, Any]
 
-_BY_NAME: dict[str, Any] = {"by_name": True, "by_alias": False}
-_AS_STORED: dict[str, Any] = {"mode": "json", "by_alias": False, "round_trip": True, "warnings": False}
+BY_NAME: dict[str, Any] = {"by_name": True, "by_alias": False}
+AS_STORED: dict[str, Any] = {"mode": "json", "by_alias": False, "round_trip": True, "warnings": False}
 _EITHER: dict[str, Any] = {"by_name": True, "by_alias": True}
 
 
@@ -43,19 +43,19 @@ class StateCodec:
 
     def dump(self, state: BaseModel) -> Data:
         with _as_value_error():
-            data = state.model_dump(**_AS_STORED)
+            data = state.model_dump(**AS_STORED)
             size = len(dumps(data))
         if size > MAX_STATE_CHARS:
             raise ValueError(f"it is {size:,} characters of JSON, and the limit is {MAX_STATE_CHARS:,}")
         return data
 
     def load(self, data: Mapping[str, Any]) -> BaseModel:
-        return self._validate(data, **_BY_NAME)
+        return self._validate(data, **BY_NAME)
 
     def read(self, given: object, *, names_first: bool = False, extra: Literal["forbid"] | None = None) -> BaseModel:
         """Build a state from data that came from outside, whose keys may be the fields' names or their aliases."""
         # One field's alias can be another's name, so a reading that accounts for every key goes before a mixed one.
-        for reading in (_BY_NAME, {}) if names_first else ({}, _BY_NAME):
+        for reading in (BY_NAME, {}) if names_first else ({}, BY_NAME):
             with suppress(ValueError):
                 return self._validate(given, extra="forbid", **reading)
         return self._validate(given, extra=extra, **_EITHER)
@@ -92,8 +92,8 @@ class StateCodec:
         except ValueError:
             adapter: TypeAdapter[Any] = TypeAdapter(self.model.model_fields[name].rebuild_annotation())
             with _as_value_error():
-                value = adapter.validate_python(_copy(data), strict=False, **_BY_NAME)
-                again = adapter.dump_python(value, **_AS_STORED)
+                value = adapter.validate_python(_copy(data), strict=False, **BY_NAME)
+                again = adapter.dump_python(value, **AS_STORED)
         if unchanged and not self.reads_the_same(name, data, value, again):
             raise ValueError(f"this code would read state.{name} as another value than the one that was stored")
         return value

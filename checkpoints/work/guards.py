@@ -1,6 +1,7 @@
 """The guards that a run has passed, and the approvals that stand or fall with them."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from datetime import datetime
 from dataclasses import dataclass
 from typing import Literal
 
@@ -17,19 +18,23 @@ from phasegate.core.run import Approval
 class Guards:
     work: UnitOfWork
 
-    def held(self, guard: str, field: str) -> Pass | None:
-        """The guard's pass, if it was given for the payload that the field holds now."""
+    def held(self, guard: str, field: str, effect: str | None = None) -> Pass | None:
+        """The guard's pass, if it was given for the payload that the field holds now, and `effect` may use it."""
         wanted = (guard, field, self.work.state.fingerprint(field))
-        return next((p for p in self.work.snapshot.passes if (p.guard, p.field, p.fingerprint) == wanted), None)
+        passes = (each for each in self.work.snapshot.passes if effect is None or each.effect in (None, effect))
+        return next((each for each in passes if (each.guard, each.field, each.fingerprint) == wanted), None)
 
-    def grant(self, guard: str, fields: Iterable[str], *, skipped: bool) -> None:
-        """Pass the payloads that these fields hold now, in place of whatever the guard passed before."""
+    def grant(self, guard: str, uses: Mapping[str, Sequence[str | None]], *, skipped: bool) -> None:
+        """Pass the payloads that these fields hold now, in place of whatever the guard passed before.
+
+        `uses` gives for each field the effects that get a pass each, or None for one pass that any of them may use.
+        """
         work, snapshot = self.work, self.work.snapshot
         self.keep(lambda each: each.guard != guard)
-        for field in sorted(fields):
-            stamp = work.state.fingerprint(field)
-            hashes = {"digest": loose_digest(field, work.state.value), "fingerprint": stamp}
-            snapshot.passes.append(Pass(guard=guard, field=field, **hashes, skipped=skipped, heard=snapshot.heard))
+        for field, effects in sorted(uses.items()):
+            stamp, digest = work.state.fingerprint(field), loose_digest(field, work.state.value)
+            given = Pass(guard=guard, field=field, digest=digest, fingerprint=stamp, skipped=skipped, heard=snapshot.heard)
+            snapshot.passes += [given.model_copy(update={"effect": effect}) for effect in effects]
             work.record(events.Passed(guard=guard, field=field, digest=stamp, needed=not skipped))
 
     def keep(self, wanted: Callable[[Pass], bool]) -> None:
@@ -62,8 +67,12 @@ class Guards:
         """Copy a decision into the run, wherever the run is. The approval's phase acts on it later."""
         decided = Approval.model_validate(decision.entry.approval)
         request = next(each for each in self.work.snapshot.requests if each.approval.id == decided.id)
-        request.approval = decided
+        is_late_vote = decided.status == "open" and request.approval.status != "open"
+        request.approval = request.approval.model_copy(update={"votes": decided.votes}) if is_late_vote else decided
         (self.work.take if request.in_force else self.work.discard)(decision)
+
+    def remind_at(self, request: ApprovalRequest, moment: datetime) -> None:
+        request.remind_at = moment
 
     def withdraw(self, request: ApprovalRequest) -> None:
         request.in_force = False
@@ -76,5 +85,6 @@ class Guards:
 
 
 def deciders(phases: Collection[str], among: Iterable[Approval]) -> list[str]:
-    """The people who have decided an approval in one of these phases."""
-    return sorted({each.decided_by for each in among if each.phase in phases and each.decided_by})
+    """The people who have decided, or voted on, an approval in one of these phases."""
+    theirs = [each for each in among if each.phase in phases]
+    return sorted({by for each in theirs for by in (each.decided_by, *(vote.by for vote in each.votes)) if by})

@@ -1,67 +1,118 @@
-"""Changes to a run's operations. Each goes into the snapshot, the table of keys and the journal alike."""
+"""Changes to a run's operations. Each goes into the run, the table of operations and the journal alike."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
 from typing import Any
 
+from phasegate.checkpoints import caps, pauses
 from phasegate.checkpoints import operations as table
-from phasegate.checkpoints.lease import KeyHeld
+from phasegate.checkpoints.operations import Changed, Names
 from phasegate.checkpoints.work.unit import UnitOfWork
 from phasegate.core import events
 from phasegate.core.errors import log
 from phasegate.core.run import Operation
 
+_NOT_DONE = "It was checked, and it did not go through."
 
-@dataclass(frozen=True)
+
+@dataclass
 class Operations:
     work: UnitOfWork
+    _places: dict[str, int] = field(default_factory=dict)
+
+    def __getitem__(self, operation_id: str) -> Operation:
+        return self.work.snapshot.operations[self._place(operation_id)]
 
     @property
-    def current(self) -> Operation:
-        return self.work.snapshot.operations[-1]
+    def ordinal(self) -> int:
+        """The next operation's place in the run, from which its id is made."""
+        snapshot = self.work.snapshot
+        return sum(each.status != "never_sent" and each.id not in snapshot.uncounted for each in snapshot.operations)
 
-    async def claim(self, operation: Operation, key: str) -> bool:
-        """Commit a new operation under its key. False if another run holds the key."""
-        work, db = self.work, self.work.lease.db
-        if await table.holder(db, key) is not None:
-            return False
-        work.snapshot.operations = [*(each for each in work.snapshot.operations if each.id != operation.id), operation]
-        told = operation.model_dump(include={"id", "status", "payload", "description"})
-        work.record(events.OperationChanged(**told), table.claim(db, work.row.thread, operation, key))
-        try:
-            return await work.commit()
-        except KeyHeld:
-            work.rewind()
-            return False
+    def add(self, new: Sequence[Operation], key: str | None = None) -> None:
+        """Claim operations, under a key or else each under its own id. One that was never sent can be claimed again."""
+        work, snapshot, ids = self.work, self.work.snapshot, {each.id for each in new}
+        made = {each.id: each for each in snapshot.operations if each.id in ids and each.status != "never_sent"}
+        snapshot.operations = [each for each in snapshot.operations if each.id not in ids]
+        snapshot.uncounted = [each for each in snapshot.uncounted if each not in ids]
+        for wanted in new:
+            snapshot.operations.append(operation := made.get(wanted.id, wanted))
+            told = operation.model_dump(include={"id", "status", "payload", "description", "phase", "item", "undoes"})
+            held = None if operation.settled else key or operation.id
+            work.record(events.OperationChanged(**told), Changed(operation, work.seq + 1, held))
 
-    def update(self, **changes: Any) -> None:
-        operation = self.work.snapshot.operations[-1] = self.current.model_copy(update=changes)
+    def hold(self, operation_id: str, key: str | None) -> None:
+        """Take a key at the next commit. With None, give up the one that it holds."""
+        operation = self[operation_id]
+        self.work.also(Changed(operation, key=key or (None if operation.settled else operation.id)))
+
+    def update(self, operation_id: str, sending_as: Names | None = None, **changes: Any) -> None:
+        snapshot, place = self.work.snapshot, self._place(operation_id)
+        operation = snapshot.operations[place] = snapshot.operations[place].model_copy(update=changes)
         told = operation.model_dump(include={"id", "status", "settled", "attempts", "reference", "reason"})
-        self.work.record(events.OperationChanged(**told), table.store(operation))
+        self.work.record(events.OperationChanged(**told), Changed(operation, sending_as=sending_as))
+        if operation.settled and snapshot.has_reserved:
+            # An operator's word that it was not made frees the run, but it is not proof enough to free a cap.
+            is_void = operation.status in ("never_sent", "declined", "reversed") and operation.reason != _NOT_DONE
+            self.work.also(caps.Settled(operation.id, None if is_void else operation.last_sent_at or self.work.lease.now))
 
-    def update_as_sent(self, **changes: Any) -> None:
+    def update_as_sent(self, operation_id: str, **changes: Any) -> None:
         """Make a change which means that the provider may have the write, so that `back` cannot cross this step."""
         self.work.snapshot.last_sent = self.work.snapshot.step + 1
-        self.update(**changes)
+        self.update(operation_id, **changes)
+
+    def mark(self, operation_id: str, names: Names, deadline: datetime) -> None:
+        operation, now = self[operation_id], self.work.lease.now
+        times = {"first_sent_at": operation.first_sent_at or now, "last_sent_at": now, "deadline": deadline}
+        self.update_as_sent(operation_id, sending_as=names, status="unknown", attempts=operation.attempts + 1, **times)
+
+    async def commit_marks(self, names: Names, *, is_first: bool) -> bool:
+        """False if an unread input kept first attempts from going. Raises Paused or CapReached."""
+        self.work.also(partial(pauses.require_none, self.work.row.tenant, names))
+        return await self.work.commit(only_if_quiet=is_first, marks=True, brief=True)
+
+    def reserve(self, demands: Iterable[caps.Demand]) -> None:
+        for demand in demands:
+            self.work.snapshot.has_reserved = self.work.needs_format_2 = True
+            self.work.also(demand)
 
     def drop_unsent(self, reason: str | None = None) -> None:
-        """Free the key of an operation that was claimed and will now not be sent."""
-        if self.work.snapshot.unsettled is not None and not self.work.snapshot.in_flight:
-            self.update(status="never_sent", settled=True, reason=reason)
+        """Settle the operations that were claimed and will now not be sent."""
+        for operation in self.work.snapshot.unsettled:
+            if operation.status == "claimed":
+                self.update(operation.id, status="never_sent", settled=True, reason=reason)
 
-    def take_resolution(self) -> bool:
+    def free_unsent_keys(self) -> None:
+        """A run that stops holds no key for what it has not sent. A batch keeps its items, for its next turn."""
+        if not self.work.snapshot.in_flight:
+            self.drop_unsent()
+        elif any(each.status == "claimed" for each in self.work.snapshot.unsettled):
+            self.work.also(table.free_unsent_keys(self.work.row.thread))
+
+    def take_resolution(self, operation_id: str) -> bool:
         """Take an operator's word on the outcome. Call this only when the provider has none."""
         for waiting in self.work.waiting(events.Resolve):
             word = waiting.entry
             # "Not done" says nothing about an attempt that was made after it.
-            if word.operation == self.current.id and (word.reference or word.attempts == self.current.attempts):
+            if word.operation == operation_id and (word.reference or word.attempts == self[operation_id].attempts):
                 self.work.take(waiting)
                 if word.reference:
                     reason = f"Resolved as done by {word.by}."
-                    self.update_as_sent(status="done", reference=word.reference, reason=reason)
+                    self.update_as_sent(operation_id, status="done", reference=word.reference, reason=reason)
                 else:
-                    self.update_as_sent(status="declined", reason="It was checked, and it did not go through.")
+                    self.update_as_sent(operation_id, status="declined", reason=_NOT_DONE)
                 return True
         return False
+
+    def correct(self, operation_id: str, **changes: Any) -> None:
+        """Change the outcome of a settled operation, without moving the ids of those that come after it."""
+        work = self.work
+        if self[operation_id].status == "never_sent":
+            work.snapshot.uncounted = [*work.snapshot.uncounted, operation_id]
+        work.needs_format_2 = True
+        self.update_as_sent(operation_id, **changes)
 
     def may_skip_record(self) -> bool:
         """Whether an operator has asked to finish with a run whose code may be unable to record its write."""
@@ -70,6 +121,13 @@ class Operations:
         cancelled = any(work.is_from_operator(each.entry) for each in work.waiting(events.Cancel))
         return work.misfit is not None and (resolved or cancelled)
 
-    def note_unrecorded(self) -> None:
-        self.update(reason="It was made, but its `record` could not run. Enter it in your own records by hand.")
+    def note_unrecorded(self, operation_id: str) -> None:
+        reason = "It was made, but its `record` could not run. Enter it in your own records by hand."
+        self.update(operation_id, reason=reason)
         log.warning("Run %s made a write that its `record` could not book. Book it by hand.", self.work.row.id)
+
+    def _place(self, operation_id: str) -> int:
+        operations, place = self.work.snapshot.operations, self._places.get(operation_id)
+        if place is None or place >= len(operations) or operations[place].id != operation_id:
+            self._places = {each.id: number for number, each in enumerate(operations)}
+        return self._places[operation_id]

@@ -1,10 +1,13 @@
 """Changes to where a run is: entering a phase, going back, following an upgrade, and stopping."""
 
 from dataclasses import dataclass
+from typing import Any
 
+from phasegate.checkpoints import index
 from phasegate.checkpoints.snapshot import ModelAttempts, StopReport, Visit
 from phasegate.checkpoints.work.unit import UnitOfWork
 from phasegate.core import events
+from phasegate.core.jsontext import digest
 from phasegate.core.run import Progress, Status
 
 
@@ -20,6 +23,25 @@ class Position:
         snapshot.visit, snapshot.effort = Visit(phase=phase, kind=kind, since=snapshot.step + 1), ModelAttempts()
         snapshot.entered[phase] = snapshot.step + 1
         snapshot.progress = progress or snapshot.progress
+
+    def update_visit(self, **changes: Any) -> None:
+        self.work.snapshot.visit = self.work.snapshot.visit.model_copy(update=changes)
+
+    def close(self, reply: str) -> None:
+        """Hand the run to a person for good, wherever it is."""
+        self.work.snapshot.closed = reply
+
+    def take_alerts(self) -> bool:
+        """At a stop: whether there are new alerts to tell the host of. Old ones go once the run has moved on."""
+        snapshot = self.work.snapshot
+        is_owed, snapshot.owes_notice = snapshot.owes_notice, False
+        snapshot.alerts = snapshot.alerts if is_owed or not self.work.has_worked else []
+        return is_owed
+
+    def set_index(self, values: list[tuple[str, str]]) -> None:
+        if (stamp := digest(values)[:12]) != self.work.snapshot.indexed:
+            self.work.snapshot.indexed = stamp
+            self.work.also(*index.store(self.work.row.thread, values))
 
     def forget_after(self, step: int) -> None:
         """Forget the phases that were entered and passed after this step, and the reply."""

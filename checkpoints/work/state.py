@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from phasegate.checkpoints.snapshot import ApprovalRequest, Pass, Snapshot
+from phasegate.checkpoints.snapshot import ApprovalRequest, Pass, Snapshot, Unfinished
 from phasegate.checkpoints.work.codec import Data, StateCodec
 from phasegate.core.errors import Incompatible, WorkflowError
 from phasegate.core.fidelity import first_change
@@ -25,6 +25,8 @@ class RunState:
         self._value: BaseModel | None = None
         self._stored_payloads: dict[str, Any] = {}
         self._verified: set[str] = set()
+        self.is_exposed = False
+        """Whether the workflow's code has had the chance to change it since it was last stored."""
         self.changed_by_deploy: set[str] = set()
         """The payloads that today's code read as something other than what was stored."""
 
@@ -75,7 +77,7 @@ class RunState:
         """
         if self._misfit is not None and not verify:
             return
-        value, old = self.value, self._snapshot.state
+        value, old, self.is_exposed = self.value, self._snapshot.state, False
         try:
             data = self._codec.dump(value)
             changed = {name for name, was in self._stored_payloads.items() if _differ(was, getattr(value, name))}
@@ -128,7 +130,8 @@ class RunState:
 
     def _rebind(self, field: str, payload: object) -> None:
         old, new = self.fingerprint(field), digest(field, payload)
-        bound: list[Pass | ApprovalRequest] = [*self._snapshot.passes, *self._snapshot.requests]
+        snapshot = self._snapshot
+        bound: list[Pass | ApprovalRequest | Unfinished] = [*snapshot.passes, *snapshot.requests, *snapshot.unfinished.values()]
         for each in bound:
             if each.fingerprint == old:
                 each.fingerprint = new

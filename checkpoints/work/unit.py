@@ -4,13 +4,12 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
+from functools import partial
 from time import monotonic
 from typing import Any, TypeVar
 
-from sqlalchemy import Executable
-
-from phasegate.checkpoints import files, inputs, journal, notices
-from phasegate.checkpoints.commit import Change
+from phasegate.checkpoints import allowances, caps, files, inputs, journal, notices, operations
+from phasegate.checkpoints.commit import Change, KeptOut, Statement
 from phasegate.checkpoints.inputs import Input
 from phasegate.checkpoints.lease import Lease
 from phasegate.checkpoints.snapshot import ModelAttempts, Snapshot, Summary, TurnUsage
@@ -18,13 +17,16 @@ from phasegate.checkpoints.work.codec import StateCodec
 from phasegate.checkpoints.work.state import RunState
 from phasegate.core import events
 from phasegate.core.files import File
-from phasegate.core.run import INTERRUPTED, Event, Status, Usage
+from phasegate.core.run import FINISHED, INTERRUPTED, Event, Status, Usage
 from phasegate.core.text import MAX_MESSAGE, MAX_REASON, clip
 
 E = TypeVar("E", bound=events.Entry)
 Listener = Callable[[Event], Awaitable[None]]
 
+Pending = Statement | operations.Changed | caps.Demand | caps.Settled
+
 MAX_NOTES = 50
+MOST_OPERATIONS_IN_FORMAT_1 = 20
 
 
 class UnitOfWork:
@@ -49,11 +51,14 @@ class UnitOfWork:
         """The status that the run had before this step."""
         self._history, self._on_event = history, on_event
         self._queue: list[Input[Any]] = []
-        self._statements: list[Executable] = []
+        self._statements: list[Pending] = []
         self._staged: Change | None = None
         self._taken: list[int] = []
         self._seen = self.snapshot.first_input - 1
         self._committed_midway = False
+        self._outline: object = None
+        self._usage = self.snapshot.usage
+        self.needs_format_2 = False
         # An interrupted turn goes on with its reply. After any other stop, the reply stands until there is a new one.
         self._reply_is_old = self.entered_as not in (Status.RUNNING, *INTERRUPTED)
         self._clock = monotonic()
@@ -76,6 +81,10 @@ class UnitOfWork:
         return bool(self.events) or self._committed_midway
 
     @property
+    def has_changes(self) -> bool:
+        return bool(self.events or self._statements)
+
+    @property
     def seconds_spent(self) -> float:
         return self.snapshot.spent.seconds + monotonic() - self._clock
 
@@ -91,10 +100,20 @@ class UnitOfWork:
 
     # The journal and the reply
 
-    def record(self, entry: events.Entry, *statements: Executable) -> None:
+    def record(self, entry: events.Entry, *statements: Pending) -> None:
         """Add an event to the journal, with any changes to other tables that belong in the same commit."""
         self.events.append(Event(self.seq + 1, self.snapshot.step + 1, self.lease.now, entry.kind, entry.stored()))
         self._statements += statements
+
+    def also(self, *statements: Pending) -> None:
+        """Add changes to other tables to the next commit, with no event."""
+        self._statements += statements
+
+    def alert(self, text: str) -> None:
+        """Have the host told something when the run next stops."""
+        snapshot, text = self.snapshot, clip(text, MAX_REASON)
+        snapshot.alerts, snapshot.owes_notice = [*snapshot.alerts * snapshot.owes_notice, text][-MAX_NOTES:], True
+        self.record(events.Alert(text=text))
 
     def recorded(self, kind: type[E]) -> list[E]:
         """The events of one kind that are not committed yet."""
@@ -176,6 +195,12 @@ class UnitOfWork:
         total = None if cost is None or usage.cost is None else usage.cost + cost
         self.snapshot.usage = Usage(cost=total, **{n: v + counts.get(n, 0) for n, v in usage if n != "cost"})
 
+    def count_children(self, total: Usage) -> None:
+        """Make `total` the part of the run's usage that its present children account for."""
+        counted, self.snapshot.children_usage = self.snapshot.children_usage, total
+        cost = None if total.cost is None or counted.cost is None else total.cost - counted.cost
+        self.add_usage(cost, **{name: now - getattr(counted, name) for name, now in total if name != "cost"})
+
     def update_attempts(self, **changes: Any) -> None:
         self.snapshot.effort = self.snapshot.effort.model_copy(update=changes)
 
@@ -191,14 +216,15 @@ class UnitOfWork:
 
     def save(self, text: str | None = None) -> None:
         """Mark the point that `rewind` returns to."""
-        lists = (self._queue[:], self.events[:], self._statements[:], self._taken[:])
+        lists = (self._queue[:], self.events[:], self._statements[:], self._taken[:], self.snapshot.operations[:])
         self._saved = (text or self.snapshot.dump(), self._reply_is_old, lists)
 
     def rewind(self) -> None:
         """Undo all since the last `save` or commit, except that the model's calls were made and are paid for."""
-        text, self._reply_is_old, (queue, saved, statements, taken) = self._saved
+        text, self._reply_is_old, (queue, saved, statements, taken, written) = self._saved
         paid = [event for event in self.events[len(saved) :] if event.kind == events.ModelCalled.kind]
-        self.row.snapshot = Snapshot.load(text, self.row.id).model_copy(update={"usage": self.snapshot.usage})
+        kept = {"usage": self.snapshot.usage, "children_usage": self.snapshot.children_usage, "operations": written[:]}
+        self.row.snapshot = Snapshot.load(text, self.row.id).model_copy(update=kept)
         self.state = RunState(self.codec, self.snapshot, self.misfit)
         self._queue, self.events, self._statements, self._taken = queue[:], saved[:], statements[:], taken[:]
         for event in paid:
@@ -206,28 +232,48 @@ class UnitOfWork:
 
     # Committing
 
-    async def commit(self, *, only_if_quiet: bool = False) -> bool:
-        """Commit in the middle of a step.
+    async def commit(self, *, only_if_quiet: bool = False, marks: bool = False, brief: bool = False) -> bool:
+        """Commit in the middle of a step. If the commit is kept out, the work is rewound.
 
-        With `only_if_quiet`, an input that this process has not seen yet keeps the commit out. The work is then
-        rewound, and the result is False.
+        Args:
+            only_if_quiet: Return False, and commit nothing, if an input has arrived that this process has not seen.
+            marks: The commit marks a write as sent.
+            brief: Little but operations can have changed, so a large snapshot need not be written again.
+
+        Raises:
+            KeptOut: If a key is held, the write is paused, or a cap is full.
         """
-        self.state.settle()
-        self.snapshot.status = Status.RUNNING
-        if landed := await self._commit(self._change(only_if_quiet=only_if_quiet)):
-            self._committed_midway = True
+        is_brief = brief and self._committed_midway and self.snapshot.format == 2 and not self._taken
+        if self.state.is_exposed or not is_brief:
+            self.state.settle()
+        if self.snapshot.status not in FINISHED or not brief:  # a correction does not revive a run
+            self.snapshot.status = Status.RUNNING
+        outline = self.snapshot.outline() if brief else None
+        change = self._change(is_brief and outline == self._outline, only_if_quiet=only_if_quiet, marks=marks)
+        try:
+            landed = await self._commit(change)
+        except KeptOut:
+            self.rewind()
+            raise
+        if landed:
+            self._committed_midway, self._outline = True, outline
         else:
             self.rewind()
         return landed
 
     def stage(
-        self, notice: notices.Notice | None = None, *, park: Status | None = None, due_at: datetime | None = None
+        self,
+        notice: notices.Notice | None = None,
+        *,
+        park: Status | None = None,
+        due_at: datetime | None = None,
+        waits_for: str | None = None,
     ) -> None:
         """End the step. The checkpointer commits it, and with `park` gives up the lease too."""
         self.snapshot.step += self.has_worked
         self.snapshot.spent.steps += 1
         self._statements += [notices.add(self.lease.db, notice)] if notice else []
-        self._staged = self._change(ends_step=True, park=park, due_at=due_at)
+        self._staged = self._change(False, ends_step=True, park=park, due_at=due_at, waits_for=waits_for)
 
     @property
     def staged_step(self) -> int | None:
@@ -241,19 +287,36 @@ class UnitOfWork:
         await self._commit(change)
         self._committed_midway, self.entered_as = False, Status.RUNNING
 
-    def _change(self, **how: Any) -> Change:
+    def _change(self, keeps_snapshot: bool, **how: Any) -> Change:
         snapshot = self.snapshot
         snapshot.spent.seconds, self._clock = round(self.seconds_spent, 3), monotonic()
         snapshot.first_input = min((waiting.number for waiting in self._queue), default=self._seen + 1)
-        statements = [*self._statements, *([inputs.take(self.row.thread, self._taken)] if self._taken else [])]
-        return Change(snapshot.visit.phase, snapshot.dump(), self.events, self._seen, statements, **how)
+        if snapshot.format == 1 and (self.needs_format_2 or len(snapshot.operations) > MOST_OPERATIONS_IN_FORMAT_1):
+            snapshot.format, count = 2, len(snapshot.operations)
+            self._statements[:0] = [operations.Changed(each, n - count) for n, each in enumerate(snapshot.operations)]
+        text = None if keeps_snapshot else snapshot.dump()
+        return Change(snapshot.visit.phase, text, self.events, self._seen, self._as_statements(), **how)
+
+    def _as_statements(self) -> list[Statement]:
+        """Every commit takes its locks in this order: keys, other runs, caps, and last its parent's allowance."""
+        db, row, pending = self.lease.db, self.row, self._statements
+        written = [each for each in pending if isinstance(each, operations.Changed)]
+        counted = [each for each in pending if isinstance(each, caps.Demand | caps.Settled)]
+        return [
+            *([partial(operations.store, db, row.thread, written, self.snapshot.format == 2)] if written else []),
+            *(each for each in pending if not isinstance(each, operations.Changed | caps.Demand | caps.Settled)),
+            *([inputs.take(row.thread, self._taken)] if self._taken else []),
+            *([partial(caps.apply, db, counted)] if counted else []),
+            *(allowances.spend(row.parent, self._usage, self.snapshot.usage) if row.parent else []),
+        ]
 
     async def _commit(self, change: Change) -> bool:
         if not await self.lease.commit(change):
             return False
         self._history = self.transcript[-journal.WINDOW :]
         committed, self.events, self._statements, self._taken = self.events, [], [], []
-        self.save(change.snapshot)
+        self._usage = self.snapshot.usage
+        self.save(self.row.text)
         for event in committed:
             await self._on_event(event)
         return True

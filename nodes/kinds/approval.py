@@ -4,19 +4,22 @@ import secrets
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Self
 
 from phasegate.checkpoints.snapshot import ApprovalRequest
 from phasegate.checkpoints.work.unit import UnitOfWork
-from phasegate.core.run import Approval, Status
-from phasegate.core.text import span
-from phasegate.nodes import checks
-from phasegate.nodes.calling import Function, Words
+from phasegate.core.errors import WorkflowError
+from phasegate.core.run import Approval, Status, Vote
+from phasegate.core.text import MAX_NAME, is_name
+from phasegate.nodes import checks, computed
+from phasegate.nodes.calling import Function, Words, name_of
 from phasegate.nodes.contract import Edge, Outcome, Phase, Phases, State, Stay, Stop, Traits
-from phasegate.nodes.description import ConsentFacts, Description, Facts, added, changed, raised, seconds
+from phasegate.nodes.description import Computed, ConsentFacts, Description, Facts, added, changed, describe_time, describe_words, raised, time_in_words
 from phasegate.nodes.step_context import StepContext
+
+MAX_QUORUM = 50
 
 
 @dataclass(eq=False, kw_only=True)
@@ -24,9 +27,12 @@ class Approve(Phase):
     kind = "approval"
 
     of: str
-    role: str
+    role: str | Function
+    approvals: int | Function
+    rejections: int
+    remind: timedelta | None
     needed: Function | None
-    expires: timedelta | None
+    expires: timedelta | datetime | Function | None
     distinct_from: Sequence[str]
     reply: Words
     approved: str
@@ -49,9 +55,16 @@ class Approve(Phase):
     @cached_property
     def traits(self) -> Traits:
         apart, amendable, skippable = {*self.distinct_from, *self.named_by}, bool(self.amended), self.needed is not None
-        return Traits(payload=self.of, role=self.role, distinct_from=apart, amendable=amendable, skippable=skippable)
+        return Traits(
+            payload=self.of,
+            role=self.role if isinstance(self.role, str) else "",
+            distinct_from=apart,
+            amendable=amendable,
+            skippable=skippable,
+            needs_format_2=(self.approvals, self.rejections, self.remind) != (1, 1, None),
+        )
 
-    def linked(self, phases: Phases) -> Self:
+    def linked(self, phases: Phases, state: State) -> Self:
         return replace(self, named_by=[name for name, each in phases.items() if self.name in each.traits.distinct_from])
 
     async def run(self, step: StepContext) -> Outcome:
@@ -65,7 +78,7 @@ class Approve(Phase):
         if request is None:
             if not await self.is_needed(step):
                 return self.move("approved", skipped=True)
-            request = self._open(step)
+            request = await self._open(step)
         elif work.hear():  # before any decision, since the message may withdraw what was approved
             if self.on_message is not None:
                 return self.move("message")
@@ -89,7 +102,16 @@ class Approve(Phase):
         return current
 
     def _was_refused(self, work: UnitOfWork, request: ApprovalRequest) -> bool:
-        if request.field != self.of or request.approval.status not in ("rejected", "amended"):
+        return request.approval.status in ("rejected", "amended") and self._is_for_this_payload(work, request)
+
+    def _earlier_rejections(self, work: UnitOfWork) -> list[Vote]:
+        """They stay with the payload, so that asking again cannot wear a quorum down."""
+        earlier = [each for each in work.snapshot.requests if each.approval.phase == self.name and each.approval.votes]
+        votes = [vote for each in earlier if self._is_for_this_payload(work, each) for vote in each.approval.votes]
+        return [*{vote.by: vote for vote in votes if not vote.approve}.values()]
+
+    def _is_for_this_payload(self, work: UnitOfWork, request: ApprovalRequest) -> bool:
+        if request.field != self.of:
             return False
         is_same = request.fingerprint == work.state.fingerprint(self.of)
         return is_same or work.state.holds(self.of, request.approval.payload)
@@ -110,9 +132,25 @@ class Approve(Phase):
             return self.move("expired") if await step.work.commit(only_if_quiet=True) else Stay()
         if step.work.snapshot.visit.asked is None:
             step.work.announce(await step.words(self.reply))
-        return Stop(Status.NEEDS_APPROVAL, expires_at, listens=True)
+        due_at = min(filter(None, (expires_at, self._remind(step, request))), default=None)
+        return Stop(Status.NEEDS_APPROVAL, due_at, listens=True)
 
-    def _open(self, step: StepContext) -> ApprovalRequest:
+    def _remind(self, step: StepContext, request: ApprovalRequest) -> datetime | None:
+        """Send a reminder if one is due, and return the time of the next. Those that an outage missed are not sent."""
+        if self.remind is None:
+            return None
+        approval = request.approval
+        if (request.remind_at or approval.requested_at + self.remind) <= step.now:
+            step.work.alert(f"Reminder: approval {approval.id} is still waiting for the role {approval.role}.")
+        passed = (step.now - approval.requested_at) // self.remind
+        step.guards.remind_at(request, approval.requested_at + self.remind * (passed + 1))
+        return request.remind_at
+
+    async def _open(self, step: StepContext) -> ApprovalRequest:
+        role, approvals = await computed.value(step, self.role), await computed.value(step, self.approvals)
+        for problem in _terms_problems(role, approvals):
+            raise WorkflowError(f"Phase {self.name!r} {problem}")
+        expires_at = await computed.moment(step, "expires", self.expires)
         step.work.state.payload(self.of)  # again, because `needed` is free to change the state
         row, now = step.work.row, step.now
         approval = Approval(
@@ -120,12 +158,15 @@ class Approve(Phase):
             run_id=row.id,
             workflow=row.workflow,
             phase=self.name,
-            role=self.role,
+            role=role,
             payload=row.snapshot.state[self.of],
             amendable=self.traits.amendable,
             requested_by=row.caller_id,
             requested_at=now,
-            expires_at=None if self.expires is None else now + self.expires,
+            expires_at=expires_at,
+            approvals=approvals,
+            rejections=self.rejections,
+            votes=self._earlier_rejections(step.work),
         )
         return step.guards.open_approval(approval, self.of, self.traits.distinct_from)
 
@@ -134,7 +175,15 @@ class Approve(Phase):
         yield from checks.functions("ctx", needed=self.needed)
         yield from checks.words(reply=self.reply)
         yield from checks.field(self.of, state)
-        yield from checks.duration("expires", self.expires)
+        yield from checks.time("expires", self.expires)
+        yield from checks.duration("remind", self.remind)
+        given = {"role": self.role, "approvals": self.approvals}
+        yield from checks.functions("ctx", **{name: each for name, each in given.items() if callable(each)})
+        yield from _terms_problems("any" if callable(self.role) else self.role, 1 if callable(self.approvals) else self.approvals)
+        if type(self.rejections) is not int or not 1 <= self.rejections <= MAX_QUORUM:
+            yield f"needs `rejections` to be a whole number from 1 to {MAX_QUORUM}."
+        if self.rejections > 1 and self.expires is None:
+            yield "needs `expires`, because with `rejections` above 1 a split vote could otherwise wait for ever."
         if (self.expires is None) != (self.expired is None):
             yield "needs both `expires` and `expired`, or neither."
         for name in self.distinct_from:
@@ -142,22 +191,37 @@ class Approve(Phase):
                 yield f"lists {name!r} in `distinct_from`, but it is not an approval."
 
     def describe(self) -> Description:
-        options = self.described("of", "role", "distinct_from", given=["needed"])
-        return ApprovalDescription(**options, expires_seconds=seconds(self.expires))
+        return ApprovalDescription(
+            **self.described("of", "distinct_from", "rejections", given=["needed"]),
+            role=describe_words(self.role),
+            approvals=Computed(function=name_of(self.approvals)) if callable(self.approvals) else self.approvals,
+            expires_seconds=describe_time(self.expires),
+            remind_seconds=self.remind and self.remind.total_seconds(),
+        )
+
+
+def _terms_problems(role: object, approvals: object) -> Iterator[str]:
+    if not is_name(role):
+        yield f"needs a `role` of 1 to {MAX_NAME} characters."
+    if type(approvals) is not int or not 1 <= approvals <= MAX_QUORUM:
+        yield f"needs `approvals` to be a whole number from 1 to {MAX_QUORUM}."
 
 
 class ApprovalDescription(Description, kind="approval"):
     loosened_by = {"of": changed, "role": changed, "needed": added, "expires_seconds": raised}
 
     of: str
-    role: str
+    role: str | Computed
     needed: bool
-    expires_seconds: float | None
+    expires_seconds: float | Computed | None
     distinct_from: list[str]
+    approvals: int | Computed = 1
+    rejections: int = 1
+    remind_seconds: float | None = None
 
     @cached_property
     def facts(self) -> Facts:
-        time = span(self.expires_seconds) if self.expires_seconds else None
+        time = time_in_words(self.expires_seconds)
         expiry = f"within {time}" if time else "never expires"
         others = "".join(f", nor whoever decided {name}" for name in self.distinct_from)
         who = f"Someone with the role {self.role}; never the requester{others}"

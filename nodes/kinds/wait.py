@@ -10,10 +10,10 @@ from phasegate.checkpoints.work.unit import UnitOfWork
 from phasegate.core import events
 from phasegate.core.run import Status
 from phasegate.core.text import span
-from phasegate.nodes import checks, signatures
-from phasegate.nodes.calling import Words
+from phasegate.nodes import checks, computed, signatures
+from phasegate.nodes.calling import Function, Words
 from phasegate.nodes.contract import Edge, Outcome, Phase, Phases, State, Stop, Traits
-from phasegate.nodes.description import Description, Facts, seconds
+from phasegate.nodes.description import Computed, Description, Facts, describe_time, time_in_words
 from phasegate.nodes.step_context import StepContext
 
 
@@ -24,7 +24,7 @@ class Wait(Phase):
     reply: Words
     signal: Any
     into: str | None
-    timeout: timedelta | None
+    timeout: timedelta | datetime | Function | None
     then: str
     expired: str | None
 
@@ -46,7 +46,7 @@ class Wait(Phase):
     async def run(self, step: StepContext) -> Outcome:
         work = step.work
         if is_new := work.snapshot.visit.asked is None:
-            work.announce(await step.words(self.reply), until=step.now + self.timeout if self.timeout else None)
+            work.announce(await step.words(self.reply), until=await computed.moment(step, "timeout", self.timeout))
         until = work.snapshot.visit.until
         if self.awaits == "signal" and self._take_signal(work, until):
             return self.move("signal")
@@ -54,7 +54,7 @@ class Wait(Phase):
         if messages and _in_time(messages[0].entry.at, until):
             work.hear()
             return self.move("message")
-        if until is not None and until <= step.now and not is_new:
+        if until is not None and until <= step.now and (not is_new or not isinstance(self.timeout, timedelta)):
             # Whatever arrived in time must win, even if this process has yet to see it.
             work.record(events.TimedOut(phase=self.name))
             if await work.commit(only_if_quiet=True):
@@ -82,7 +82,7 @@ class Wait(Phase):
         yield from checks.field(self.into, state)
         if self.into is not None and not signatures.accepts(state.model_fields[self.into].annotation, self.signal):
             yield f"puts its signal into state.{self.into}, which has another type. Make the two agree."
-        yield from checks.duration("timeout", self.timeout)
+        yield from checks.time("timeout", self.timeout)
         if self.into is not None and self.signal is None:
             yield "has `into` but no `signal`. Give the signal's type."
         if self.timeout is None and self.expired is not None:
@@ -91,17 +91,17 @@ class Wait(Phase):
             yield "has a `timeout` for its signal. Name the phase for that case, with `expired`."
 
     def describe(self) -> Description:
-        return WaitDescription(**self.described("awaits", "into"), timeout_seconds=seconds(self.timeout))
+        return WaitDescription(**self.described("awaits", "into"), timeout_seconds=describe_time(self.timeout))
 
 
 class WaitDescription(Description, kind="wait"):
     awaits: str
     into: str | None
-    timeout_seconds: float | None
+    timeout_seconds: float | Computed | None
 
     @cached_property
     def facts(self) -> Facts:
-        time = span(self.timeout_seconds) if self.timeout_seconds else ""
+        time = time_in_words(self.timeout_seconds) or ""
         caption = f"waits {time}" if self.awaits == "timer" else f"waits for a {self.awaits}{time and ', up to '}{time}"
         return Facts(look="wait", caption=[caption])
 

@@ -31,9 +31,47 @@ def _only(words: str) -> re.Pattern[str]:
 _PLAIN = ((True, _only(_YES)), (False, _only(_NO)))
 
 
-def read_answer(text: str) -> bool | None:
-    """True for a plain yes, False for a plain no, and None for anything else, such as "yes, but only half"."""
-    text = unicodedata.normalize("NFKC", text.strip()).casefold().replace("’", "'")
-    if len(text) > _LONGEST:
+_OFFER = (
+    r"(?:shall|should|can|may) (?:i|we)|(?:do you want|would you like|want|are you sure you want)(?: me| us)? to"
+    r"|(?:is it )?(?:ok|okay|ready) to|voulez-vous|dois-je|puis-je|vuoi|vuole|devo|posso|quer|deseja"
+)
+_ASKS = re.compile(rf"(?:(?:{_OFFER}) )?(?:go ahead and |now |please )?([^\W\d_]+)(.*)")
+_INTENDS = re.compile(r"\b(?:i|we)(?:'ll| will| can| am about to|'m about to) (?:now )?([^\W\d_]+)()")
+_NO_VERB = "is|are|was|do|does|did|don't|not|never|no|ok|okay|go|proceed|confirm|continue|correct|right|sure|all|the"
+_PRONOUN = r"(?:[ -](?:it|them|that|this|those|these|le|la|les|o|a|os|as|lo|li))?(?: all)?(?: now)?"
+
+
+def read_answer(text: str, question: str = "") -> bool | None:
+    """True for a plain yes, False for a plain no, and None for anything else, such as "yes, but only half".
+
+    A yes may repeat the question's own verb, as "Yes, book it" does for "Shall I book the trip?".
+    """
+    if len(text := _normal(text)) > _LONGEST:
         return None
-    return next((answer for answer, pattern in _PLAIN if pattern.fullmatch(text)), None)
+    if (plain := next((answer for answer, pattern in _PLAIN if pattern.fullmatch(text)), None)) is not None:
+        return plain
+    if (echo := _echo(_normal(question))) is None:
+        return None
+    rest, found = re.subn(rf"(?<![^\s.,!])(?:and )?{echo}(?![^\s.,!])", "", text, count=1)
+    return True if found and _PLAIN[0][1].fullmatch(rest) else None
+
+
+def _normal(text: str) -> str:
+    return unicodedata.normalize("NFKC", text.strip()).casefold().replace("’", "'")
+
+
+def _echo(question: str) -> str | None:
+    """A pattern for the question's verb, alone, with a pronoun, or with all the rest of its sentence."""
+    sentences = re.split(r"(?<=[.!?:])\s+", question[-2_000:])
+    asked = [each.rstrip("? ") for each in sentences if each.endswith("?")]
+    if len(asked) != 1 or re.search(r"\b(?:or|ou|oppure)\b", asked[0]):  # with a choice, a verb picks only one side
+        return None
+    found = _ASKS.fullmatch(asked[0])
+    if found is None or re.fullmatch(_NO_VERB, found[1]):  # as in "I will book it. Is that right?"
+        intents = [*_INTENDS.finditer(question)]
+        found = intents[0] if len(intents) == 1 else None
+    if found is None or re.fullmatch(_NO_VERB, found[1]):
+        return None
+    stem = re.fullmatch(r"(\w{3,}?)(?:er|are|ere|ar)", found[1])  # a Romance infinitive comes back as an imperative
+    verb = f"(?:{found[1]}|{stem[1]}(?:ez|a|e|i)(?:l[oaie])?)" if stem else found[1]
+    return rf"{verb}(?:{re.escape(found[2]) or '(?!)'}|{_PRONOUN})"

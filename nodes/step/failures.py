@@ -32,10 +32,10 @@ def interrupted(turn: Turn, phase: Phase | None, error: Exception) -> Stop:
 
 
 def failed(snapshot: Snapshot, cause: str, retry: Backoff | None) -> Stop:
-    operation = snapshot.unsettled
-    if operation is not None and operation.status in ("unknown", "pending"):
-        return Stop(Status.OUTCOME_UNKNOWN, reply=unknown_outcome(operation), error=cause, retry=retry)
-    made = f" This was done: {in_words(operation)}." if operation and operation.status == "done" else ""
+    for operation in snapshot.unsettled:
+        if operation.status in ("unknown", "pending"):
+            return Stop(Status.OUTCOME_UNKNOWN, reply=unknown_outcome(operation), error=cause, retry=retry)
+    made = next((f" This was done: {in_words(each)}." for each in snapshot.unsettled if each.status == "done"), "")
     reply = f"Something went wrong before I could finish.{made} Nothing is lost, and this run can be resumed."
     return Stop(Status.ERROR, reply=reply, error=cause, retry=retry)
 

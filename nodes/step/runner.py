@@ -12,11 +12,10 @@ from phasegate.core.run import Status
 from phasegate.gating.limits import out_of_time, require_step
 from phasegate.nodes import interrupts
 from phasegate.nodes.contract import Move, Outcome, Phase, Stop
-from phasegate.nodes.step import failures, overrides
+from phasegate.nodes.step import failures, outputs, overrides
+from phasegate.nodes.writes import corrections
 from phasegate.nodes.step.staging import stage
 from phasegate.nodes.step.turn import Turn
-
-GRACE_SECONDS = 5  # for the reply and output of a turn that has used all its time
 
 
 async def take_step(turn: Turn) -> bool:
@@ -30,7 +29,7 @@ async def take_step(turn: Turn) -> bool:
     except Exception as error:
         turn.work.rewind()
         outcome = failures.interrupted(turn, phase, error)
-        await _try_to_update_output(turn)
+        await outputs.try_to_update(turn)
     stage(turn, outcome if isinstance(outcome, Stop) else None)
     if turn.step.deltas is not None:
         await turn.step.deltas.discard_unless_among(reply.text for reply in turn.work.recorded(events.Reply))
@@ -42,7 +41,9 @@ async def _act(turn: Turn, phase: Phase | None) -> Outcome:
     for decision in work.waiting(events.Decision):
         step.guards.take_decision(decision)
         work.save()
-    outcome = overrides.overruled(turn)
+    if (as_before := await corrections.apply(step)) is not None:
+        return as_before
+    outcome = await overrides.overruled(turn)
     if outcome is None and work.misfit is not None:
         outcome = await overrides.rescue(turn, phase, work.misfit)
     elif outcome is None:
@@ -55,7 +56,8 @@ async def _act(turn: Turn, phase: Phase | None) -> Outcome:
         return outcome
     work.state.settle()
     if isinstance(outcome, Stop):
-        await (_try_to_update_output if outcome.status is Status.CANCELLED else _update_output)(turn)
+        is_over = outcome.status is Status.CANCELLED or work.snapshot.closed is not None
+        await (outputs.try_to_update if is_over or work.snapshot.in_flight else outputs.update)(turn)
     return outcome
 
 
@@ -63,10 +65,12 @@ async def _within_limits(turn: Turn, phase: Phase) -> Outcome:
     step, snapshot, traits = turn.step, turn.work.snapshot, phase.traits
     if traits.metered and not snapshot.in_flight:
         require_step(step.limits, snapshot.spent, step.seconds_left)
-    if traits.write:  # cutting a write short would only make its outcome unknown
+    if traits.write and not snapshot.in_flight:  # a webhook may come looking for the run before it stops
+        await outputs.update_index(turn)
+    if traits.provider:  # cutting a write short would only make its outcome unknown
         return await phase.run(step)
     try:
-        async with asyncio.timeout(step.seconds_left if traits.metered else _with_grace(turn)) as clock:
+        async with asyncio.timeout(step.seconds_left if traits.metered else outputs.with_grace(turn)) as clock:
             outcome = await phase.run(step)
         interrupts.require_none()  # a tool's failure is otherwise only told to the model
         return outcome
@@ -79,9 +83,9 @@ async def _within_limits(turn: Turn, phase: Phase) -> Outcome:
 def _follow(turn: Turn, phase: Phase, move: Move) -> None:
     """Apply an edge to the guards that the run has passed, and enter the phase that it leads to."""
     blueprint, work, guards, edge = turn.blueprint, turn.work, turn.step.guards, move.edge
-    work.state.settle(verify=blueprint.guarded_by(phase.name) if edge.passes else ())
+    work.state.settle(verify=blueprint.guarded_by(phase.name).keys() if edge.passes else ())
     turn.step.operations.drop_unsent()
-    guards.keep(lambda each: edge.keeps(each.field))
+    guards.keep(lambda each: edge.keeps(each.field, each.effect))
     if edge.passes:
         guards.grant(phase.name, blueprint.guarded_by(phase.name), skipped=move.skipped)
     if edge.completes and any(phase.name in write.after for write in blueprint.writes):
@@ -95,22 +99,3 @@ def _follow(turn: Turn, phase: Phase, move: Move) -> None:
     turn.enter(edge.target, edge.label)
 
 
-async def _update_output(turn: Turn) -> None:
-    if turn.blueprint.output is not None and turn.work.misfit is None:
-        async with asyncio.timeout(_with_grace(turn)):
-            output = jsonable(await turn.step.call(turn.blueprint.output, copy=True, may_yield=True))
-        if len(dumps(output)) > MAX_STATE_CHARS:
-            raise WorkflowError(f"The workflow's output is over {MAX_STATE_CHARS:,} characters of JSON. Return less.")
-        turn.work.set_output(output)
-
-
-async def _try_to_update_output(turn: Turn) -> None:
-    """A stop keeps its partial output, but the failure that it reports is the first one."""
-    try:
-        await _update_output(turn)
-    except Exception as error:
-        log.warning("Run %s kept its earlier output after %s.", turn.work.row.id, type(error).__name__)
-
-
-def _with_grace(turn: Turn) -> float:
-    return max(turn.step.seconds_left, GRACE_SECONDS)

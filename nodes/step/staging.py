@@ -24,16 +24,17 @@ def stage(turn: Turn, stop: Stop | None) -> None:
     due_at = retry_at or stop.due_at
     asks_anew = any(change.status == "open" for change in work.recorded(events.ApprovalChanged))
     is_news = stop.status is not work.entered_as or asks_anew
-    turn.step.operations.drop_unsent()
+    turn.step.operations.free_unsent_keys()
     _drop_dead_inputs(work, stop)
     report = None if stop.reply is None else StopReport(reply=stop.reply, limit=stop.limit, error=stop.error)
     Position(work).set_status(stop.status, report, is_news=is_news)
-    if _needs_a_person(turn, stop.status, due_at, is_news) and turn.notifies:
+    has_alerts = Position(work).take_alerts()
+    if (_needs_a_person(turn, stop.status, due_at, is_news) or has_alerts) and turn.notifies:
         parked = replace(work.row, status=stop.status, phase=work.snapshot.visit.phase, holder=None, due_at=due_at)
         parked.snapshot = work.snapshot
         turn.notice = notices.Notice(work.row.thread, work.seq, parked.view())
     goes_on = stop.listens and work.waiting(events.Message)
-    return work.stage(turn.notice, park=None if goes_on else stop.status, due_at=due_at)
+    return work.stage(turn.notice, park=None if goes_on else stop.status, due_at=due_at, waits_for=stop.waits_for)
 
 
 def _needs_a_person(turn: Turn, status: Status, due_at: datetime | None, is_news: bool) -> bool:

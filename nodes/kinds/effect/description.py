@@ -3,16 +3,57 @@
 from collections.abc import Iterator
 from functools import cached_property
 
+from phasegate.core.caps import Cap
 from phasegate.core.text import listed, span
-from phasegate.nodes.description import Computed, Description, Facts, WriteFacts, changed, dropped, raised
-
-SECOND_LOOK = "needed after all"
+from phasegate.nodes.calling import name_of
+from phasegate.nodes.description import SECOND_LOOK, Computed, Description, Facts, Part, WriteFacts, changed, describe_time, dropped, raised
+from phasegate.nodes.provider import Provider
 
 
 def _resends_for_longer(old: float | Computed | None, new: float | Computed | None) -> bool:
     if isinstance(old, Computed) or isinstance(new, Computed):
         return new is not None and type(old) is not type(new)
     return (new or 0) > (old or 0)
+
+
+class CapDescription(Part):
+    name: str
+    limit: int | float
+    amount: Computed | None
+    per: str | Computed
+    window_seconds: float
+
+    def __str__(self) -> str:
+        per = {"all": "in all"}.get(self.per, f"per {self.per}") if isinstance(self.per, str) else "per computed scope"
+        return f"{self.name}: {self.limit:,}{' writes' * (self.amount is None)} {per} in {span(self.window_seconds)}"
+
+
+class UndoDescription(Part):
+    function: str
+    lookup: bool
+    record: bool
+    idempotent_for_seconds: float | Computed | None
+    timeout_seconds: float
+
+
+def describe_cap(cap: Cap) -> CapDescription:
+    return CapDescription(
+        name=cap.name,
+        limit=cap.limit if isinstance(cap.limit, int) else float(cap.limit),
+        amount=cap.amount and Computed(function=name_of(cap.amount)),
+        per=cap.per if isinstance(cap.per, str) else Computed(function=name_of(cap.per)),
+        window_seconds=cap.window.total_seconds(),
+    )
+
+
+def describe_undo(undo: Provider) -> UndoDescription:
+    return UndoDescription(
+        function=name_of(undo.send),
+        lookup=undo.lookup is not None,
+        record=undo.record is not None,
+        idempotent_for_seconds=describe_time(undo.idempotent_for),
+        timeout_seconds=undo.timeout,
+    )
 
 
 class EffectDescription(Description, kind="effect"):
@@ -28,6 +69,12 @@ class EffectDescription(Description, kind="effect"):
     record: bool
     idempotent_for_seconds: float | Computed | None
     timeout_seconds: float
+    each: bool = False
+    concurrency: int = 1
+    reverse: bool = False
+    ledger: bool = False
+    caps: list[CapDescription] = []
+    undo: UndoDescription | None = None
 
     @cached_property
     def facts(self) -> Facts:
@@ -36,7 +83,7 @@ class EffectDescription(Description, kind="effect"):
             look="effect",
             caption=[f"effect: writes {self.of}", guards, *[f"after: {', '.join(self.after)}"] * bool(self.after)],
             risks=[*self._risks()],
-            instant=[edge for edge in self.edges if edge.label in ("done", "declined")],
+            instant=[edge for edge in self.edges if edge.label in ("done", "declined", "capped")],
             second_looks=[edge for edge in self.edges if edge.label == SECOND_LOOK],
             write=WriteFacts(self.of, self.guards, self.after, [*self._safeguards()], [*self._recovery()]),
         )

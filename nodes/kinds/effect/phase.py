@@ -1,179 +1,133 @@
-"""A write to the outside world, made at most once. This puts the steps of `protocol.py` in order."""
+"""The declaration of a write to the outside world. `single.py` and `batch.py` run it."""
 
-import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import timedelta
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
-from phasegate.checkpoints.work.retry import Backoff
-from phasegate.core import events
-from phasegate.core.descriptions import in_words, unknown_outcome
-from phasegate.core.errors import Declined, WorkflowError
-from phasegate.core.run import Status
-from phasegate.core.text import MAX_REASON, clip, explain
+from phasegate.core.caps import Cap
 from phasegate.nodes import checks, signatures
-from phasegate.nodes.calling import Function, name_of
-from phasegate.nodes.contract import Edge, Move, Outcome, Phase, Phases, State, Stay, Stop, Traits, Write
-from phasegate.nodes.description import Computed, Description, seconds
-from phasegate.nodes.kinds.effect.description import SECOND_LOOK, EffectDescription
-from phasegate.nodes.kinds.effect.protocol import Protocol, Provider
+from phasegate.nodes.calling import Function
+from phasegate.nodes.contract import Edge, Outcome, Phase, Phases, State, Traits, Write
+from phasegate.nodes.description import SECOND_LOOK, Description, describe_time
+from phasegate.nodes.items import ItemCodec
+from phasegate.nodes.kinds.effect.batch import Batch
+from phasegate.nodes.kinds.effect.description import EffectDescription, describe_cap, describe_undo
+from phasegate.nodes.kinds.effect.single import Single
+from phasegate.nodes.provider import Provider
 from phasegate.nodes.step_context import StepContext
+from phasegate.nodes.writes import covers
 
-RESEND_PAUSES = (0.25, 1)  # within one turn; later resends are left to `tick`
+MAX_CONCURRENCY = 100
 
 
 @dataclass(eq=False, kw_only=True)
 class Effect(Phase, Provider):
     kind = "effect"
-    replaceable = ("send", "lookup", "record")
+    replaceable = ("send", "lookup", "record", "reverse")
 
     guards: Sequence[str]
     after: Sequence[str]
-    check: Function | None
-    idempotent_for: timedelta | Function | None
+    each: Function | None
     then: str
     declined: str
+    capped: str | None
     on_message: str | None
     skippable: Sequence[Phase] = ()
     """Those of its guards that have a `needed`."""
+    write: Write | None = None
 
     @cached_property
     def edges(self) -> Sequence[Edge]:
         return [
-            Edge(self.then, "done", spends=self.of, completes=True),
+            Edge(self.then, "done", spends=self.of, spender=self.name, completes=True),
             Edge(self.declined, "declined", spends=self.of),
+            *([] if self.capped is None else [Edge(self.capped, "capped", spends=self.of)]),
             *([] if self.on_message is None else [Edge(self.on_message, "message")]),
             *(Edge(guard.name, SECOND_LOOK) for guard in self.skippable),
         ]
 
     @cached_property
     def traits(self) -> Traits:
-        return Traits(payload=self.of, write=Write(self.name, self.of, self.guards, self.after))
+        is_new = bool(self.each or self.undo or self.caps)
+        return Traits(payload=self.of, write=self.write, provider=self, needs_format_2=is_new)
 
-    def linked(self, phases: Phases) -> Self:
-        return replace(self, skippable=[p for p in phases.values() if p.name in self.guards and p.traits.skippable])
+    def linked(self, phases: Phases, state: State) -> Self:
+        skippable = [p for p in phases.values() if p.name in self.guards and p.traits.skippable]
+        write, items = covers.linked(Write(self.name, self.of, self.guards, self.after), phases, self.then), None
+        if self.each is not None and self.of in state.model_fields:
+            items = ItemCodec(signatures.payload_type(self.send, self.name), state.model_fields[self.of].annotation)
+        undo = self.undo and replace(self.undo, of=self.of, key=self.key, items=items, concurrency=self.concurrency)
+        return replace(self, skippable=skippable, write=write, items=items, undo=undo)
+
+    def with_stand_ins(self, stand_in: Callable[[str, str, Any], Any]) -> Self:
+        undo, given = self.undo, {name: f for name in self.replaceable if (f := getattr(self.undo, name, None))}
+        undo = undo and replace(undo, **{name: stand_in(undo.name, name, each) for name, each in given.items()})
+        return replace(super().with_stand_ins(stand_in), undo=undo)
 
     async def run(self, step: StepContext) -> Outcome:
-        write, may_skip_record = Protocol(self, step), step.operations.may_skip_record()
-        if not step.work.snapshot.in_flight and (detour := await self._begin(step, write)) is not None:
-            return detour
-        await self._find_out(step, write)
-        if write.operation.status in ("unknown", "pending"):
-            return self._unfinished(step, write)
-        await write.settle(even_unrecorded=may_skip_record)
-        return self.move(write.operation.status)
-
-    async def _begin(self, step: StepContext, write: Protocol) -> Outcome | None:
-        """Claim, look up, check and send. An outcome means that nothing was sent."""
-        if self.on_message is not None and step.work.hear():
-            return self.move("message")
-        self._require_passes(step)
-        if step.work.snapshot.unsettled is None and not await write.claim():
-            reply = "Another request for the same thing is being handled. This one will follow it."
-            return Stop(Status.WAITING, listens=self.on_message is not None, reply=reply, retry=Backoff("key", 1, 30))
-        if await write.look_up():
-            return None
-        if (reason := await self._objection(write)) is not None:
-            step.operations.drop_unsent(reason)
-            return self.move("declined")
-        if (guard := await self._needed_after_all(step)) is not None:
-            return Move(Edge(guard.name, SECOND_LOOK))
-        self._require_passes(step)  # again, because `needed` is free to change the state
-        return None if await write.send() else Stay()
-
-    def _require_passes(self, step: StepContext) -> None:
-        step.work.state.payload(self.of)
-        missing = [guard for guard in self.guards if step.guards.held(guard, self.of) is None]
-        if missing := missing or [name for name in self.after if name not in step.work.snapshot.completed]:
-            raise WorkflowError(
-                f"Nothing was written: {missing[0]!r} has not passed the state.{self.of} that reached {self.name!r}. "
-                "If code changed it after its guards, route that code through them again. "
-                "Move this run with `back` or `cancel`."
-            )
-
-    async def _objection(self, write: Protocol) -> str | None:
-        try:
-            reason = None if self.check is None else await write.call(self.check, copy=True)
-        except Declined as declined:
-            return explain(declined)
-        if not isinstance(reason, str | None):
-            raise WorkflowError(f"The `check` of {self.name!r} must return None to allow the write, or a reason.")
-        return reason and clip(reason, MAX_REASON)
-
-    async def _needed_after_all(self, step: StepContext) -> Phase | None:
-        """A guard that was skipped on facts which may have changed before the key was held."""
-        for guard in self.skippable:
-            if (given := step.guards.held(guard.name, self.of)) and given.skipped:
-                async with asyncio.timeout(self.timeout):
-                    if await guard.is_needed(step):
-                        return guard
-        return None
-
-    async def _find_out(self, step: StepContext, write: Protocol) -> None:
-        """Look up and resend until the outcome is known, or neither can tell more for now."""
-        for pause in (*RESEND_PAUSES, None):
-            if write.operation.status not in ("unknown", "pending"):
-                return
-            if await write.look_up_sent() or step.operations.take_resolution() or step.work.misfit is not None:
-                return
-            write.window = await self._window(step)
-            if pause is None or write.operation.status == "pending" or step.seconds_left < pause:
-                return
-            if write.resend_seconds > pause:
-                await asyncio.sleep(pause)
-            if write.resend_seconds <= 0:
-                return
-            await write.send()
-
-    async def _window(self, step: StepContext) -> timedelta | None:
-        window = self.idempotent_for
-        if callable(window):
-            async with asyncio.timeout(self.timeout):
-                window = await step.call(window, copy=True)
-        if not isinstance(window, timedelta | None):
-            raise WorkflowError(f"The `idempotent_for` of {self.name!r} must return a timedelta, or None.")
-        return window
-
-    def _unfinished(self, step: StepContext, write: Protocol) -> Stop:
-        operation = write.operation
-        for word in step.work.waiting(events.Resolve):
-            step.work.discard(word)
-        if operation.status == "pending" and self.lookup is not None:
-            reply = f"This has been accepted, and is not finished yet: {in_words(operation)}."
-            return Stop(Status.WAITING, reply=reply, retry=Backoff("pending", 2, 3_600))
-        can_learn = self.lookup is not None or (operation.status == "unknown" and write.resend_seconds > 0)
-        retry = Backoff("unknown", 5, 3_600) if can_learn or step.work.misfit is not None else None
-        return Stop(Status.OUTCOME_UNKNOWN, reply=unknown_outcome(operation), error=operation.reason, retry=retry)
+        assert self.write is not None
+        about = (self, self, self.write, self.skippable, self.on_message is not None, step)
+        return await (Single(*about) if self.each is None else Batch(*about, self.each)).run()
 
     def problems(self, phases: Phases, state: State) -> Iterator[str]:
-        yield from checks.phase_names([*self.guards, *self.after], phases)
-        yield from checks.functions("payload", key=self.key, describe=self.in_words)
+        yield from checks.field(self.of, state)
+        yield from checks.guards(self.name, self.of, self.guards, self.after, phases)
+        yield from checks.functions("payload", key=self.key, describe=self.in_words, each=self.each)
         yield from checks.functions("ctx, payload", check=self.check)
         yield from checks.functions("ctx, payload, operation_id", lookup=self.lookup, function=self.send)
-        yield from checks.functions("ctx, payload, operation", record=self.record)
-        yield from checks.field(self.of, state)
-        for function in filter(None, (self.send, self.check, self.lookup, self.record)):
-            if not signatures.accepts(
-                signatures.payload_type(function, self.name), state.model_fields[self.of].annotation
-            ):
+        yield from checks.functions("ctx, payload, operation", record=self.record, reverse=self.reverse)
+        yield from checks.functions("deps, since", ledger=self.ledger)
+        yield from self._payload_problems(state)
+        yield from _timing_problems(self)
+        yield from self._cap_problems()
+        if type(self.concurrency) is not int or not 1 <= self.concurrency <= MAX_CONCURRENCY:
+            yield f"needs `concurrency` to be a whole number from 1 to {MAX_CONCURRENCY}."
+        if self.concurrency > 1 and self.each is None:
+            yield "has `concurrency` but no `each`. Say what its items are."
+        if self.undo is not None:
+            yield from (f"has an undo that {problem}" for problem in _undo_problems(self.undo))
+
+    def _payload_problems(self, state: State) -> Iterator[str]:
+        functions = (self.send, self.check, self.lookup, self.record, self.reverse, self.undo and self.undo.send)
+        given = state.model_fields[self.of].annotation
+        what = f"state.{self.of}" if self.each is None else f"the items of state.{self.of}"
+        for function in filter(None, functions):
+            held = given if self.each is None else signatures.payload_type(self.send, self.name)
+            if not signatures.accepts(signatures.payload_type(function, self.name), held):
                 own = getattr(function, "__name__", "a function")
-                yield f"writes state.{self.of}, but `{own}` takes a payload of another type. Make the two agree."
-        if not signatures.takes(self.idempotent_for, "ctx"):
-            yield from checks.duration("idempotent_for", self.idempotent_for)
-        if not 0 < self.timeout <= checks.LONGEST_WAIT.total_seconds():
-            yield "needs a `timeout` above zero."
-        for name in self.guards:
-            if not phases[name].is_guard:
-                yield f"lists {name!r} in `guards`, but it is no guard. Give it `passes=`, or list it in `after`."
-            if (other := phases[name].traits.payload) not in (None, self.of):
-                yield f"writes state.{self.of}, but its guard {name!r} passes state.{other}. Make them agree."
+                yield f"writes {what}, but `{own}` takes a payload of another type. Make the two agree."
+
+    def _cap_problems(self) -> Iterator[str]:
+        if not all(isinstance(cap, Cap) for cap in self.caps):
+            yield "needs `caps` to be a list of Caps."
+        if bool(self.caps) != (self.capped is not None):
+            yield "needs both `caps` and `capped`, which names the phase for a write that does not fit, or neither."
+        for cap in self.caps:
+            yield from checks.functions("payload", amount=cap.amount)
+            yield from checks.functions("ctx, payload", per=None if isinstance(cap.per, str) else cap.per)
 
     def describe(self) -> Description:
-        window = self.idempotent_for
+        given = ["key", "check", "lookup", "record", "each", "reverse", "ledger"]
         return EffectDescription(
-            **self.described("of", "guards", "after", given=["key", "check", "lookup", "record"]),
-            idempotent_for_seconds=Computed(function=name_of(window)) if callable(window) else seconds(window),
+            **self.described("of", "guards", "after", "concurrency", given=given),
+            idempotent_for_seconds=describe_time(self.idempotent_for),
             timeout_seconds=self.timeout,
+            caps=[*map(describe_cap, self.caps)],
+            undo=self.undo and describe_undo(self.undo),
         )
+
+
+def _timing_problems(provider: Provider) -> Iterator[str]:
+    if not signatures.takes(provider.idempotent_for, "ctx"):
+        yield from checks.duration("idempotent_for", provider.idempotent_for)
+    if not isinstance(provider.timeout, int | float) or not 0 < provider.timeout <= checks.LONGEST_WAIT.total_seconds():
+        yield "needs a `timeout` in seconds, above zero."
+
+
+def _undo_problems(undo: Provider) -> Iterator[str]:
+    yield from checks.functions("ctx, payload, done, operation_id", function=undo.send)
+    for option, last in (("lookup", "operation_id"), ("record", "operation"), ("reverse", "operation")):
+        if option not in undo.takes_original:
+            yield from checks.functions(f"ctx, payload, {last}", **{option: getattr(undo, option)})
+    yield from _timing_problems(undo)

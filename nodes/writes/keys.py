@@ -13,11 +13,11 @@ from phasegate.core.errors import WorkflowError
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]{6,16}[>,;]")
 
 
-def key_text(effect: str, key: object) -> str:
+def key_text(owner: str, key: object, option: str = "key") -> str:
     text = str(_normal(key))
     if _ADDRESS.search(text):
         raise WorkflowError(
-            f"Nothing was written: the `key` of {effect!r} gave a value whose text holds a memory "
+            f"Nothing was written: the `{option}` of {owner!r} gave a value whose text holds a memory "
             "address, so it would differ in every run. Return a str, a number or a tuple of those."
         )
     return text

@@ -1,0 +1,36 @@
+"""Making runs due once what they wait for is out of the way: another run's key, a pause, or their own children.
+
+It looks at how things stand, and not at what has just happened, so no crash or race can lose a wake-up.
+"""
+
+from sqlalchemy import exists, select, true, update
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from phasegate.checkpoints.database import Database
+from phasegate.checkpoints.pauses import IN_FORCE
+from phasegate.checkpoints.tables import operations, pauses, runs
+from phasegate.core.run import FINISHED, Status
+
+CHILDREN = "children"
+AT_A_TIME = 1_000
+UNFINISHED = [status.value for status in Status if status not in FINISHED]
+
+_child = runs.alias("child")
+_WAITS = runs.c.waits_for.is_not(None) & runs.c.holder.is_(None)
+_IS_FREE = (
+    ~exists().where(operations.c.held_key == runs.c.waits_for)
+    & ~exists().where(pauses.c.id == runs.c.waits_for, IN_FORCE)
+    & ~exists().where(_child.c.parent == runs.c.thread, _child.c.status.in_(UNFINISHED))
+)
+
+
+async def freed(db: Database, thread: str | None = None) -> list[str]:
+    """The threads of the runs that wait for nothing any more."""
+    query = select(runs.c.thread).where(_WAITS, _IS_FREE, true() if thread is None else runs.c.thread == thread)
+    return [row["thread"] for row in await db.read(query.limit(AT_A_TIME))]
+
+
+async def make_due(db: Database, connection: AsyncConnection, threads: list[str]) -> list[str]:
+    idle = select(runs.c.thread).where(runs.c.thread.in_(threads), _WAITS).with_for_update(skip_locked=True)
+    woken = update(runs).where(runs.c.thread.in_(idle)).values(due_at=db.now(), waits_for=None)
+    return [*await connection.scalars(woken.returning(runs.c.thread))]

@@ -1,0 +1,131 @@
+"""What a single write, a batch and an undo all do: send, find out what happened, and say why the run must stop."""
+
+import asyncio
+from collections.abc import Coroutine, Iterable, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from phasegate.checkpoints.caps import CapReached
+from phasegate.checkpoints.pauses import Paused
+from phasegate.checkpoints.waking import CHILDREN
+from phasegate.checkpoints.work.position import Position
+from phasegate.checkpoints.work.retry import Backoff
+from phasegate.core import events
+from phasegate.core.descriptions import in_words, unknown_outcome
+from phasegate.core.run import Status
+from phasegate.core.text import span
+from phasegate.nodes.contract import Stop
+from phasegate.nodes.step_context import StepContext
+from phasegate.nodes.writes.protocol import Protocol, names_of
+
+T = TypeVar("T")
+
+KEY_WAIT_SECONDS = 3
+RESEND_PAUSES = (0.25, 1)  # within one turn; later resends are left to `tick`
+
+
+async def together(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
+    """Nothing is left running afterwards, even if one of them fails."""
+    if len(calls := [*work]) == 1:
+        return [await calls[0]]
+    tasks = [*map(asyncio.create_task, calls)]
+    try:
+        return await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def send(step: StepContext, writes: Sequence[Protocol]) -> bool:
+    """Mark the writes as sent, then make the calls. False if an unread input kept first attempts from going.
+
+    Raises Paused or CapReached, with nothing marked.
+    """
+    if not (is_first := writes[0].operation.attempts == 0) and step.work.events:
+        await step.work.commit(brief=True)  # what the last attempt showed must outlive a mark that is kept out
+    for write in writes:
+        write.mark()
+    if not await step.operations.commit_marks(names_of(writes[0].provider, step), is_first=is_first):
+        return False
+    await together(write.attempt() for write in writes)
+    return True
+
+
+async def find_out(step: StepContext, writes: Sequence[Protocol]) -> None:
+    """Look up and resend until each outcome is known, or neither can tell more for now. Raises Paused."""
+    for pause in (*RESEND_PAUSES, None):
+        missed: list[Protocol] = []
+        for wave in _waves(step, [write for write in writes if write.is_open]):
+            found = await together(write.look_up_sent() for write in wave)
+            missed += [write for write, hit in zip(wave, found, strict=True) if not hit]
+        writes = [write for write in missed if not step.operations.take_resolution(write.id)]
+        if not writes or step.work.misfit is not None:
+            return
+        window = await writes[0].read_window()
+        for write in writes:
+            write.window = window
+        if pause is None or step.seconds_left < pause:
+            return
+        if any(write.resend_seconds > pause for write in writes):
+            if step.work.events:
+                await step.work.commit(brief=True)  # so that a pause need not wait for an attempt that is over
+            await asyncio.sleep(pause)
+        writes = [write for write in writes if write.resend_seconds > 0]
+        for wave in _waves(step, writes):
+            if wave := [write for write in wave if write.resend_seconds > 0]:
+                await send(step, wave)
+
+
+def _waves(step: StepContext, writes: Sequence[Protocol]) -> Iterable[list[Protocol]]:
+    """At least one wave, and more for as long as the turn has time."""
+    size = writes[0].provider.concurrency if writes else 1
+    return ([*writes[start : start + size]] for start in range(0, len(writes), size) if not start or step.seconds_left > 0)
+
+
+def unsettled(step: StepContext, writes: Sequence[Protocol]) -> Stop:
+    """The stop for writes that are sent and still open. One whose outcome is unknown matters most."""
+    for word in step.work.waiting(events.Resolve):
+        if step.seconds_left > 0 or len(writes) == 1:  # otherwise its item may not have had its turn
+            step.work.discard(word)
+    has_lookup = writes[0].provider.lookup is not None
+    unknown = [write for write in writes if write.operation.status == "unknown" or not has_lookup]
+    if not unknown:
+        reply = f"This has been accepted, and is not finished yet: {in_words(writes[0].operation)}."
+        return Stop(Status.WAITING, reply=reply, retry=Backoff("pending", 2, 3_600))
+    can_learn = has_lookup or step.work.misfit is not None or any(write.resend_seconds > 0 for write in unknown)
+    operation, retry = unknown[0].operation, Backoff("unknown", 5, 3_600) if can_learn else None
+    more = f" The same goes for {len(unknown) - 1:,} more." * (len(unknown) > 1)
+    return Stop(Status.OUTCOME_UNKNOWN, reply=unknown_outcome(operation) + more, error=operation.reason, retry=retry)
+
+
+def behind_key(key: str, *, listens: bool = False) -> Stop:
+    reply = "Another request for the same thing is being handled. This one will follow it."
+    return Stop(Status.WAITING, listens=listens, reply=reply, retry=Backoff("key", 1, 30), waits_for=key)
+
+
+def awaiting_children() -> Stop:
+    reply = "The parts of this request are being worked on. It will go on when they have all finished."
+    return Stop(Status.WAITING, reply=reply, retry=Backoff("children", 10, 600), waits_for=CHILDREN)
+
+
+def held(step: StepContext, paused: Paused, stop: Stop | None = None, *, listens: bool = False) -> Stop:
+    """The stop for a write that a pause holds. `stop` is for writes that were sent before, and are still open."""
+    if not (visit := step.work.snapshot.visit).is_held:
+        step.work.record(events.Held(phase=visit.phase, pause=paused.pause_id))
+        Position(step.work).update_visit(is_held=True)
+    reply = "This is on hold for now, so it is not finished. It will go on by itself once the hold is lifted."
+    stop = stop or Stop(Status.WAITING, listens=listens, reply=reply, retry=Backoff("paused", 60, 3_600))
+    return replace(stop, waits_for=paused.pause_id)
+
+
+def report_cap(step: StepContext, reached: CapReached) -> str:
+    """Tell operators, and return the reason that the operation keeps. That may be shown to the caller."""
+    cap, phase = reached.cap, step.work.snapshot.visit.phase
+    whose = "" if reached.scope is None else f" for {reached.scope}"
+    step.work.record(events.Capped(phase=phase, cap=cap.name))
+    step.work.alert(
+        f"The cap {cap.name!r} was reached{whose}: {reached.used:f} of {cap.limit} is used in "
+        f"{span(cap.window.total_seconds())}, and {phase!r} wanted {reached.wanted:f} more."
+    )
+    return f"It would go over the cap {cap.name!r}."
