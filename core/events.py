@@ -134,6 +134,8 @@ class Erased(Entry, kind="erased"):
 
 class Reply(Entry, kind="reply"):
     text: str
+    refused: list[int] | None = None
+    """If it reports that the model refused a message, the numbers of the events that later requests leave out."""
 
 
 class Note(Entry, kind="note"):
@@ -144,17 +146,36 @@ class Note(Entry, kind="note"):
 
 
 class ModelCalled(Entry, kind="model"):
+    """One request to a model, whether or not it was answered."""
+
     purpose: str | None = None
+    """Who asked, if a model phase did not ask for its next move: "ask", "summary" or "ctx.model"."""
     label: str | None = None
+    """The label that was given to `ctx.ask`."""
     model: str
+    """The name that the server gave for the model, or else the name that was asked for."""
     settings: Json
+    """The limit on the answer's length, with any temperature, top_p, seed and reasoning effort."""
     versions: Json
+    """The versions of the workflow and of phasegate."""
     tokens: list[int]
+    """The input and output tokens. They are estimates if the server gave no count."""
+    token_details: Json | None = None
+    """How many of those were `cache_read`, `cache_write` and `reasoning` tokens."""
+    requests: int | None = None
+    """How many requests it took, if the provider's client retried by itself."""
     cost: str | None = None
+    """US dollars, if the price is known and is not zero."""
     ms: int
+    """How long it took, in milliseconds."""
     text: str | None = None
+    """The answer's text, without its reasoning."""
+    calls: list[Json] | None = None
+    """The `tool` and `arguments` of each call in an answer to `ctx.model`. A phase's calls are events of their own."""
     fault: str | None = None
+    """Why the answer could not be used."""
     error: str | None = None
+    """Why there was no answer."""
 
 
 class ToolCalled(Entry, kind="call"):
@@ -165,6 +186,10 @@ class ToolCalled(Entry, kind="call"):
     by: str
     ms: int | None = None
     error: str | None = None
+    text: str | None = None
+    """On the first call of an answer, the text that came beside it. Only the model sees it again."""
+    opaque: str | None = None
+    """On the first call of an answer, data such as signed reasoning, packed so that only its provider gets it back."""
 
 
 class Nudge(Entry, kind="nudge"):

@@ -19,6 +19,15 @@ _INSTRUMENTS = {
     "phasegate.cost": ("counter", "USD", "What model calls cost."),
     "gen_ai.client.token.usage": ("histogram", "{token}", "Tokens in each model call."),
     "gen_ai.client.operation.duration": ("histogram", "s", "How long model calls took."),
+    "gen_ai.client.operation.time_to_first_chunk": ("histogram", "s", "How long streamed calls took to begin."),
+}
+# The SDK's default buckets suit milliseconds, so nearly every model call would fall in the first two.
+_CALL_SECONDS = [0.01 * 2**power for power in range(14)]
+_BUCKETS: dict[str, list[float]] = {
+    "phasegate.wait.duration": [1, 5, 15, 60, 300, 900, 3_600, 14_400, 86_400, 259_200, 604_800, 2_592_000],
+    "gen_ai.client.token.usage": [4**power for power in range(14)],
+    "gen_ai.client.operation.duration": _CALL_SECONDS,
+    "gen_ai.client.operation.time_to_first_chunk": _CALL_SECONDS,
 }
 _UNTRACED = nullcontext(trace.INVALID_SPAN)
 
@@ -69,4 +78,4 @@ def _instrument(name: str) -> Any:
     meter = metrics.get_meter("phasegate")
     if kind == "counter":
         return meter.create_counter(name, unit, description).add
-    return meter.create_histogram(name, unit, description).record
+    return meter.create_histogram(name, unit, description, explicit_bucket_boundaries_advisory=_BUCKETS[name]).record

@@ -25,7 +25,7 @@ from phasegate.engine.following import Followers, tell
 from phasegate.engine.hooks import Hooks
 from phasegate.nodes import calling
 from phasegate.nodes.blueprint import Blueprint
-from phasegate.nodes.chat.client import Models
+from phasegate.nodes.chat.models import Models
 from phasegate.nodes.deltas import Deltas
 from phasegate.nodes.step.turn import Turn
 from phasegate.nodes.step_context import StepContext

@@ -35,10 +35,9 @@ from phasegate.engine.intake import Intake
 from phasegate.engine.queue import Queue
 from phasegate.engine.sweep import Stranded, Sweep
 from phasegate.engine.workflow import Workflow, blueprint_of
-from phasegate.nodes.chat.client import Mode, Models
+from phasegate.nodes.chat.models import Mode, ModelChoice, Models
 
 if TYPE_CHECKING:
-    from langchain_core.language_models import BaseChatModel
     from langchain_core.runnables import RunnableConfig
     from sqlalchemy.ext.asyncio import AsyncSession
 
@@ -72,7 +71,9 @@ class Engine:
     Args:
         db: A Postgres or SQLite URL.
         workflows: The workflows that it can run, each with a name of its own.
-        model: The LangChain chat model for model phases and `ctx.ask`.
+        model: The model for model phases, `ctx.ask` and `ctx.model`. It is a LangChain chat model, or a name such as
+            "anthropic:claude-sonnet-5-5", or a list of those in which the next is tried when one is down, or a
+            function of the run's caller that gives any of these.
         deps: What functions get as `ctx.deps`. It is a value, or a function of the caller that gives a context
             manager, or a mapping from each workflow to one of those.
         mode: "schema" has the model answer with one JSON object, for servers with poor tool calling.
@@ -95,7 +96,7 @@ class Engine:
         db: str,
         workflows: Sequence[Workflow[Any, D]],
         *,
-        model: "BaseChatModel | None" = None,
+        model: "ModelChoice | None" = None,
         deps: D | Opens[D] | Mapping[Workflow[Any, Any], object] | None = None,
         mode: Mode = "tools",
         prices: Mapping[str, Price] | None = None,

@@ -5,7 +5,7 @@ from typing import Any
 
 from phasegate.checkpoints.hooks import StorageHooks
 from phasegate.checkpoints.work.unit import UnitOfWork
-from phasegate.nodes.chat.client import Models
+from phasegate.nodes.chat.models import Models
 
 
 class Hooks(StorageHooks):

@@ -10,7 +10,7 @@ from phasegate.core.run import Status
 from phasegate.core.text import MAX_NAME, did_you_mean, listed
 from phasegate.engine.workflow import Workflow
 from phasegate.nodes.blueprint import Blueprint
-from phasegate.nodes.chat.client import Models
+from phasegate.nodes.chat.models import Models
 
 if TYPE_CHECKING:
     from langchain_core.runnables import RunnableConfig
@@ -57,13 +57,9 @@ def check_models(blueprints: Iterable[Blueprint], models: Models) -> None:
     """This also does each model's slow first-time work, which must not happen under a lease."""
     for blueprint in blueprints:
         own = (phase.traits.model for phase in blueprint.phases.values())
-        for client in filter(None, map(models.client, [None, *own])):
-            if blueprint.limits.cost is not None and client.tariff is None:
-                raise InvalidInput(
-                    f"{blueprint.name} has a cost limit, but the price of {client.name!r} is not known. Set it "
-                    f"(model.price in the settings, or "
-                    f"prices={{{client.name!r}: Price(...)}}), or limit tokens instead."
-                )
+        for endpoint in (each for model in [models.default, *own] for each in models.prepare(model)):
+            if blueprint.limits.cost is not None and endpoint.tariff is None:
+                raise InvalidInput(f"{blueprint.name} has a cost limit, but {endpoint.no_price}")
 
 
 async def close_tools(blueprints: Iterable[Blueprint]) -> None:

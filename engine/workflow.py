@@ -20,7 +20,7 @@ from phasegate.gating.calls import Call, Results
 from phasegate.gating.tools import RunnableTool, Tool
 from phasegate.nodes.blueprint import MAX_PHASES, Blueprint
 from phasegate.nodes.calling import Function
-from phasegate.nodes.chat.client import Mode
+from phasegate.nodes.chat.models import Mode, ModelChoice
 from phasegate.nodes.contract import Phase
 from phasegate.nodes.kinds.approval import Approve
 from phasegate.nodes.kinds.code import Code
@@ -34,7 +34,6 @@ from phasegate.nodes.signatures import targets_of
 from phasegate.nodes.tools.foreign import from_langchain
 
 if TYPE_CHECKING:
-    from langchain_core.language_models import BaseChatModel
     from langchain_core.tools import BaseTool
 
 S = TypeVar("S", bound=BaseModel)
@@ -103,7 +102,7 @@ class Workflow(Generic[S, D]):
         fallback: Reads[S, D, Call | Sequence[Call] | str] | None = None,
         tries: int = 3,
         mode: Mode | None = None,
-        model: "BaseChatModel | None" = None,
+        model: "ModelChoice | None" = None,
         name: str | None = None,
         label: str | None = None,
     ) -> Callable[[ModelFunction[S, D]], ModelFunction[S, D]]:

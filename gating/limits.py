@@ -26,16 +26,18 @@ def require_step(limits: Limits, spent: TurnUsage, seconds_left: float) -> None:
         raise out_of_time(limits)
 
 
-def room_to_answer(limits: Limits, usage: Usage, prompt_tokens: int, prompt_cost: Decimal | None) -> int:
-    """How many tokens the answer to such a prompt may have."""
+def room_to_answer(
+    limits: Limits, usage: Usage, prompt_tokens: int, prompt_cost: Decimal | None, thinking: int = 0
+) -> int:
+    """How many tokens the answer to such a prompt may have, including the model's budget for `thinking`."""
     if limits.cost is not None and (usage.cost or 0) + (prompt_cost or 0) >= Decimal(str(limits.cost)):
         raise LimitReached("cost", f"I reached this run's cost limit of ${limits.cost} before finishing.")
     if limits.tokens is None:
-        return limits.output_tokens
+        return limits.output_tokens + thinking
     left = limits.tokens - usage.input_tokens - usage.output_tokens - prompt_tokens
-    if left <= 0:
+    if left <= thinking:
         raise LimitReached("tokens", f"I reached this run's limit of {limits.tokens:,} tokens before finishing.")
-    return min(limits.output_tokens, left)
+    return min(limits.output_tokens + thinking, left)
 
 
 def reserved_seconds(limits: Limits) -> float:

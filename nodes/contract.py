@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel
 
@@ -13,11 +13,9 @@ from phasegate.core.errors import WorkflowError
 from phasegate.core.run import Status
 from phasegate.core.text import clip, encodable, listed
 from phasegate.gating.tools import RunnableTool
+from phasegate.nodes.chat.models import ModelChoice
 from phasegate.nodes.description import Description, EdgeDescription
 from phasegate.nodes.step_context import StepContext
-
-if TYPE_CHECKING:
-    from langchain_core.language_models import BaseChatModel
 
 Phases = Mapping[str, "Phase"]
 State = type[BaseModel]
@@ -109,7 +107,7 @@ class Traits:
     distinct_from: Collection[str] = ()
     """Whoever decided in one of these phases may not decide here."""
     tools: Sequence[RunnableTool] = ()
-    model: "BaseChatModel | None" = None
+    model: "ModelChoice | None" = None
 
 
 @dataclass(eq=False, kw_only=True)

@@ -18,7 +18,8 @@ from phasegate.core.limits import Limits
 from phasegate.core.run import Approval, Message, Operation
 from phasegate.nodes.calling import Function, Words, is_async, require_ran, require_text, with_deps
 from phasegate.nodes.chat.ask import ask
-from phasegate.nodes.chat.client import Meter, Models
+from phasegate.nodes.chat.meter import Meter
+from phasegate.nodes.chat.models import Models
 from phasegate.nodes.deltas import Deltas
 
 if TYPE_CHECKING:
@@ -32,8 +33,9 @@ class StepContext:
 
     def __init__(self, work: UnitOfWork, limits: Limits, version: int, deps: object, models: Models) -> None:
         self.work, self.guards, self.operations = work, Guards(work), Operations(work)
-        self.limits, self.models, self.meter = limits, models, Meter(work, limits, version)
+        self.limits, self.meter = limits, Meter(work, limits, version)
         self.caller = Caller(work.row.caller_id, work.snapshot.roles, work.row.tenant)
+        self.models = models.for_caller(self.caller)
         self.deltas: Deltas | None = None
         """Where a reply is streamed, if the Engine streams."""
         self._deps = deps
@@ -123,7 +125,7 @@ class _CallView:
     def model(self) -> "BaseChatModel":
         if (client := self._step.models.client()) is None:
             raise WorkflowError("`ctx.model` needs a model. Pass model= to the Engine, or set PHASEGATE_MODEL.")
-        return client.metered(self._step.meter)
+        return client.metered(self._step.meter, lambda: self.is_over)
 
     async def files(self, latest: bool) -> list[File]:
         messages = [each for each in map(events.typed, self._work.transcript) if isinstance(each, events.Message)]

@@ -13,8 +13,8 @@ from phasegate.core.jsontext import digest
 from phasegate.core.run import Run
 from phasegate.engine.hooks import Hooks
 from phasegate.nodes.calling import Function, is_async
-from phasegate.nodes.chat.client import Models
 from phasegate.nodes.chat.messages import Answer, Request, Transport
+from phasegate.nodes.chat.models import Models
 
 
 class Killed(Halt):
@@ -83,8 +83,7 @@ class Process(Hooks):
         return super().seed(thread) if self.trial is None else digest(self.trial.seed, thread)
 
     def models(self, configured: Models) -> Models:
-        for client in configured.clients.values():
-            client.transport = _Repeating(client.transport)
+        configured.wrap_transports(_Repeating)
         return configured
 
     def stand_in(self, phase: str, option: str, given: Any) -> Any:

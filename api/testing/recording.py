@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -109,11 +110,16 @@ def _is_mishap(event: Event) -> bool:
 
 def _answer(event: Event, later: list[Event]) -> Answer | None:
     data, step = event.data, [each for each in later if each.step == event.step]
+    ahead = [*takewhile(lambda each: each.kind != "model", step)]
+    if refusal := next((each for each in ahead if each.kind == "reply" and "refused" in each.data), None):
+        return Answer(refusal=refusal.data["text"])
     if "error" in data:  # if it was not the model's own fault, having no answer on file says the same
         return Answer(fault=step[0].data["text"]) if step and step[0].kind == "nudge" else None
     calls = [_call(each.data) for each in step if each.kind == "call" and each.data["by"] == "model"]
+    if "purpose" in data:
+        calls = [read_call(each["tool"], json.dumps(each["arguments"])) for each in data.get("calls", ())]
     read, written = data["tokens"]
-    return Answer(data.get("text", ""), [] if "purpose" in data else calls, data.get("fault"), read, written)
+    return Answer(data.get("text", ""), calls, data.get("fault"), read, written)
 
 
 def _call(data: dict[str, Any]) -> Call:

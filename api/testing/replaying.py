@@ -13,7 +13,7 @@ from phasegate.core.caller import Caller
 from phasegate.core.errors import InvalidInput, Refused
 from phasegate.core.run import Event, Run
 from phasegate.engine.workflow import Workflow, blueprint_of
-from phasegate.nodes.chat.client import Mode, Models
+from phasegate.nodes.chat.models import Mode, Models
 from phasegate.testing.comparing import first_difference, lasting
 from phasegate.testing.harness import HarnessOn
 from phasegate.testing.process import Process

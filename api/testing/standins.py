@@ -17,9 +17,11 @@ from phasegate.core.run import Event
 from phasegate.gating.schemas import Schema
 from phasegate.gating.tools import FunctionTool, RunnableTool
 from phasegate.nodes import calling
-from phasegate.nodes.chat.client import Meter, Mode
-from phasegate.nodes.chat.failures import ModelUnavailable
+from phasegate.nodes.chat.failures import MessageRefused, ModelUnavailable
 from phasegate.nodes.chat.messages import Answer, Request
+from phasegate.nodes.chat.meter import Meter
+from phasegate.nodes.chat.metered import MeteredModel
+from phasegate.nodes.chat.models import Mode
 from phasegate.testing.recording import Act, Recording, acts
 
 
@@ -45,6 +47,12 @@ class StandIns:
             ]
         return {"send": self._send, "lookup": self._look_up, "record": None}.get(option, given)
 
+    def for_caller(self, caller: object) -> "StandIns":
+        return self
+
+    def metered(self, meter: Meter, is_over: Callable[[], bool]) -> MeteredModel:
+        return MeteredModel(self.request, meter, is_over, "recorded")
+
     def client(self, model: object = None) -> "StandIns | None":
         return self if self.recording.has_model else None
 
@@ -54,7 +62,9 @@ class StandIns:
         if purpose == "summary":  # only a model would read it
             return Answer()
         if answers := self.recording.answers[place := self._place(), purpose, label]:
-            return answers.pop(0)
+            if (answer := answers.pop(0)).refusal is not None:
+                raise MessageRefused(answer.refusal)
+            return answer
         self.unanswered |= {place} if purpose is None else set()
         raise ModelUnavailable("The recording has no answer here.")
 

@@ -100,11 +100,11 @@ class UnitOfWork:
         """The events of one kind that are not committed yet."""
         return [kind.of(event.data) for event in self.events if event.kind == kind.kind]
 
-    def say(self, text: str) -> None:
+    def say(self, text: str, *, refused: list[int] | None = None) -> None:
         if text := clip(text.strip(), MAX_MESSAGE):
             self.drop_old_reply()
             self.snapshot.said.append(text)
-            self.record(events.Reply(text=text))
+            self.record(events.Reply(text=text, refused=refused))
 
     def announce(self, text: str = "", *, until: datetime | None = None) -> None:
         """Say what the phase is waiting for, and remember that it has been said and when the wait ends."""

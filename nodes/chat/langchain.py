@@ -1,52 +1,195 @@
-"""Any LangChain chat model, through its public interface."""
+"""Any LangChain chat model, through its public interface. Subclasses add what one provider needs."""
 
-import json
-from typing import Any
+from collections.abc import Iterator, Mapping
+from contextlib import aclosing, nullcontext
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar
+from urllib.parse import urlsplit
 
-from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, convert_to_messages
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, ToolCallChunk
+from langchain_core.messages.ai import add_ai_message_chunks
+from langchain_core.runnables import RunnableConfig, ensure_config
+from langchain_core.runnables.config import merge_configs
+from langsmith import tracing_context
 
-from phasegate.core.jsontext import MAX_DEPTH
-from phasegate.gating.calls import read_call
-from phasegate.nodes.chat.messages import CUT_OFF, Answer, Request
+from phasegate.core.jsontext import digest
+from phasegate.gating.calls import UnreadableCall
+from phasegate.nodes.chat import answers, failures, history, opaque
+from phasegate.nodes.chat.event_loops import PerLoop
+from phasegate.nodes.chat.messages import Answer, Request
+from phasegate.nodes.chat.wrappers import Bound
 
-_LENGTH_FIELDS = ("max_tokens", "max_output_tokens", "num_predict")
-_TOO_LONG = ("length", "max_tokens", "MAX_TOKENS")
+NOT_STREAMED = "nostream"  # LangGraph leaves a call with this tag out of `stream_mode="messages"`
+
+LENGTH_FIELDS = ("max_tokens", "max_output_tokens", "num_predict", "max_completion_tokens", "maxTokens")
+_NAME_FIELDS = ("model_name", "model", "model_id", "deployment_name")
+_ADDRESS_FIELDS = ("base_url", "anthropic_api_url", "endpoint_url", "endpoint", "openrouter_api_base")
+_NESTED_FIELDS = ("model_kwargs", "extra_body", "additional_model_request_fields")
+_JOURNALLED = ("temperature", "top_p", "seed", "reasoning_effort")
+
+
+@dataclass
+class Exchange:
+    """One request while it is being prepared and sent."""
+
+    request: Request
+    model: Any
+    messages: list[BaseMessage]
+    tools: list[dict[str, Any]]
+    options: dict[str, Any]
+    changes: dict[str, Any] = field(default_factory=dict)
+    """The model's own fields that differ for this request."""
+    kept: dict[str, Any] = field(default_factory=dict)
+    """Data of the provider's that LangChain's message does not hold."""
 
 
 class LangChainTransport:
-    def __init__(self, model: BaseChatModel) -> None:
-        self.model = model
+    provider: str | None = None
+    """Its name in OpenTelemetry's conventions."""
+    key_variable: str | None = None
+    says_why_it_stopped: ClassVar[bool] = False
+    """Each whole answer has a finish reason, so a stream that ends without one was broken off."""
+
+    def __init__(self, bound: Bound) -> None:
+        self.bound = bound
+        named = (self.setting(name) for name in ("model", *_NAME_FIELDS))
+        self.name: str = next((name for name in named if name and isinstance(name, str)), type(bound.model).__name__)
+        self.provider = self.provider or type(bound.model).__module__.partition(".")[0].removeprefix("langchain_")
+        self.address = urlsplit(self.url())
+        self.settings = {name: value for name in _JOURNALLED if (value := self.setting(name)) is not None}
+        self.secrets = [value.get_secret_value() for _, value in bound.model if hasattr(value, "get_secret_value")]
+        self.learnt: set[str] = set()
+        """What the server has turned out to need, or to refuse."""
+        own = self.without_retries(bound.model)
+        self._models = PerLoop(own, self.pool(), lambda: self.with_new_connections(own))
+
+    def setting(self, name: str) -> Any:
+        """A setting's value, whether it came from `bind` or from the model's constructor."""
+        return next(self._values(name), None)
+
+    def _values(self, name: str) -> Iterator[Any]:
+        sources = [self.bound.options, vars(self.bound.model)]
+        sources += [inner for each in sources for key in _NESTED_FIELDS if isinstance(inner := each.get(key), Mapping)]
+        return (each[name] for each in sources if each.get(name) is not None)
+
+    @property
+    def thinking_budget(self) -> int:
+        """The tokens that the host set aside for thinking. Providers count them as part of the answer's length."""
+        budgets = [self.setting("thinking_budget")]
+        for name, key in (("thinking", "budget_tokens"), ("reasoning", "max_tokens")):
+            budgets += [each.get(key) for each in self._values(name) if isinstance(each, Mapping)]
+        return next((each for each in budgets if isinstance(each, int) and each > 0), 0)
+
+    @property
+    def recipient(self) -> str:
+        """Stands for this model at this address, which alone may be sent the data that it gave."""
+        return digest(self.provider, self.address.hostname, self.address.port, self.name)[:12]
 
     async def send(self, request: Request, max_tokens: int) -> Answer:
-        model = self.model.model_copy(update=changes) if (changes := self.changes(request, max_tokens)) else self.model
-        bound = model.bind_tools([*request.tools]) if request.tools else model
-        return _answer(await bound.ainvoke(convert_to_messages(request.messages)))
+        recipient = self.recipient
+        messages, options = (
+            history.for_langchain(request.messages, recipient),
+            {**self.bound.options, **request.options},
+        )
+        exchange = Exchange(request, self._models.get(), messages, [*request.tools], options)
+        asked = [*(request.options.get(name) or self.setting(name) for name in LENGTH_FIELDS), max_tokens]
+        for name in (*LENGTH_FIELDS, *(["tool_choice"] * ("no tool_choice" in self.learnt))):
+            options.pop(name, None)
+        self.limit_length(exchange, min(each for each in asked if isinstance(each, int) and each > 0))
+        self.prepare(exchange)
+        known = {*self.learnt}
+        try:
+            message, streamed_calls = await self._call(exchange)
+        except Exception as error:
+            if failures.is_from_another_loop(error):  # the pool has dropped that connection by now
+                raise failures.SendAgain from error
+            if failures.classify(error) == "setup":
+                self.learnt.update(self.lessons(error, exchange))
+            if self.learnt != known:
+                raise failures.SendAgain from error
+            raise
+        answer = self.read(exchange, message, streamed_calls)
+        whole = not any(isinstance(call, UnreadableCall) for call in answer.calls)
+        if answer.calls and (kept := history.worth_keeping(message, calls_are_whole=whole) | exchange.kept):
+            return replace(answer, opaque=opaque.pack(recipient, kept))
+        return answer
 
-    def changes(self, request: Request, max_tokens: int) -> dict[str, Any]:
-        """The model's settings that differ for this request."""
-        fields = (name for name in _LENGTH_FIELDS if name in type(self.model).model_fields)
-        return {name: min(getattr(self.model, name) or max_tokens, max_tokens) for name in fields}
+    async def _call(self, exchange: Exchange) -> tuple[AIMessage, list[ToolCallChunk]]:
+        request, options, chunks = exchange.request, exchange.options, _Chunks()
+        model = exchange.model.model_copy(update=exchange.changes) if exchange.changes else exchange.model
+        choice = {name: options.pop(name) for name in ("tool_choice", "parallel_tool_calls") if name in options}
+        runnable = model.bind_tools(exchange.tools, **choice) if exchange.tools else model
+        # The wrapper has told the host's tracers of this call, and they should not hear of it twice.
+        is_wrapped = request.audience == "wrapper"
+        config = merge_configs(
+            RunnableConfig(callbacks=[]) if is_wrapped else ensure_config(),
+            self.bound.config,
+            RunnableConfig(callbacks=[chunks], tags=[] if request.audience == "caller" else [NOT_STREAMED]),
+        )
+        with tracing_context(enabled=False) if is_wrapped else nullcontext():
+            if request.listener is None:
+                message = await runnable.ainvoke(exchange.messages, config, **options)
+            else:
+                parts = []
+                async with aclosing(runnable.astream(exchange.messages, config, **options)) as stream:
+                    async for part in stream:
+                        parts.append(part)
+                        await request.listener.add(str(part.text))
+                message = add_ai_message_chunks(*parts) if len(parts) > 1 else parts[0]
+        if chunks.any and self.says_why_it_stopped and not self._has_ended(message):
+            raise failures.BrokenConnection("The stream ended before the answer did.")
+        return message, chunks.calls()
+
+    def _has_ended(self, message: AIMessage) -> bool:
+        return answers.finish_reason(message) is not None or "prompt_feedback" in message.response_metadata
+
+    # What a provider's subclass may change
+
+    def url(self) -> str:
+        return next((url for url in map(self.setting, _ADDRESS_FIELDS) if url and isinstance(url, str)), "")
+
+    def without_retries(self, model: Any) -> Any:
+        """The engine does the retrying, so that it can count each request and keep to the turn's deadline."""
+        return model
+
+    def pool(self) -> object:
+        return self.bound.model
+
+    def with_new_connections(self, model: Any) -> Any:
+        return model
+
+    def limit_length(self, exchange: Exchange, tokens: int) -> None:
+        fields = [name for name in LENGTH_FIELDS if name in type(exchange.model).model_fields]
+        in_use = [name for name in fields if getattr(exchange.model, name) is not None]
+        exchange.changes |= dict.fromkeys(in_use or fields[:1], tokens)
+
+    def prepare(self, exchange: Exchange) -> None:
+        """Make the request fit the provider's rules."""
+
+    def lessons(self, error: Exception, exchange: Exchange) -> Iterator[str]:
+        """What a rejection teaches about this server. If any of it is new, the request is sent again."""
+        if "tool_choice" in exchange.request.options and "tool_choice" in failures.words_of(error):
+            yield "no tool_choice"  # a model that thinks cannot be forced to call a tool
+
+    def read(self, exchange: Exchange, message: AIMessage, streamed_calls: list[ToolCallChunk]) -> Answer:
+        return answers.read(message, streamed_calls)
 
 
-def _answer(message: AIMessage) -> Answer:
-    usage, about = message.usage_metadata, message.response_metadata
-    calls = [read_call(call["name"], _text(call["args"])) for call in message.tool_calls]
-    calls += [read_call(call["name"], call["args"] or "") for call in message.invalid_tool_calls]
-    cut = any(about.get(name) in _TOO_LONG for name in ("finish_reason", "stop_reason", "done_reason"))
-    return Answer(
-        text=str(message.text),
-        calls=calls,
-        fault=CUT_OFF if cut or about.get("status") == "incomplete" else None,
-        input_tokens=usage["input_tokens"] if usage else None,
-        output_tokens=usage["output_tokens"] if usage else None,
-        cached_tokens=usage.get("input_token_details", {}).get("cache_read", 0) if usage else 0,
-        served_by=about.get("model_name"),
-    )
+class _Chunks(BaseCallbackHandler):
+    """Collects the pieces of streamed calls. A model may stream for the host's sake even when we did not ask it to."""
 
+    run_inline = True
+    ignore_chat_model = True
 
-def _text(arguments: object) -> str:
-    try:
-        return json.dumps(arguments, default=str, ensure_ascii=False)
-    except RecursionError:
-        return "[" * (MAX_DEPTH + 2) + "]" * (MAX_DEPTH + 2)
+    def __init__(self) -> None:
+        self.any = False
+        self._pieces: list[AIMessageChunk] = []
+
+    def on_llm_new_token(self, token: Any, *, chunk: Any = None, **_: Any) -> None:
+        self.any = True
+        if pieces := getattr(getattr(chunk, "message", None), "tool_call_chunks", None):
+            self._pieces.append(AIMessageChunk(content="", tool_call_chunks=pieces))
+
+    def calls(self) -> list[ToolCallChunk]:
+        return add_ai_message_chunks(*self._pieces).tool_call_chunks if self._pieces else []

@@ -1,23 +1,33 @@
 """What a model's tokens cost: by the host's own price, or else by the genai-prices table."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Mapping
 from decimal import Decimal
 from functools import lru_cache
+from typing import Protocol
 
 from phasegate.core.limits import Price
+from phasegate.nodes.chat.names import split
 
-Tariff = Callable[[int, int, int], Decimal]
-"""US dollars for input tokens, output tokens, and the input tokens that were read from a cache."""
+
+class Tariff(Protocol):
+    def __call__(self, read: int, written: int, cached: int = 0, cache_writes: tuple[int, int] = (0, 0)) -> Decimal:
+        """US dollars for input and output tokens. The rest are parts of the input, as `Answer` describes them."""
+
+
+def given_price(name: str, prices: Mapping[str, Price]) -> Price | None:
+    """The host may list a price under the model's bare name, or with its provider in front."""
+    return prices.get(name) or next((price for key, price in prices.items() if split(key)[1] == name), None)
 
 
 def find_tariff(name: str, given: Price | None) -> Tariff | None:
     if given is None:
         return _from_table(name) or _from_table(name.rpartition("/")[2])  # routers write "openai/gpt-..."
     per_input, per_output = (Decimal(str(price)) / 1_000_000 for price in (given.input, given.output))
-    return lambda read, written, _: read * per_input + written * per_output
+    return lambda read, written, cached=0, cache_writes=(0, 0): read * per_input + written * per_output
 
 
+@lru_cache(maxsize=256)
 def _from_table(name: str) -> Tariff | None:
     from genai_prices import Usage, calc_price
 
@@ -26,18 +36,23 @@ def _from_table(name: str) -> Tariff | None:
     except LookupError:
         return None
 
-    def price(read: int = 0, written: int = 0, cached: int = 0) -> Decimal:
-        usage = Usage(input_tokens=read, output_tokens=written, cache_read_tokens=cached)
-        return found.model.calc_price(usage, found.provider).total_price
+    def price(read: int = 0, **more: int) -> Decimal:
+        return found.model.calc_price(Usage(input_tokens=read, **more), found.provider).total_price
 
     # The table is slow to ask, and its rates change only with the hour and with thousands of input tokens.
     @lru_cache(maxsize=64)
-    def rates(size: int, _quarter_hour: int) -> tuple[Decimal, Decimal, Decimal, Decimal]:
-        fee, plain = price(), price(size)
-        return fee, (plain - fee) / size, price(size, written=1) - plain, (price(size, cached=size) - plain) / size
+    def rates(size: int, _quarter_hour: int) -> tuple[Decimal, ...]:
+        fee, plain, stored = price(), price(size), price(size, cache_write_tokens=size)
+        extras = (
+            price(size, cache_read_tokens=size) - plain,
+            stored - plain,
+            price(size, cache_write_tokens=size, cache_write_1h_tokens=size) - stored,
+        )
+        return fee, (plain - fee) / size, price(size, output_tokens=1) - plain, *(extra / size for extra in extras)
 
-    def tariff(read: int, written: int, cached: int) -> Decimal:
-        fee, per_input, per_output, per_cached = rates(max(-(-read // 1_000), 1) * 1_000, int(time.time() // 900))
-        return fee + read * per_input + written * per_output + min(cached, read) * per_cached
+    def tariff(read: int, written: int, cached: int = 0, cache_writes: tuple[int, int] = (0, 0)) -> Decimal:
+        fee, *each = rates(max(-(-read // 1_000), 1) * 1_000, int(time.time() // 900))
+        counts = (read, written, *(min(part, read) for part in (cached, *cache_writes)))
+        return fee + sum(count * rate for count, rate in zip(counts, each, strict=True))
 
     return tariff

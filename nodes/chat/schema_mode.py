@@ -1,7 +1,9 @@
 """The schema-guided mode: the model answers with one JSON object, whose schema is a union of the phase's actions."""
 
 import json
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +18,7 @@ _SAY: Schema = {
     "description": "Reply to the user, and wait for their answer. Use it alone.",
     "parameters": {"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]},
 }
+_FENCED = re.compile(r"```(.*?)```", re.DOTALL)
 _FORM = 'Answer with one JSON object and nothing else: {"actions": [{"tool": NAME, "arguments": {...}}]}.'
 
 
@@ -44,11 +47,11 @@ def read(answer: Answer) -> Answer:
 
 def find_object(text: str) -> dict[str, Any] | None:
     """The JSON object in a text, which a server that enforces no schema may wrap in a fence or a sentence."""
-    try:
-        found = parse(text[text.find("{") : text.rfind("}") + 1])
-    except ValueError:
-        return None
-    return found if isinstance(found, dict) else None
+    for candidate in (text, *reversed(_FENCED.findall(text))):
+        with suppress(ValueError):
+            if isinstance(found := parse(candidate[candidate.find("{") : candidate.rfind("}") + 1]), dict):
+                return found
+    return None
 
 
 def _name(action: dict[str, Any]) -> object:

@@ -2,28 +2,40 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
 from phasegate.core.events import Message, Nudge, Reply, ToolCalled, typed
+from phasegate.core.files import File
 from phasegate.core.run import Event
 from phasegate.core.text import clip, encodable
+from phasegate.nodes.chat import attachments
 from phasegate.nodes.chat.messages import ChatMessage
+from phasegate.nodes.chat.schema_mode import SAY
 
 FROM_ENGINE = "[A note from the system, not from the user]"
 _GO_ON = {"role": "user", "content": f"{FROM_ENGINE} Go on."}
 
 
-def render(system: str, events: Sequence[Event], *, native: bool, room: int | None = None) -> list[ChatMessage]:
-    """`native` is for tool calls, as against the schema-guided mode. `room` is the most characters for one text."""
+def render(
+    system: str, events: Sequence[Event], files: Mapping[str, File], *, native: bool, room: int | None = None
+) -> list[ChatMessage]:
+    """The messages of a request.
+
+    Args:
+        system: The prompt.
+        events: The conversation, with this visit's calls.
+        files: The files to send, by id. Any others are only named.
+        native: Whether calls are the provider's own, as against the schema-guided mode.
+        room: The most characters for one text.
+    """
     messages: list[ChatMessage] = []
-    for message in _messages(events, native):
-        if message["content"] is not None:
-            message["content"] = encodable(message["content"] if room is None else clip(message["content"], room))
+    for message in _messages(events, files, native):
+        message["content"] = _joined(_fitted(block, room) for block in _as_blocks(message["content"]))
         previous = messages[-1] if messages else {}
         if message["role"] != "tool" and message["role"] == previous.get("role"):  # many templates refuse two in a row
-            both = "\n\n".join(filter(None, (previous["content"], message["content"])))
+            both = _joined([*_as_blocks(previous["content"]), *_as_blocks(message["content"])])
             previous.update(message, content=both)
         else:
             messages.append(message)
@@ -34,15 +46,39 @@ def render(system: str, events: Sequence[Event], *, native: bool, room: int | No
     return [{"role": "system", "content": encodable(system)}, *messages]
 
 
-def _messages(history: Sequence[Event], native: bool) -> Iterator[ChatMessage]:
+def _as_blocks(content: str | list[attachments.Block] | None) -> list[attachments.Block]:
+    return content if isinstance(content, list) else [attachments.text_block(content)] if content else []
+
+
+def _fitted(block: attachments.Block, room: int | None) -> attachments.Block:
+    if block["type"] != "text":
+        return block
+    return attachments.text_block(encodable(block["text"] if room is None else clip(block["text"], room)))
+
+
+def _joined(given: Iterable[attachments.Block]) -> str | list[attachments.Block] | None:
+    """Plain text where that will do, since some servers take nothing else."""
+    blocks = [*given]
+    return blocks if attachments.within(blocks) else "\n\n".join(block["text"] for block in blocks) or None
+
+
+def _messages(history: Sequence[Event], files: Mapping[str, File], native: bool) -> Iterator[ChatMessage]:
+    # The same file in two messages is sent once, with the later one.
+    last_seen = {entry["id"]: event.seq for event in history for entry in attachments.listed_in(event)}
     for (kind, _), group in groupby(history, lambda event: (event.kind, event.step)):
         if kind == ToolCalled.kind:
             # A model's own ids may be empty, or all the same.
             calls = {f"c{event.seq:08d}": ToolCalled.of(event.data) for event in group}
             yield from (_native_calls if native else _schema_calls)(calls)
             continue
-        for entry in map(typed, group):
-            if isinstance(entry, Message | Nudge | Reply):
+        for event in group:
+            if isinstance(entry := typed(event), Message) and entry.files:
+                content = _as_blocks(entry.text.strip())
+                for number, listed in enumerate(entry.files, 1):
+                    file = files.get(listed["id"]) if last_seen[listed["id"]] == event.seq else None
+                    content += attachments.blocks(listed, file, f"{event.seq}-{number}")
+                yield {"role": "user", "content": content}
+            elif isinstance(entry, Message | Nudge | Reply):
                 text = f"{FROM_ENGINE} {entry.text}" if isinstance(entry, Nudge) else entry.text
                 yield {"role": "assistant" if isinstance(entry, Reply) else "user", "content": text}
 
@@ -50,13 +86,16 @@ def _messages(history: Sequence[Event], native: bool) -> Iterator[ChatMessage]:
 def _native_calls(calls: dict[str, ToolCalled]) -> Iterator[ChatMessage]:
     functions = {id: {"name": _name(call), "arguments": _json(call.arguments)} for id, call in calls.items()}
     made = [{"type": "function", "id": id, "function": function} for id, function in functions.items()]
-    yield {"role": "assistant", "content": None, "tool_calls": made}
+    first = next(iter(calls.values()))
+    yield {"role": "assistant", "content": first.text, "tool_calls": made, "opaque": first.opaque}
     for id, call in calls.items():
         yield {"role": "tool", "content": _result(call), "tool_call_id": id}
 
 
 def _schema_calls(calls: dict[str, ToolCalled]) -> Iterator[ChatMessage]:
     actions = [{"tool": _name(call), "arguments": call.arguments} for call in calls.values()]
+    if said := next(iter(calls.values())).text:
+        actions.insert(0, {"tool": SAY, "arguments": {"text": said}})
     yield {"role": "assistant", "content": _json({"actions": actions})}
     for call in calls.values():
         yield {"role": "user", "content": f"[The result of {_name(call)}, not from the user] {_result(call)}"}

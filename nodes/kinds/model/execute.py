@@ -21,12 +21,22 @@ RETRY_PAUSE_SECONDS = 0.1
 
 
 async def execute(
-    step: StepContext, calls: Sequence[Call], shown: Mapping[str, RunnableTool], *, by: str, seconds: float
+    step: StepContext,
+    calls: Sequence[Call],
+    shown: Mapping[str, RunnableTool],
+    *,
+    by: str,
+    seconds: float,
+    **beside: Any,
 ) -> list[Result]:
-    """Put the calls through the gate, run those that it admits all at once, and journal each with its result."""
+    """Put the calls through the gate, run those that it admits all at once, and journal each with its result.
+
+    `beside` is what came with the calls in the model's answer. It is journalled with the first of them.
+    """
     verdicts = admit(calls, shown, step.limits.calls)
     work = [_finish(step, verdict, seconds) for verdict in verdicts]
     finished = [await work[0]] if len(work) == 1 else await asyncio.gather(*work)
+    finished[0][1].update(beside)
     for result, details in finished:
         details |= {"outcome": result.outcome, "result": result.text}
         step.work.record(events.ToolCalled(tool=result.tool, arguments=result.arguments, by=by, **details))

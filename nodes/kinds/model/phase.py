@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from phasegate.core import events
 from phasegate.core.errors import ToolError, WorkflowError
@@ -17,19 +16,19 @@ from phasegate.gating.limits import LimitReached, only_reserve_left, out_of_time
 from phasegate.gating.tools import RunnableTool
 from phasegate.nodes import checks
 from phasegate.nodes.calling import Function, Words
-from phasegate.nodes.chat.client import Client, Mode
-from phasegate.nodes.chat.failures import ModelLate, ModelUnavailable
+from phasegate.nodes.chat import refusals
+from phasegate.nodes.chat.client import Client
+from phasegate.nodes.chat.failures import MessageRefused, ModelLate, ModelUnavailable
 from phasegate.nodes.chat.messages import Answer
+from phasegate.nodes.chat.models import Mode, ModelChoice
 from phasegate.nodes.chat.schema_mode import SAY
 from phasegate.nodes.contract import Edge, Outcome, Phase, Phases, State, Stay, Stop, Traits
 from phasegate.nodes.description import Description, describe_words
+from phasegate.nodes.kinds.model import summary
 from phasegate.nodes.kinds.model.description import ModelDescription, describe_tool
 from phasegate.nodes.kinds.model.execute import execute
 from phasegate.nodes.kinds.model.prompting import Prompting, describe
 from phasegate.nodes.step_context import StepContext
-
-if TYPE_CHECKING:
-    from langchain_core.language_models import BaseChatModel
 
 Shown = dict[str, RunnableTool]
 
@@ -60,7 +59,7 @@ class Model(Phase):
     fallback: Function | None
     tries: int
     mode: Mode | None
-    model: "BaseChatModel | None"
+    model: "ModelChoice | None"
 
     @cached_property
     def edges(self) -> Sequence[Edge]:
@@ -130,11 +129,18 @@ class Model(Phase):
     async def _move(self, step: StepContext, client: Client, shown: Shown, reserve: float) -> Outcome:
         shown = await _loaded(step, shown)
         native = (self.mode or step.models.mode) == "tools"
-        prompting = Prompting(step, client, await step.words(self.prompt), describe(shown.values()), native, self.talks)
-        answer = await prompting.next_move(step.seconds_left - reserve)
+        prompt, tools = await step.words(self.prompt), describe(shown.values())
+        prompting = Prompting(step, client, prompt, tools, native, self.talks, is_screened=self.reply is not None)
+        try:
+            answer = await prompting.next_move(step.seconds_left - reserve)
+        except MessageRefused as refused:
+            return self._after_refusal(step, refused)
         if not answer.calls:
             return await self._reply(step, answer, shown)
-        results = await execute(step, answer.calls, shown, by="model", seconds=step.seconds_left - reserve / 2)
+        beside = {"text": None if answer.fault else answer.text or None, "opaque": answer.opaque}
+        results = await execute(
+            step, answer.calls, shown, by="model", seconds=step.seconds_left - reserve / 2, **beside
+        )
         if (outcome := await self._decide(step, results)) is not None:
             return outcome
         if (loop := _loop(step, results)) is not None:
@@ -143,6 +149,18 @@ class Model(Phase):
             step.work.update_attempts(nudged=True)
             step.work.record(events.Nudge(text=f"{loop} Use what you have, or do something else."))
         return Stay() if any(result.outcome == "ok" for result in results) else self._spend_try(step)
+
+    def _after_refusal(self, step: StepContext, refused: MessageRefused) -> Stop:
+        """Say so. The reply's event lists what was refused, and later requests leave that out."""
+        blamed = refusals.to_blame(summary.unsummarised(step), refused)
+        if not self.talks:
+            step.work.say(f"I had to leave your message out, because {refused.why}.", refused=blamed)
+            raise _GaveUp("refused", refused.why)
+        advice = "describe it in words, or send another kind of file" if refused.for_files else "put it another way"
+        # The model's own words would get past the phase's `reply`, which cannot ask it for others.
+        own = refused.words if self.reply is None else ""
+        step.work.say(own or f"I could not answer that, because {refused.why}. Please {advice}.", refused=blamed)
+        return _say(step, "")
 
     async def _reply(self, step: StepContext, answer: Answer, shown: Shown) -> Outcome:
         fault, text = answer.fault, answer.text

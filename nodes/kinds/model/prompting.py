@@ -1,24 +1,21 @@
 """Asking the model for its next move in a phase."""
 
-import re
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from time import monotonic
 
+from phasegate.core.files import File, about
+from phasegate.core.run import Event
 from phasegate.gating.limits import LimitReached
 from phasegate.gating.schemas import Schema
 from phasegate.gating.tools import RunnableTool
-from phasegate.nodes.chat import schema_mode, transcript
+from phasegate.nodes.chat import attachments, reasoning, refusals, schema_mode, transcript
 from phasegate.nodes.chat.client import Client
-from phasegate.nodes.chat.failures import Overflow
+from phasegate.nodes.chat.failures import MessageRefused, Overflow
+from phasegate.nodes.chat.holdback import Holdback
 from phasegate.nodes.chat.messages import Answer, Request
 from phasegate.nodes.kinds.model import summary
 from phasegate.nodes.step_context import StepContext
-
-_LEAKED = re.compile(
-    r"</?tool_(call|response)s?>|\[TOOL_CALLS\]|<\|python_tag\|>|<function=|^\W{0,9}\{\s*\"(name|tool|actions)\""
-)
-_THINKING = re.compile(r"\A\s*<think>.*?(</think>|\Z)", re.DOTALL)
 
 
 def describe(tools: Iterable[RunnableTool]) -> list[Schema]:
@@ -34,36 +31,74 @@ class Prompting:
     tools: list[Schema]
     native: bool
     talks: bool
+    is_screened: bool
+    """Code sees each reply first and may withhold it, so none may be streamed."""
+    _files: dict[str, File] = field(default_factory=dict)
 
     async def next_move(self, seconds: float) -> Answer:
-        step, deadline = self.step, monotonic() + seconds
-        request, threshold = self._request(), step.limits.context_tokens
-        if request.tokens > threshold or len(summary.unsummarised(step)) > summary.MOST_EVENTS:
-            await summary.summarise(step, self.client, threshold, seconds)
-            request = self._request()
+        """Raises MessageRefused, ModelUnavailable, ModelRejected or LimitReached."""
+        deadline = monotonic() + seconds
+        try:
+            return await self._within_context(deadline)
+        except MessageRefused as refused:
+            if refused.for_files or not (unread := refusals.since_last_refusal(summary.unsummarised(self.step))):
+                raise
+        # Twice in a row, the cause may be something older, which would otherwise end the conversation for good.
+        answer = await self._send_or_stop(await self._request(unread, with_recap=False), deadline)
+        summary.forget(self.step, until=unread[0].seq - 1)
+        return answer
+
+    async def _within_context(self, deadline: float) -> Answer:
+        step, threshold = self.step, self.step.limits.context_tokens
+        request = await self._request(events := summary.unsummarised(step))
+        if request.text_tokens > threshold or len(events) > summary.MOST_EVENTS:
+            await summary.summarise(step, self.client, threshold, deadline - monotonic())
+            request = await self._request(summary.unsummarised(step))
         try:
             return await self._send(request, deadline)
         except Overflow:
-            smaller = request.tokens // 2
+            smaller = request.text_tokens // 2
         await summary.summarise(step, self.client, smaller, deadline - monotonic())
+        return await self._send_or_stop(await self._request(summary.unsummarised(step), room=smaller), deadline)
+
+    async def _send_or_stop(self, request: Request, deadline: float) -> Answer:
         try:
-            return await self._send(self._request(room=smaller), deadline)
+            return await self._send(request, deadline)
         except Overflow:
+            if request.files:  # text has been cut by now, and a file cannot be
+                raise MessageRefused(for_files=True) from None
             raise LimitReached("context", "This is more than the model can read at once.") from None
 
     async def _send(self, request: Request, deadline: float) -> Answer:
-        answer = await self.client.request(self.step.meter, request, deadline - monotonic())
-        answer = replace(answer, text=_THINKING.sub("", answer.text).strip())
+        is_open = self.talks and self.native and not self.is_screened
+        stream = Holdback(self.step.deltas) if is_open and self.step.deltas is not None else None
+        request = replace(request, audience="caller" if is_open else "code", listener=stream)
+        try:
+            answer = self._checked(await self.client.request(self.step.meter, request, deadline - monotonic()))
+        except Exception:
+            if stream is not None:
+                await stream.discard()
+            raise
+        if stream is not None:
+            await stream.finish("" if answer.calls or answer.fault else answer.text)
+        return answer
+
+    def _checked(self, answer: Answer) -> Answer:
         answer = answer if self.native else schema_mode.read(answer)
-        if not answer.fault and _LEAKED.search(answer.text):
+        answer = replace(answer, text=reasoning.without_reasoning(answer.text).strip())
+        if not answer.fault and reasoning.holds_call(answer.text):
             return replace(
                 answer, fault="You wrote a tool call or its result as text. Call the tool, or reply in words."
             )
         return answer
 
-    def _request(self, room: int | None = None) -> Request:
-        system, events = self.prompt + summary.recap(self.step.work.snapshot), summary.unsummarised(self.step)
+    async def _request(self, events: Sequence[Event], room: int | None = None, *, with_recap: bool = True) -> Request:
+        system = self.prompt + (summary.recap(self.step.work.snapshot) if with_recap else "")
+        wanted = attachments.to_send(events)
+        if missing := [id for id in wanted if id not in self._files]:
+            self._files |= {about(file)["id"]: file for file in await self.step.work.read_files(missing)}
+        files = {id: self._files[id] for id in wanted if id in self._files}
         if self.native:
-            return Request(transcript.render(system, events, native=True, room=room), self.tools)
+            return Request(transcript.render(system, events, files, native=True, room=room), self.tools)
         guide, schema = schema_mode.guide(self.tools, talks=self.talks, limit=self.step.limits.calls)
-        return Request(transcript.render(f"{system}\n\n{guide}", events, native=False, room=room), schema=schema)
+        return Request(transcript.render(f"{system}\n\n{guide}", events, files, native=False, room=room), schema=schema)
