@@ -4,6 +4,8 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from typing import Any, Self
 
+from pydantic import BaseModel
+
 _REASONING = ("reasoning_content", "reasoning")
 _WHOLE = ("extra_content", "provider_specific_fields")
 _GROWING = ("text", "summary")
@@ -85,6 +87,16 @@ def _add_detail(details: list[dict[str, Any]], detail: dict[str, Any], *, is_pie
             last[name] = (last.get(name) or "") + value if name in _GROWING else value
 
 
+def _subtract_earlier(usage: Any, counted: dict[str, Any]) -> None:
+    """Some servers put the running totals in every chunk, and LangChain adds up what the chunks say."""
+    for name, total in [*usage] if isinstance(usage, BaseModel) else ():
+        if isinstance(total, int):
+            setattr(usage, name, total - counted.get(name, 0))
+            counted[name] = total
+        elif isinstance(total, BaseModel):
+            _subtract_earlier(total, counted.setdefault(name, {}))
+
+
 class _RawResponse:
     """The SDK's `with_raw_response`, and then the response that it gives."""
 
@@ -106,6 +118,7 @@ class _RawResponse:
 class _Stream:
     def __init__(self, stream: Any, tap: Tap) -> None:
         self._stream, self._tap = stream, tap
+        self._counted: dict[str, Any] = {}
 
     async def __aenter__(self) -> Self:
         return self
@@ -118,6 +131,8 @@ class _Stream:
 
     async def __anext__(self) -> Any:
         self._tap.take(chunk := await anext(self._stream), "delta")
+        if (usage := getattr(chunk, "usage", None)) is not None:
+            _subtract_earlier(usage, self._counted)
         return chunk
 
     def __getattr__(self, name: str) -> Any:

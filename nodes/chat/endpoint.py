@@ -30,7 +30,7 @@ class Endpoint:
     def __init__(self, model: "LangChainTransport", prices: Mapping[str, Price]) -> None:
         self._model, self.name = model, model.name
         self.transport: Transport = model
-        self.tariff = find_tariff(self.name, given_price(self.name, prices))
+        self.tariff = find_tariff(self.name, given_price(self.name, prices), model.provider)
         self._described = spans.describe(model.provider or "", self.name, model.address)
 
     @property
@@ -130,9 +130,8 @@ class Endpoint:
                 return Answer(fault=UNREADABLE, ending="error")
             case "setup":
                 advice = f"{failures.remedy(failure, self._model.key_variable)}, then resume the run."
-                raise ModelRejected(
-                    f"The model {self.name!r} rejected the request. {clip(error, 600)} {advice}"
-                ) from None
+                cause = clip(error, 600).rstrip(".")
+                raise ModelRejected(f"The model {self.name!r} rejected the request. {cause}. {advice}") from None
             case "unexpected":
                 raise ModelRejected(f"The model {self.name!r} failed. {error}") from None
 

@@ -8,7 +8,7 @@ from email.utils import parsedate_to_datetime
 from json import JSONDecodeError
 from typing import Any, Literal
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from phasegate.core.errors import PhasegateError
 
@@ -46,6 +46,8 @@ _GARBLED = _any_of("NoneType|no (data|generation)|no choices|null value for|unex
 _NO_KEY = _any_of("api[ _-]?key|authentication|credentials|unauthori[sz]ed|security token")
 _CONNECTION = re.compile("Connect|Timeout|Transport|RateLimit|ModelAPIError|IncompleteStream|Protocol|NoResponse")
 _SETUP = re.compile("Model(Authentication|PermissionDenied|NotFound|InvalidRequest)|Credentials|ParamValidation")
+_NEVER_SENT = re.compile("LocalProtocolError|UnsupportedProtocol|InvalidURL")  # an empty key, or a broken address
+_RELAYED = re.compile("Received AWS exception|API returned an error")
 _OTHER_LOOP = _any_of("event loop is closed|different (event )?loop")
 _STATUS_IN_WORDS = re.compile(r"\(code: (\d{3})\)")
 _RETRY_DELAY = re.compile(r"retryDelay\W+([\d.]{1,12})s")
@@ -98,13 +100,13 @@ def classify(error: Exception, *, has_files: bool = False) -> Kind:
     status, words, names = status_of(error), words_of(error), _names(error)
     if isinstance(error, Unreadable) or _UNPARSED.search(words) or _FILTERED_ANSWER.search(words):
         return "unusable"
-    if status == 402 or _UNPAID.search(words):
+    if status == 402 or _UNPAID.search(words) or any(_NEVER_SENT.search(_names(each)) for each in _chain(error)):
         return "setup"
     if status in (408, 429) or (status is None and _CONNECTION.search(names)):
         return "passing"
     if _FILTERED.search(words) or "ModelRefusal" in names:
         return "refused"
-    if "ContextOverflow" in names or status == 413 or ((status or body_of(error)) and _OVERFLOW.search(words)):
+    if "ContextOverflow" in names or status == 413 or ((status or is_from_server(error)) and _OVERFLOW.search(words)):
         return "overflow"
     if has_files and _is_about_files(status, words):
         return "refused file"
@@ -122,7 +124,7 @@ def _is_about_files(status: int | None, words: str) -> bool:
 def _without_status(error: Exception, words: str, names: str) -> Kind:
     if _SETUP.search(names) or isinstance(error, NotImplementedError):
         return "setup"
-    if body_of(error) or "ResponseError" in names:  # an error inside a 200, or in the middle of a stream
+    if is_from_server(error):
         is_mistake = re.search("invalid_request|not_found|permission|validationException", words) or _NO_KEY.search(
             words
         )
@@ -179,10 +181,15 @@ def status_of(error: Exception) -> int | None:
     return None
 
 
+def is_from_server(error: Exception) -> bool:
+    """Whether it passes on an error that a server put inside a 200, or in the middle of a stream."""
+    return bool(body_of(error) or "ResponseError" in _names(error) or _RELAYED.search(words_of(error)))
+
+
 def body_of(error: BaseException) -> Mapping[str, Any]:
     """The error object that a server sent, wherever the client put it."""
     for body in (getattr(error, "body", None), getattr(error, "response", None), *error.args[:1]):
-        if isinstance(body, Mapping):
+        if isinstance(body := body.model_dump() if isinstance(body, BaseModel) else body, Mapping):
             inner = body.get("error") or body.get("Error")
             return inner if isinstance(inner, Mapping) else body
     return {}
@@ -220,7 +227,7 @@ def _aws(error: BaseException) -> Mapping[str, Any]:
     return response.get("ResponseMetadata", {}) if isinstance(response, Mapping) else {}
 
 
-def _names(error: Exception) -> str:
+def _names(error: BaseException) -> str:
     return " ".join(kind.__name__ for kind in type(error).__mro__)
 
 

@@ -191,7 +191,7 @@ class OpenAITransport(LangChainTransport):
         except (ValueError, TypeError) as error:
             tap = exchange.changes.get("async_client")
             is_answered = tap.is_answered if tap else hasattr(error, "response")
-            if is_answered and not failures.body_of(error):
+            if is_answered and not failures.is_from_server(error):
                 raise failures.Unreadable(f"{type(error).__name__}: {error}") from None
             raise
 

@@ -9,6 +9,9 @@ from typing import Protocol
 from phasegate.core.limits import Price
 from phasegate.nodes.chat.names import split
 
+_RESELLERS = {"aws.bedrock": "aws", "openrouter": "openrouter", "groq": "groq"}
+"""Providers with names and prices of their own for other people's models, and what the table calls them."""
+
 
 class Tariff(Protocol):
     def __call__(self, read: int, written: int, cached: int = 0, cache_writes: tuple[int, int] = (0, 0)) -> Decimal:
@@ -20,19 +23,20 @@ def given_price(name: str, prices: Mapping[str, Price]) -> Price | None:
     return prices.get(name) or next((price for key, price in prices.items() if split(key)[1] == name), None)
 
 
-def find_tariff(name: str, given: Price | None) -> Tariff | None:
+def find_tariff(name: str, given: Price | None, provider: str | None = None) -> Tariff | None:
     if given is None:
-        return _from_table(name) or _from_table(name.rpartition("/")[2])  # routers write "openai/gpt-..."
+        resold = _from_table(name, _RESELLERS[provider]) if provider in _RESELLERS else None
+        return resold or _from_table(name) or _from_table(name.rpartition("/")[2])  # routers write "openai/gpt-..."
     per_input, per_output = (Decimal(str(price)) / 1_000_000 for price in (given.input, given.output))
     return lambda read, written, cached=0, cache_writes=(0, 0): read * per_input + written * per_output
 
 
 @lru_cache(maxsize=256)
-def _from_table(name: str) -> Tariff | None:
+def _from_table(name: str, seller: str | None = None) -> Tariff | None:
     from genai_prices import Usage, calc_price
 
     try:
-        found = calc_price(Usage(input_tokens=1), name)
+        found = calc_price(Usage(input_tokens=1), name, provider_id=seller)
     except LookupError:
         return None
 

@@ -111,7 +111,8 @@ class _Handler(BaseHTTPRequestHandler):
         fake = self.server.fake
         fake.headers.append({name.lower(): value for name, value in self.headers.items()})
         fake.paths.append(self.path)
-        raw = fake.answer(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        raw = fake.answer(request) if self.path.endswith("/chat/completions") else failure(404, "Not found")
         body = raw.body if isinstance(raw.body, bytes) else json.dumps(raw.body).encode()
         with contextlib.suppress(OSError):  # the client may have given up
             self.send_response(raw.status)

@@ -143,7 +143,8 @@ class Model(Phase):
         )
         if (outcome := await self._decide(step, results)) is not None:
             return outcome
-        if (loop := _loop(step, results)) is not None:
+        # Calls that were cut off all look alike, but the model is not repeating itself.
+        if answer.ending != "length" and (loop := _loop(step, results)) is not None:
             if step.work.snapshot.effort.nudged:
                 raise _GaveUp("loop", "the model kept repeating itself")
             step.work.update_attempts(nudged=True)

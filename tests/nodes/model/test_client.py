@@ -164,9 +164,10 @@ def test_a_cost_limit_on_a_model_with_no_known_price_is_refused(server, sqlite_u
 
 
 @pytest.mark.parametrize("name", ["gpt-5-pro", "gpt-6-luna"])
-async def test_another_server_is_asked_at_chat_completions_whatever_the_models_name(ask, server, name):
-    await ask(DONE, name=name, limits=Limits(output_tokens=77))
-    assert (server.paths, server.requests[0]["max_completion_tokens"]) == (["/v1/chat/completions"], 77)
+async def test_a_server_that_lacks_responses_is_asked_at_chat_completions_from_then_on(ask, server, name):
+    await ask(Call(search, query="sand"), DONE, name=name, limits=Limits(output_tokens=77))
+    assert server.paths == ["/v1/responses", "/v1/chat/completions", "/v1/chat/completions"]
+    assert server.requests[0]["max_completion_tokens"] == 77
 
 
 @pytest.mark.parametrize("mode", ["tools", "schema"])
