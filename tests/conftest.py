@@ -11,19 +11,8 @@ from tests.support.pgbouncer import pgbouncer
 from tests.support.postgres import Postgres
 
 _OWN_VARIABLES = (
-    *("PHASEGATE_", "STRIPE_", "LANGSMITH_", "LANGCHAIN_"),
-    *(
-        "OPENAI_",
-        "AZURE_",
-        "ANTHROPIC_",
-        "AWS_",
-        "GOOGLE_",
-        "GEMINI_",
-        "DEEPSEEK_",
-        "MISTRAL_",
-        "OPENROUTER_",
-        "OLLAMA_",
-    ),
+    *("PHASEGATE_", "STRIPE_", "LANGSMITH_", "LANGCHAIN_", "OPENAI_", "AZURE_", "ANTHROPIC_", "AWS_"),
+    *("GOOGLE_", "GEMINI_", "DEEPSEEK_", "MISTRAL_", "OPENROUTER_", "OLLAMA_"),
 )
 
 

@@ -21,9 +21,10 @@ def worth_keeping(message: AIMessage, *, calls_are_whole: bool) -> dict[str, Any
     if is_plain and not any(fields.values()):
         return {}
     ids = [call["id"] for call in message.tool_calls]
-    if not (calls_are_whole and all(ids) and len(set(ids)) == len(ids)):
-        # The client then writes the calls afresh, from what the journal says of them.
-        blocks, ids = [block for block in blocks if block.get("type") not in _CALL_BLOCKS], []
+    if message.invalid_tool_calls or not all(ids) or len(set(ids)) < len(ids):
+        ids = []
+    if not (ids and calls_are_whole):  # the client then writes the calls afresh, from what the journal says of them
+        blocks = [block for block in blocks if block.get("type") not in _CALL_BLOCKS]
     about = {name: message.response_metadata.get(name) for name in ("model_provider", "output_version")}
     return {"ids": ids, "blocks": None if is_plain else blocks, "fields": fields, "about": about}
 

@@ -1,4 +1,5 @@
 import logging
+from contextlib import closing
 
 import pytest
 from opentelemetry import metrics, trace
@@ -7,11 +8,14 @@ from opentelemetry.sdk.metrics.export import InMemoryMetricReader
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
+from opentelemetry.semconv._incubating.attributes import gen_ai_attributes, server_attributes
 
 from phasegate import Call, Price
 from phasegate.core import telemetry
 from phasegate.testing import ScriptedModel
 from tests.support.flows import ANA, Bank, advance, finish, journal, library, payouts, search
+from tests.support.providers import Gemini
+from tests.support.providers.server import Fails
 
 
 @pytest.fixture
@@ -89,3 +93,26 @@ async def test_the_journal_names_the_model_its_settings_and_the_versions(quick_e
     engine, run = await research(quick_engine, "Which one?")
     call = (await journal(engine, run, "model"))[0].data
     assert (call["model"], call["settings"], call["versions"]["workflow"]) == ("scripted", {"max_tokens": 4096}, 1)
+
+
+async def test_a_model_call_follows_the_genai_conventions(quick_engine, spans, measured):
+    with closing(Gemini(Fails(503), "Which one?")) as fake:
+        await (await quick_engine(library(), model=fake.model())).start("library", "Hi", caller=ANA)
+    failed, answered = (span.attributes for span in spans() if span.name == f"chat {fake.name}")
+    known = {
+        value
+        for module in (gen_ai_attributes, server_attributes)
+        for value in vars(module).values()
+        if type(value) is str
+    }
+    assert (failed.keys() - known, answered.keys() - known) == ({"error.type"}, set())
+    assert (
+        answered[gen_ai_attributes.GEN_AI_PROVIDER_NAME] == gen_ai_attributes.GenAiProviderNameValues.GCP_GEMINI.value
+    )
+    assert (answered["gen_ai.response.finish_reasons"], answered["gen_ai.usage.reasoning.output_tokens"]) == (
+        ("stop",),
+        20,
+    )
+    durations, [tokens, _] = (measured()[f"gen_ai.client.{name}"] for name in ("operation.duration", "token.usage"))
+    assert ["error.type" in point.attributes for point in durations] == [True, False]
+    assert (durations[0].explicit_bounds[::13], tokens.explicit_bounds[::13]) == ((0.01, 81.92), (1, 67_108_864))

@@ -2,6 +2,7 @@
 
 import re
 import uuid
+from itertools import pairwise
 
 from tests.support.providers.server import KEY, THOUGHT, Provider, Wire, arguments, pieces, require, sse
 
@@ -80,7 +81,8 @@ class OpenAIChat(Completions):
     def rules(self, body, answers):
         require(
             "max_tokens" not in body,
-            "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.",
+            "Unsupported parameter: 'max_tokens' is not supported with this model. "
+            "Use 'max_completion_tokens' instead.",
         )
         require(
             not body.get("tools") or body.get("reasoning_effort") == "none",
@@ -157,7 +159,7 @@ class Mistral(Completions):
 
     def rules(self, body, answers):
         roles = [message["role"] for message in body["messages"]]
-        require(("tool", "user") not in zip(roles, roles[1:], strict=False), "Unexpected role 'user' after role 'tool'")  # noqa: RUF007
+        require(("tool", "user") not in pairwise(roles), "Unexpected role 'user' after role 'tool'")
         require(roles[-1] in ("user", "tool"), "Expected last role User or Tool")
         for answer in answers:
             require(bool(answer.get("content")) != bool(answer.get("tool_calls")), "Give either content or tool_calls.")

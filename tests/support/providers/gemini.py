@@ -32,7 +32,8 @@ class Gemini(Provider):
         return Wire({"error": {"code": step.status, "message": step.message, "status": status}}, step.status)
 
     def success(self, says, path, body):
-        parts = [{"text": THOUGHT, "thought": True}, *({"text": piece} for piece in pieces(says.text))]
+        texts = pieces(says.text) if "streamGenerateContent" in path else filter(None, [says.text])
+        parts = [{"text": THOUGHT, "thought": True}, *({"text": text} for text in texts)]
         for place, call in enumerate(says.calls):
             signed = {} if place else {"thoughtSignature": self.sign()}
             parts.append({"functionCall": {"name": call.tool, "args": call.arguments}, **signed})

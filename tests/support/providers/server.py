@@ -54,7 +54,7 @@ def pieces(text):
 
 
 def sse(events, named=False):
-    lines = (f"event: {each['type']}\n" * named + f"data: {json.dumps(each)}\n\n" for each in events)
+    lines = ((f"event: {each['type']}\n" if named else "") + f"data: {json.dumps(each)}\n\n" for each in events)
     return Wire("".join(lines).encode(), headers={"Content-Type": "text/event-stream"})
 
 
