@@ -55,7 +55,7 @@ def be_a_worker(url: str, ready: Event) -> None:
 @asynccontextmanager
 async def workers(count: int, url: str) -> AsyncIterator[list[BaseProcess]]:
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["phasegate.engine.graph", "phasegate.hosts.worker", "phasegate.hosts.jobs"])
+    context.set_forkserver_preload(["phasegate.engine.graph", "phasegate.hosts.worker", "phasegate.hosts.job_queue"])
     events = [context.Event() for _ in range(count)]
     processes: list[BaseProcess] = [context.Process(target=be_a_worker, args=(url, ready)) for ready in events]
     try:

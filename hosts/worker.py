@@ -62,7 +62,7 @@ class Worker:
                 engine.graph(workflow)  # Compiling is slow the first time, so do it before any run is waiting.
             self._without_queue = await self._why_no_queue()
             if self._without_queue is None:
-                from phasegate.hosts.jobs import Jobs
+                from phasegate.hosts.job_queue import Jobs
 
                 jobs = Jobs(self._runtime.queue, engine.workflows.values(), self._wake)
                 self._repeat("take jobs", jobs.serve, 1)

@@ -20,7 +20,7 @@ EXAMPLES = 3
 WARM = [
     "benchmarks.faults.worker",
     "phasegate.engine.graph",
-    "phasegate.hosts.jobs",
+    "phasegate.hosts.job_queue",
     "alembic.command",
     "httpx",
     "httpcore",

@@ -12,7 +12,7 @@ from typer import Exit, Typer, TyperException
 from typer.main import get_command
 
 from phasegate.hosts.cli.commands import root
-from phasegate.hosts.cli.failures import PlainLog, report
+from phasegate.hosts.cli.exit_codes import PlainLog, report
 from phasegate.hosts.cli.invocation import Invocation
 
 # The modules that declare commands, in the order of `--help`.
@@ -24,8 +24,8 @@ _MODULES = [
     "catalog",
     "evaluate",
     "review",
-    "tables",
-    "ops",
+    "migrate",
+    "maintenance",
     "serve",
 ]
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from phasegate.checkpoints.runs import Row
 from phasegate.core.run import INTERRUPTED, Operation, Run, Status
-from phasegate.hosts.cli.failures import FAILED
+from phasegate.hosts.cli.exit_codes import FAILED
 from phasegate.hosts.cli.invocation import Invocation
 from phasegate.hosts.cli.terminal import Terminal, one_line
 from phasegate.hosts.shipped import cards_in

@@ -16,7 +16,7 @@ from phasegate.engine.engine import MAX_PAGE, Engine, runtime_of
 from phasegate.hosts.app import open_existing
 from phasegate.hosts.cli.display import FAILURES, full_id, show_table
 from phasegate.hosts.cli.engines import open_for_workflow
-from phasegate.hosts.cli.failures import FAILED
+from phasegate.hosts.cli.exit_codes import FAILED
 from phasegate.hosts.cli.invocation import Invocation
 
 AT_ONCE = 8

@@ -9,10 +9,10 @@ from typer import Argument, Option
 
 from phasegate.core.errors import InvalidInput, WorkflowError
 from phasegate.hosts.cli.commands import command
-from phasegate.hosts.cli.failures import FAILED, report
+from phasegate.hosts.cli.exit_codes import FAILED, report
 from phasegate.hosts.cli.fonts import quiet_fontconfig
 from phasegate.hosts.cli.invocation import Invocation
-from phasegate.hosts.cli.ops import describe_stranded, find_stranded
+from phasegate.hosts.cli.maintenance import describe_stranded, find_stranded
 from phasegate.hosts.cli.terminal import safe
 
 if TYPE_CHECKING:

@@ -29,21 +29,21 @@ async def serve(
     if find_spec("fastapi") is None:
         raise InvalidInput("`serve` needs FastAPI. Run `pip install fastapi uvicorn`.")
     from phasegate.engine.workflow import blueprint_of
-    from phasegate.hosts import loopback
+    from phasegate.hosts import local_server
     from phasegate.hosts.http.demo import demo_app
     from phasegate.hosts.worker import Worker
 
     async with AsyncExitStack() as stack:
-        listener = stack.enter_context(loopback.listen(port))
+        listener = stack.enter_context(local_server.listen(port))
         engine = await _open(cli, stack)
         async with Worker(engine):
             phases = [phase for flow in engine.workflows.values() for phase in blueprint_of(flow).phases.values()]
             roles = {phase.traits.role for phase in phases if phase.traits.role}
-            tokens, url = loopback.Tokens(), loopback.address(listener)
+            tokens, url = local_server.Tokens(), local_server.address(listener)
             # Browsers do not send a URL's fragment, so the token cannot reach a log or a Referer header.
             customer = f"{url}/chat#token={tokens.issue(Caller(caller, tenant=cli.tenant))}"
             supervisor = f"{url}/inbox#token={tokens.issue(Caller(approver, roles, cli.tenant))}"
-            server = loopback.Server(demo_app(engine, tokens))
+            server = local_server.Server(demo_app(engine, tokens))
             with server.stopping_on_signals():
                 cli.out.line(("Customer    ", "bold"), customer)
                 cli.out.line(("Supervisor  ", "bold"), supervisor)
@@ -64,9 +64,9 @@ async def mcp(
     """Serve a workflow to an MCP client."""
     if cli.json and port is None:
         raise InvalidInput("On stdio, standard output carries the protocol. Leave out `--json`, or give `--port`.")
-    from phasegate.hosts import loopback
+    from phasegate.hosts import local_server
     from phasegate.hosts.mcp.server import server
-    from phasegate.hosts.mcp.verifier import Verifier
+    from phasegate.hosts.mcp.token_verifier import Verifier
     from phasegate.hosts.shipped import mcp_options
 
     customer = Caller(caller, tenant=cli.tenant)
@@ -75,10 +75,10 @@ async def mcp(
         engine = await _open(cli, stack, [workflow])
         if port is None:
             return await server(engine, workflow, caller=customer, **options).run_stdio_async()
-        listener = stack.enter_context(loopback.listen(port))
-        tokens, url = loopback.Tokens(), loopback.address(listener)
+        listener = stack.enter_context(local_server.listen(port))
+        tokens, url = local_server.Tokens(), local_server.address(listener)
         offered = server(engine, workflow, **options, **Verifier(tokens).options(url))
-        http, token = loopback.Server(offered.streamable_http_app()), tokens.issue(customer)
+        http, token = local_server.Server(offered.streamable_http_app()), tokens.issue(customer)
         with http.stopping_on_signals():
             cli.out.line(f"{url}/mcp\nAuthorization: Bearer {token}")
             cli.out.line("\nIn production, give phasegate.mcp.server your own token verifier.")

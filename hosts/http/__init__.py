@@ -1,1 +1,1 @@
-"""The Engine over HTTP."""
+"""Exposes an Engine as FastAPI routes, with a chat page and an approvals inbox."""

@@ -1,4 +1,4 @@
-"""The app behind `phasegate serve`."""
+"""The FastAPI application behind `phasegate serve`."""
 
 from typing import Annotated
 
@@ -11,7 +11,7 @@ from phasegate.core.version import VERSION
 from phasegate.engine.engine import Engine
 from phasegate.hosts.http.pages import pages
 from phasegate.hosts.http.router import router
-from phasegate.hosts.loopback import Tokens
+from phasegate.hosts.local_server import Tokens
 
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
@@ -23,7 +23,7 @@ def demo_app(engine: Engine, tokens: Tokens) -> FastAPI:
             raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
         return holder
 
-    # FastAPI's pages of documentation load from a CDN.
+    # FastAPI's documentation pages are turned off, because they load scripts from a CDN.
     app = FastAPI(title="phasegate", version=VERSION, docs_url=None, redoc_url=None)
     app.include_router(router(engine, caller=caller))
     app.include_router(pages())

@@ -1,4 +1,4 @@
-"""The chat and the approvals inbox: static files that call the router."""
+"""Serves the chat page and the approvals inbox. They are static files whose scripts call the router."""
 
 from importlib.resources import files
 

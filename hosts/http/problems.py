@@ -1,4 +1,4 @@
-"""What the router's routes share: bounded JSON in, and problem+json (RFC 9457) for whatever goes wrong."""
+"""The route class of the router. It limits the size of a body, and reports errors as problem+json (RFC 9457)."""
 
 from collections.abc import Callable, Coroutine
 from http import HTTPStatus
@@ -15,7 +15,7 @@ from starlette.types import Message
 from phasegate.core.errors import PhasegateError
 from phasegate.core.jsontext import dumps, parse
 from phasegate.core.text import MAX_NAME, clip
-from phasegate.hosts.refusals import refusal
+from phasegate.hosts.public_errors import public_error
 
 MAX_BODY_BYTES = 512 * 1024  # the longest message fits, even with every character escaped
 MEDIA_TYPE = "application/problem+json"
@@ -35,7 +35,7 @@ DOCUMENTED: dict[int | str, dict[str, Any]] = {
 
 
 class AsciiJson(JSONResponse):
-    """Escapes all but ASCII, since a lone surrogate in somebody's text has no UTF-8 form."""
+    """A JSON response that escapes non-ASCII characters, because a lone surrogate has no UTF-8 form."""
 
     def render(self, content: object) -> bytes:
         return dumps(content).encode()
@@ -60,7 +60,7 @@ class ProblemRoute(APIRoute):
             except RequestValidationError as error:
                 response = _problem(422, "invalid_input", _faults(error))
             except PhasegateError as error:
-                response = _problem(*refusal(error))
+                response = _problem(*public_error(error))
             response.headers.update({"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"})
             return response
 

@@ -1,4 +1,4 @@
-"""The router that a host mounts."""
+"""Builds the FastAPI router that a user includes in their own application."""
 
 from collections.abc import Callable, Collection, Mapping
 from typing import Annotated, Any
@@ -10,7 +10,7 @@ from phasegate.core.caller import Caller
 from phasegate.core.errors import InvalidInput
 from phasegate.core.text import listed
 from phasegate.engine.engine import Engine
-from phasegate.hosts.http import moving, reading
+from phasegate.hosts.http import input_routes, read_routes
 from phasegate.hosts.http.problems import DOCUMENTED, AsciiJson, ProblemRoute
 
 
@@ -45,6 +45,6 @@ def router(
         responses=DOCUMENTED,
         generate_unique_id_function=lambda route: route.name,
     )
-    moving.add_routes(routes, moving.Mover(engine, inputs, signals, background), identify)
-    reading.add_routes(routes, engine, identify)
+    input_routes.add_routes(routes, input_routes.InputHandler(engine, inputs, signals, background), identify)
+    read_routes.add_routes(routes, engine, identify)
     return routes

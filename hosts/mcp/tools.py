@@ -21,8 +21,8 @@ from phasegate.engine.access import no_such_run
 from phasegate.engine.engine import Engine
 from phasegate.engine.workflow import Workflow
 from phasegate.hosts.mcp.results import Polled, Result, result_of
-from phasegate.hosts.refusals import refusal
-from phasegate.hosts.steps import labels
+from phasegate.hosts.progress_steps import labels
+from phasegate.hosts.public_errors import public_error
 from phasegate.nodes import calling
 
 Identity = Caller | Callable[[AccessToken], Caller | Awaitable[Caller]]
@@ -55,7 +55,7 @@ class Tools:
         return run
 
     async def status(self, ctx: Context, userGoal: Goal = "", runId: RunId = None) -> Polled:  # noqa: N803
-        """How far a run has got. A view knows only its call's arguments, so a new run is found by its first message."""
+        """Report a run's progress. The widget does not know a new run's id, so its first message identifies it."""
         with _as_tool_errors():
             caller = await self._caller(ctx)
             run = await (self._own_run(runId, caller) if runId else self._started_with(userGoal, caller))
@@ -73,8 +73,8 @@ class Tools:
 
     async def _own_run(self, run_id: str, caller: Caller) -> Run:
         run = await self.engine.get(run_id, caller=caller)
-        # Hide the caller's runs of other workflows. They may be waiting for a confirmation, which a model must not
-        # give.
+        # Hide the caller's runs of other workflows. One may be waiting for a confirmation,
+        # which only a person may give.
         if (run.workflow, run.caller_id) != (self.workflow.name, caller.id):
             raise no_such_run(run_id)
         return run
@@ -95,7 +95,7 @@ def _as_tool_errors() -> Iterator[None]:
     try:
         yield
     except PhasegateError as error:
-        raise ToolError(encodable(refusal(error).detail)) from None
+        raise ToolError(encodable(public_error(error).detail)) from None
 
 
 async def _with_progress(work: Coroutine[Any, Any, Run], ctx: Context) -> Run:

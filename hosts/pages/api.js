@@ -1,4 +1,4 @@
-// Calls to the router, which lies beside the page. A link may bring a bearer token in its fragment, which browsers
+// Calls to the router, which has the same URL prefix as the page. A link may bring a bearer token in its fragment, which browsers
 // never send. Without one, the host's own cookies say who is calling.
 
 const STORED = `phasegate:${location.pathname}`;

@@ -9,7 +9,7 @@ import httpx
 from fastapi import FastAPI, Header
 
 from phasegate import Caller
-from phasegate.hosts import loopback
+from phasegate.hosts import local_server
 from phasegate.http import router
 from tests.support.cli import finish, spawn
 from tests.support.workers import until
@@ -36,12 +36,12 @@ def client(app, caller):
 @asynccontextmanager
 async def serving(app):
     """Give the address of a real server."""
-    with loopback.listen(0) as listener:
-        server = loopback.Server(app)
+    with local_server.listen(0) as listener:
+        server = local_server.Server(app)
         task = asyncio.create_task(server.serve([listener]))
         await until(lambda: server.started or task.done())
         try:
-            yield loopback.address(listener)
+            yield local_server.address(listener)
         finally:
             server.should_exit = True
             await task

@@ -6,7 +6,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
-from phasegate.hosts import loopback
+from phasegate.hosts import local_server
 from phasegate.hosts.http.demo import demo_app
 from tests.support.cli import phasegate
 from tests.support.flows import ANA, Bank, payouts
@@ -57,13 +57,13 @@ def test_refunds_cannot_be_offered_to_a_model():
 
 
 def test_a_port_in_use_is_refused_with_the_remedy():
-    with loopback.listen(0) as taken:
+    with local_server.listen(0) as taken:
         outcome = phasegate("serve", "--port", taken.getsockname()[1])
     assert (outcome.code, "--port 0" in outcome.err) == (2, True)
 
 
 async def test_serve_wants_its_token_and_its_own_host_name(quick_engine):
-    tokens = loopback.Tokens()
+    tokens = local_server.Tokens()
     good = {"Authorization": f"Bearer {tokens.issue(ANA)}"}
     app = demo_app(await quick_engine(payouts(), deps=Bank()), tokens)
     async with serving(app) as url, httpx2.AsyncClient(base_url=url, timeout=60, trust_env=False) as http:

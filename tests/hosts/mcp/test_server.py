@@ -9,8 +9,8 @@ from pydantic import BaseModel
 
 from phasegate import Caller, Context, Engine, Receipt, Status, Workflow
 from phasegate.errors import InvalidInput
-from phasegate.hosts.loopback import Tokens
-from phasegate.hosts.mcp.verifier import Verifier
+from phasegate.hosts.local_server import Tokens
+from phasegate.hosts.mcp.token_verifier import Verifier
 from phasegate.mcp import server
 from tests.support.flows import ANA, BOSS, Bank, payouts
 from tests.support.web import serving

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from phasegate import Context, Status, Workflow
 from phasegate.hosts.http.demo import demo_app
-from phasegate.hosts.loopback import Tokens
+from phasegate.hosts.local_server import Tokens
 from tests.support.flows import ANA, BOSS, Bank, payouts
 from tests.support.web import serving, serving_command
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from phasegate.hosts.cli.commands import Actor, Reason, command, db
-from phasegate.hosts.cli.failures import FAILED, PlainLog
+from phasegate.hosts.cli.exit_codes import FAILED, PlainLog
 from phasegate.hosts.cli.invocation import Invocation
 from phasegate.hosts.cli.option_values import duration
 

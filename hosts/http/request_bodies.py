@@ -1,4 +1,4 @@
-"""What a request may say. None of it names a caller."""
+"""The JSON bodies of requests. None of them names a caller, because identity comes from the host's authentication."""
 
 from typing import Annotated, Any
 
@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
 from phasegate.core.text import MAX_MESSAGE, MAX_REASON
 
-# The Engine enforces these lengths. As Pydantic constraints they would also refuse half an emoji.
+# The Engine enforces these lengths. Pydantic constraints would also reject text that holds a lone surrogate.
 Text = Annotated[str, Field(json_schema_extra={"minLength": 1, "maxLength": MAX_MESSAGE})]
 Reason = Annotated[str, Field(json_schema_extra={"maxLength": MAX_REASON})]
 

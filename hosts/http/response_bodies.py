@@ -1,4 +1,7 @@
-"""What a customer may see of a run. Each field is copied by name, so that nothing new can leak by default."""
+"""The JSON bodies of responses, which hold only what a customer may see of a run.
+
+Each field is copied by name, so a field that is later added to a run stays private until it is listed here.
+"""
 
 from collections.abc import AsyncIterable, Sequence
 from datetime import datetime
@@ -57,22 +60,24 @@ class Conversation(View):
 
     @classmethod
     async def of(cls, events: AsyncIterable[Event], operations: Sequence[Operation]) -> Self:
-        told = cls(messages=[], last_event_id=0)
+        conversation = cls(messages=[], last_event_id=0)
         async for event in events:
-            told.last_event_id = event.seq
+            conversation.last_event_id = event.seq
             match event.kind, _for_customer(event, operations):
                 case "message", {"text": text}:
-                    told.messages.append(Said(role="user", text=text, at=event.at))
+                    conversation.messages.append(Said(role="user", text=text, at=event.at))
                 case "reply", {"text": text}:
-                    told.messages.append(Said(role="assistant", text=text, at=event.at))
-                # The engine's own account of a stop, which it gives again at each retry.
-                case "stopped", {"reply": text} if not (told.messages and told.messages[-1].text == text):
-                    told.messages.append(Said(role="assistant", text=text, at=event.at))
-        return told
+                    conversation.messages.append(Said(role="assistant", text=text, at=event.at))
+                # The engine explains some stops itself. It repeats the text at each retry, so show it only once.
+                case "stopped", {"reply": text} if not (
+                    conversation.messages and conversation.messages[-1].text == text
+                ):
+                    conversation.messages.append(Said(role="assistant", text=text, at=event.at))
+        return conversation
 
 
-def announced(event: Event, operations: Sequence[Operation]) -> tuple[str, dict[str, Any]] | None:
-    """The name and data under which an event is streamed, if it is one that a customer may see."""
+def streamed_event(event: Event, operations: Sequence[Operation]) -> tuple[str, dict[str, Any]] | None:
+    """Return the name and data with which to stream an event, or None if a customer may not see it."""
     match event.kind, (data := _for_customer(event, operations)):
         case "started" | "moved", {"progress": progress}:
             return "progress", Progress.model_validate(progress).model_dump()

@@ -1,4 +1,4 @@
-"""The routes that change nothing."""
+"""The GET routes, which read runs, their events and open approvals."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -14,8 +14,8 @@ from phasegate.core.jsontext import dumps
 from phasegate.core.run import Approval, Run, Status
 from phasegate.engine import setup
 from phasegate.engine.engine import MAX_PAGE, Engine
-from phasegate.hosts.http.views import Conversation, RunView, announced
-from phasegate.hosts.steps import Step, steps
+from phasegate.hosts.http.response_bodies import Conversation, RunView, streamed_event
+from phasegate.hosts.progress_steps import Step, steps
 
 Limit = Annotated[int, Query(ge=1, le=MAX_PAGE)]
 SVG = "image/svg+xml"
@@ -66,7 +66,8 @@ def add_routes(routes: APIRouter, engine: Engine, identify: Callable[..., Awaita
         run: Found, caller: Who, after: Annotated[int, Header(alias="Last-Event-ID", ge=0)] = 0
     ) -> AsyncIterator[ServerSentEvent]:
         """The events `progress`, `reply` and `stopped`, until the run stops in whichever process holds it."""
-        with suppress(PhasegateError):  # too late for a status: the client reconnects, and is told then
+        # The status line has already been sent. After an error, the client reconnects and gets the error then.
+        with suppress(PhasegateError):
             async for sent in _follow(engine, run, caller, after):
                 yield sent
 
@@ -89,7 +90,7 @@ async def _follow(engine: Engine, run: Run, caller: Caller, after: int) -> Async
     async for event in engine.events(run.id, caller=caller, after=after, follow=True):
         if event.kind == "operation" and event.data["id"] not in (each.id for each in run.operations):
             run = await engine.get(run.id, caller=caller)
-        if shown := announced(event, run.operations):
+        if shown := streamed_event(event, run.operations):
             yield ServerSentEvent(id=str(event.seq), event=shown[0], raw_data=dumps(shown[1]))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from mcp.server.auth.provider import AccessToken
 from mcp.server.auth.settings import AuthSettings
 
-from phasegate.hosts.loopback import Tokens
+from phasegate.hosts.local_server import Tokens
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The routes that give a run an input."""
+"""The POST routes, which start a run or give it a message, a signal or a decision."""
 
 import asyncio
 import logging
@@ -16,8 +16,8 @@ from phasegate.core.run import Run, Status
 from phasegate.core.text import explain
 from phasegate.engine import setup
 from phasegate.engine.engine import Engine, runtime_of
-from phasegate.hosts.http.bodies import Decide, GoBack, MoveRun, SendMessage, SendSignal, StartRun
-from phasegate.hosts.http.views import RunView
+from phasegate.hosts.http.request_bodies import Decide, GoBack, MoveRun, SendMessage, SendSignal, StartRun
+from phasegate.hosts.http.response_bodies import RunView
 
 MAX_KEY = 255
 ACCEPTED: dict[int | str, dict[str, Any]] = {202: {"model": RunView, "description": "Committed, and still running"}}
@@ -25,7 +25,7 @@ ACCEPTED: dict[int | str, dict[str, Any]] = {202: {"model": RunView, "descriptio
 log = logging.getLogger("phasegate")
 
 
-class Terms(TypedDict):
+class InputOptions(TypedDict):
     """The arguments that every input of the Engine takes."""
 
     caller: Caller
@@ -34,8 +34,8 @@ class Terms(TypedDict):
 
 
 @dataclass(frozen=True)
-class Mover:
-    """The Engine, and what the host has opted in to."""
+class InputHandler:
+    """Passes inputs to the Engine, allowing only the typed input and signals that the host has enabled."""
 
     engine: Engine
     inputs: Mapping[str, type[BaseModel]]
@@ -58,10 +58,10 @@ class Mover:
         if not (caller.is_operator or name in self.signals.get(run.workflow, ())):
             raise NotAllowed(f"{run.workflow} does not take that signal from its caller. Check the name.")
 
-    def answer(self, run: Run, terms: Terms, response: Response) -> RunView:
+    def answer(self, run: Run, options: InputOptions, response: Response) -> RunView:
         if run.status is Status.RUNNING:
             response.status_code = 202
-            if terms["background"] and not self.has_workers:
+            if options["background"] and not self.has_workers:
                 task = asyncio.create_task(self._advance(run))
                 self._advancing.add(task)
                 task.add_done_callback(self._advancing.discard)
@@ -74,66 +74,68 @@ class Mover:
             log.warning("Run %s is left for `tick`: %s", run.id, explain(error), extra={"run_id": run.id})
 
 
-def add_routes(routes: APIRouter, mover: Mover, identify: Callable[..., Awaitable[Caller]]) -> None:
-    engine = mover.engine
+def add_routes(routes: APIRouter, handler: InputHandler, identify: Callable[..., Awaitable[Caller]]) -> None:
+    engine = handler.engine
 
-    async def read_terms(
+    async def read_options(
         request: Request,
         caller: Annotated[Caller, Depends(identify)],
         key: Annotated[str | None, Header(alias="Idempotency-Key", min_length=1, max_length=MAX_KEY)] = None,
         prefer: Annotated[str, Header(description="`respond-async` answers once the input is committed.")] = "",
-    ) -> Terms:
-        # A key counts for one caller and one route, so nobody can use up another's.
+    ) -> InputOptions:
+        # A key is scoped to one caller and one route, so that two callers who pick the same key do not collide.
         scoped = None if key is None else digest(caller.tenant, caller.id, request.url.path, key)
-        return Terms(
-            caller=caller, request_id=scoped, background=mover.has_workers or "respond-async" in prefer.lower()
+        return InputOptions(
+            caller=caller, request_id=scoped, background=handler.has_workers or "respond-async" in prefer.lower()
         )
 
-    Given = Annotated[Terms, Depends(read_terms)]  # noqa: N806
+    Options = Annotated[InputOptions, Depends(read_options)]  # noqa: N806
 
     @routes.post("/runs", status_code=201, responses=ACCEPTED)
-    async def start_run(body: StartRun, terms: Given, response: Response) -> RunView:
+    async def start_run(body: StartRun, options: Options, response: Response) -> RunView:
         """Start a run from a first message, typed input, or both."""
         flow = setup.find(engine.workflows, body.workflow)
         run = await engine.start(
             flow,
             body.text,
-            caller=terms["caller"],
-            state=mover.first_state(flow.name, body.input),
-            id=terms["request_id"] and digest(terms["request_id"], flow.name)[:16],
-            background=terms["background"],
+            caller=options["caller"],
+            state=handler.first_state(flow.name, body.input),
+            id=options["request_id"] and digest(options["request_id"], flow.name)[:16],
+            background=options["background"],
         )
-        return mover.answer(run, terms, response)
+        return handler.answer(run, options, response)
 
     @routes.post("/runs/{run_id}/messages", responses=ACCEPTED)
-    async def send_message(run_id: str, body: SendMessage, terms: Given, response: Response) -> RunView:
+    async def send_message(run_id: str, body: SendMessage, options: Options, response: Response) -> RunView:
         """Give a run a message from its own caller."""
-        return mover.answer(await engine.send(run_id, body.text, **terms), terms, response)
+        return handler.answer(await engine.send(run_id, body.text, **options), options, response)
 
     @routes.post("/runs/{run_id}/signals", responses=ACCEPTED)
-    async def send_signal(run_id: str, body: SendSignal, terms: Given, response: Response) -> RunView:
+    async def send_signal(run_id: str, body: SendSignal, options: Options, response: Response) -> RunView:
         """Give a run what one of its wait phases waits for."""
-        await mover.require_open_signal(run_id, body.name, terms["caller"])
-        return mover.answer(await engine.signal(run_id, body.name, body.data, **terms), terms, response)
+        await handler.require_open_signal(run_id, body.name, options["caller"])
+        return handler.answer(await engine.signal(run_id, body.name, body.data, **options), options, response)
 
     @routes.post("/runs/{run_id}/back", responses=ACCEPTED)
-    async def go_back(run_id: str, body: GoBack, terms: Given, response: Response) -> RunView:
+    async def go_back(run_id: str, body: GoBack, options: Options, response: Response) -> RunView:
         """Return a run to an earlier phase."""
-        return mover.answer(await engine.back(run_id, body.phase, reason=body.reason, **terms), terms, response)
+        return handler.answer(await engine.back(run_id, body.phase, reason=body.reason, **options), options, response)
 
     @routes.post("/runs/{run_id}/cancel", responses=ACCEPTED)
-    async def cancel_run(run_id: str, body: MoveRun, terms: Given, response: Response) -> RunView:
+    async def cancel_run(run_id: str, body: MoveRun, options: Options, response: Response) -> RunView:
         """Stop a run for good."""
-        return mover.answer(await engine.cancel(run_id, reason=body.reason, **terms), terms, response)
+        return handler.answer(await engine.cancel(run_id, reason=body.reason, **options), options, response)
 
     @routes.post("/runs/{run_id}/resume", responses=ACCEPTED)
-    async def resume_run(run_id: str, body: MoveRun, terms: Given, response: Response) -> RunView:
+    async def resume_run(run_id: str, body: MoveRun, options: Options, response: Response) -> RunView:
         """Continue a run that failed or reached a limit. One that is at rest is returned as it is."""
-        run = await engine.resume(run_id, reason=body.reason, caller=terms["caller"], background=terms["background"])
-        return mover.answer(run, terms, response)
+        run = await engine.resume(
+            run_id, reason=body.reason, caller=options["caller"], background=options["background"]
+        )
+        return handler.answer(run, options, response)
 
     @routes.post("/approvals/{approval_id}/decision", responses=ACCEPTED)
-    async def decide_approval(approval_id: str, body: Decide, terms: Given, response: Response) -> RunView:
+    async def decide_approval(approval_id: str, body: Decide, options: Options, response: Response) -> RunView:
         """Approve, amend or reject a request."""
-        run = await engine.decide(approval_id, approve=body.approve, amend=body.amend, reason=body.reason, **terms)
-        return mover.answer(run, terms, response)
+        run = await engine.decide(approval_id, approve=body.approve, amend=body.amend, reason=body.reason, **options)
+        return handler.answer(run, options, response)
