@@ -30,7 +30,7 @@ from phasegate.nodes.kinds.end import End
 from phasegate.nodes.kinds.model.phase import Model
 from phasegate.nodes.kinds.wait import Wait
 from phasegate.nodes.signatures import targets_of
-from phasegate.nodes.tools.foreign import from_langchain
+from phasegate.nodes.tools.langchain import from_langchain
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel

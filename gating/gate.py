@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from phasegate.core.errors import ToolError
-from phasegate.core.text import clip, listed
-from phasegate.gating.calls import Call, Result, UnreadableCall
-from phasegate.gating.tools import RunnableTool
+from phasegate.core.text import clip, listed, redact
+from phasegate.gating.calls import Call, Result, UnreadableCall, exact_arguments
+from phasegate.gating.tools import FunctionTool, RunnableTool, name_for_models
 
 
 @dataclass(frozen=True)
@@ -27,15 +28,24 @@ def admit(calls: Sequence[Call], shown: Mapping[str, RunnableTool], limit: int) 
 
 
 def _admit(call: Call, shown: Mapping[str, RunnableTool]) -> Admitted | Result:
-    tool = shown.get(call.tool)
-    if tool is None:  # the same words whether or not another phase has such a tool
+    # An MCP server's descriptions refer to its tools by their own names, such as `orders.search`.
+    tool = shown.get(name_for_models(call.tool))
+    if tool is None:  # The words are the same whether or not another phase has such a tool.
         return _refuse(call, f"There is no such tool here. The tools that you can use: {listed(shown)}.")
     if isinstance(call, UnreadableCall):
         return _refuse(call, f"{call.fault} Call the tool again.")
+    arguments = exact_arguments(call) if isinstance(tool, FunctionTool) else call.arguments
     try:
-        return Admitted(call, tool, *tool.bind(call.arguments))
+        return Admitted(call, tool, *tool.bind(arguments))
     except ToolError as error:
-        return _refuse(call, f"Wrong arguments. {clip(str(error), 1_000)}. Correct them and call the tool again.")
+        fault = clip(redact(str(error)), 1_000).rstrip(".")
+        return _refuse(call, f"Wrong arguments. {fault}. Correct them and call the tool again.")
+    except Exception as error:  # A bug in one of the tool's validators fails this call, like a bug in its body.
+        return Admitted(call, tool, partial(_fail, error), takes_context=False)
+
+
+async def _fail(error: Exception) -> None:
+    raise error
 
 
 def _refuse(call: Call, reason: str) -> Result:

@@ -5,30 +5,42 @@ import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Annotated, Any, Concatenate, Generic, Protocol, TypeVar, get_origin, get_type_hints, overload
+from typing import Any, Concatenate, Generic, Protocol, TypeVar, overload
 
-from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, ValidationError, create_model
+from pydantic import ValidationError
 
 from phasegate.core.context import Context
 from phasegate.core.errors import ToolError, WorkflowError
-from phasegate.core.jsontext import problems
-from phasegate.gating.schemas import Schema, simplify
+from phasegate.core.jsontext import digest, problems
+from phasegate.gating.arguments import decode_json_strings, validate, without_nulls
+from phasegate.gating.schemas import Schema
+from phasegate.gating.tool_signature import Arguments, ToolSignature, UndefinedType, innermost
+from phasegate.gating.tool_values import collecting
 
 C_contra = TypeVar("C_contra", contravariant=True)
 R_co = TypeVar("R_co", covariant=True)
 C = TypeVar("C", bound=Context[Any, Any])
 R = TypeVar("R")
 
-_annotated: Any = Annotated  # subscripted with values, which a type checker would take for types
-
 When = Callable[[Any], bool | Awaitable[bool]]
 
 
 @dataclass(eq=False, kw_only=True)
 class Tool(ABC, Generic[C_contra, R_co]):
-    """Made by `@tool` or `McpServer.tool`. Its type names the context that it takes and the result that it gives."""
+    """A function that a model may call. Make one with `@tool` or `McpServer.tool`.
+
+    In a type annotation, `Tool[Ctx, int]` is a tool that takes the context `Ctx` and returns an `int`.
+
+    Attributes:
+        name: The name by which the model calls it.
+        description: What the model is told about it.
+        timeout: The most seconds that a call may take, including its retries.
+        retries: How many times a call is repeated after an exception other than ToolError.
+        when: A function of the context. While it returns False, the tool is neither shown nor run.
+    """
 
     name: str
     description: str
@@ -53,16 +65,22 @@ class RunnableTool(Tool[Any, Any]):
     """What the engine needs of every tool. It is apart from `Tool` so that these methods are not public."""
 
     is_remote: bool = False
+    has_artifact: bool = False
+    reports_to_callbacks: bool = False
+    """Whether the tool tells LangChain's callbacks of its calls by itself."""
 
     @abstractmethod
     def bind(self, arguments: dict[str, Any]) -> tuple[Callable[..., Any], bool]:
-        """The call to make, and whether it takes a context. Raises ToolError for wrong arguments."""
+        """Return the call to make, and whether it takes a context. Raises ToolError for wrong arguments."""
+
+    def check(self) -> None:
+        """Raise WorkflowError if the tool is still unusable when its workflow is built."""
 
     async def load(self, seconds: float) -> None:
         """Fetch the description of a tool that lives elsewhere."""
 
     async def close(self) -> None:
-        """Let go of what `load` opened."""
+        """Close whatever `load` opened."""
 
 
 @dataclass(eq=False, kw_only=True)
@@ -71,48 +89,37 @@ class FunctionTool(RunnableTool):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        try:
-            self._takes_context, self._arguments = _read_signature(self.function)
-            self._parameters = simplify(self._arguments.model_json_schema())
-        except (NameError, PydanticUserError) as error:
-            cause = str(error).partition("\n")[0]
-            raise WorkflowError(f"Tool {self.name!r} has an argument that JSON cannot carry: {cause}") from None
+        self.signature = ToolSignature(self.name, self.function)
+        with suppress(UndefinedType):  # The type may be defined later. Building the workflow checks again.
+            self.check()
 
     @property
     def parameters(self) -> Schema:
-        return self._parameters
+        return self._arguments.schema
+
+    def check(self) -> None:
+        _ = self._arguments
 
     def bind(self, arguments: dict[str, Any]) -> tuple[Callable[..., Any], bool]:
-        # Models write null for an argument that they mean to leave out.
-        given = {name: value for name, value in arguments.items() if value is not None or name not in self._optional}
+        model, schema = self._arguments.model, self._arguments.schema
         try:
-            valid = self._arguments.model_validate(given)
+            valid = validate(model, without_nulls(arguments, schema))
         except ValidationError as error:
+            if (decoded := decode_json_strings(arguments, schema)) != arguments:
+                return self.bind(decoded)
             raise ToolError(problems(error)) from None
-        fields = self._arguments.model_fields
-        return partial(self.function, **{str(fields[key].alias): value for key, value in valid}), self._takes_context
+        values = {self._arguments.names[key]: value for key, value in valid}
+        return partial(collecting(self.function), **values), self.signature.takes_context
 
     @cached_property
-    def _optional(self) -> set[str | None]:
-        return {field.alias for field in self._arguments.model_fields.values() if not field.is_required()}
+    def _arguments(self) -> Arguments:
+        return self.signature.arguments()
 
 
-def _read_signature(function: Callable[..., Any]) -> tuple[bool, type[BaseModel]]:
-    hints = get_type_hints(function, include_extras=True)
-    parameters = list(inspect.signature(function).parameters.values())
-    first = hints.get(parameters[0].name, Context if parameters[0].name == "ctx" else None) if parameters else None
-    takes_context = (get_origin(first) or first) is Context
-    fields: dict[str, Any] = {}
-    for number, parameter in enumerate(parameters[takes_context:]):
-        if parameter.name not in hints or parameter.kind not in (
-            parameter.POSITIONAL_OR_KEYWORD,
-            parameter.KEYWORD_ONLY,
-        ):
-            raise WorkflowError(f"Tool {function.__name__!r}: make `{parameter.name}` a named argument with a type.")
-        # Aliased, so that an argument may have a name that BaseModel uses, such as `json` or `copy`.
-        hint = _annotated[hints[parameter.name], Field(alias=parameter.name)]
-        fields[f"argument_{number}"] = (hint, ... if parameter.default is parameter.empty else parameter.default)
-    return takes_context, create_model("Arguments", __config__=ConfigDict(extra="forbid"), **fields)
+def name_for_models(name: str) -> str:
+    """Respell a name from elsewhere, such as `orders.search`, in the 64 characters that every provider allows."""
+    allowed = re.sub("[^A-Za-z0-9_-]", "__", name)
+    return allowed if len(allowed) <= 64 and name.isascii() else f"{allowed[:55]}_{digest(name)[:8]}"
 
 
 class Decorator(Protocol):
@@ -145,15 +152,36 @@ def tool(
     retries: int = 1,
     when: When | None = None,
 ) -> Any:
-    """Make a function a tool. The model sees its name, docstring and arguments, less a leading `ctx`.
+    """Make a function into a tool that a model may call. Write `@tool`, or `@tool(timeout=5)` to give options.
 
-    An exception is retried `retries` times, all within `timeout` seconds. It is hidden while `when(ctx)` is false.
+    The model sees the function's name, docstring and typed arguments. If the first argument is `ctx`, or has a
+    `Context` type, the engine supplies it, with a copy of the state. A tool may be run more than once, so it should
+    only read or propose. To tell the model why a call failed, raise ToolError. Other exceptions go to the journal only.
+
+    Args:
+        function: A function or generator, plain or async. A bound method, a partial or a callable object will do
+            too. The items of a generator are collected into a list.
+        name: The name that the model sees, of up to 64 letters, digits, `_` and `-`. The default is the function's.
+        timeout: The most seconds that a call may take, including its retries.
+        retries: How many times to repeat a call after an exception other than ToolError, from 0 to 10.
+        when: A function of the context. While it returns False, the tool is neither shown nor run.
+
+    Raises:
+        WorkflowError: If an argument has no type, or one that JSON cannot carry; if the function is an unbound
+            method; or if `name`, `timeout` or `retries` is out of range.
     """
 
     def declare(function: Callable[..., Any]) -> Tool[Any, Any]:
+        function = function.__func__ if isinstance(function, classmethod | staticmethod) else function
+        if not callable(function):
+            raise WorkflowError('@tool takes a function. To give the tool a name, write @tool(name="...").')
+        named = function if hasattr(function, "__name__") else innermost(function)
+        described: Any = function if isinstance(function, partial) and "__doc__" in vars(function) else named
+        if not (hasattr(described, "__name__") or described.__doc__):
+            described = type(described).__call__
         return FunctionTool(
-            name=name or function.__name__,
-            description=inspect.getdoc(function) or "",
+            name=name or getattr(named, "__name__", type(named).__name__),
+            description=inspect.getdoc(described) or "",
             timeout=timeout,
             retries=retries,
             when=when,

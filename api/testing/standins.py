@@ -1,11 +1,12 @@
 """The model, the tools and the providers, as a recording has them."""
 
 import json
-from collections.abc import Callable
+from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Callable, Generator, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, get_type_hints
+from types import GenericAlias
+from typing import Any, get_args, get_origin
 
 from pydantic import PydanticUserError, TypeAdapter
 
@@ -119,12 +120,16 @@ class _RecordedTool(RunnableTool):
         """What the tool returned, from the text that the model was shown."""
         if text.endswith(" more characters cut]"):
             raise ValueError("Only the start of it was kept.")
+        if self.real.has_artifact:
+            raise ValueError("Its artifact was not kept.")
         if not isinstance(self.real, FunctionTool):
             with suppress(ValueError):
                 return value if isinstance(value := json.loads(text), dict | list) else text
             return text
-        if (kind := get_type_hints(self.real.function).get("return", Any)) in (Any, object):
+        if (kind := self.real.signature.result_type()) in (Any, object):
             raise ValueError("Its type is not declared.")
+        if get_origin(kind) in (Iterable, Iterator, Generator, AsyncIterable, AsyncIterator, AsyncGenerator):
+            kind = GenericAlias(list, get_args(kind)[:1] or (Any,))  # A generator's items were collected.
         adapter = TypeAdapter(kind)
         with suppress(ValueError):
             if not isinstance(value := adapter.validate_json(text, by_name=True), str):

@@ -72,14 +72,17 @@ def server(
         resource_uri=WIDGET,
         name=tool or f"run_{re.sub('[^A-Za-z0-9_-]', '_', flow.name)[:50]}_workflow",
         description=f"{description} {_HOW_TO_GO_ON}",
-        annotations=ToolAnnotations(read_only_hint=not writes, destructive_hint=writes),
+        # Every call starts or moves a run, so it is never read-only. A workflow's own code may reach anything.
+        annotations=ToolAnnotations(
+            read_only_hint=False, destructive_hint=writes, idempotent_hint=False, open_world_hint=True
+        ),
     )(tools.runner())
     apps.tool(
         resource_uri=WIDGET,
         visibility=["app"],
         name=STATUS_TOOL,
         description="How far a run has got. It is for the widget.",
-        annotations=ToolAnnotations(read_only_hint=True, destructive_hint=False),
+        annotations=ToolAnnotations(read_only_hint=True, destructive_hint=False, open_world_hint=False),
     )(tools.status)
     defaults: dict[str, Any] = {"name": flow.name, "version": VERSION, "log_level": None}
     return MCPServer(extensions=[apps], lifespan=lambda _: engine, **defaults | options)

@@ -1,1 +1,1 @@
-"""Tools that come from elsewhere: LangChain, and MCP servers."""
+"""Connects tools to the outside: LangChain's tools and callbacks, and MCP servers."""

@@ -1,20 +1,21 @@
-"""Running the calls of one step."""
+"""Runs the tool calls of one step."""
 
 import asyncio
-import json
 from collections.abc import Mapping, Sequence
+from functools import partial
 from time import monotonic
 from typing import Any
 
 from phasegate.core import events, telemetry
 from phasegate.core.errors import ToolError
-from phasegate.core.jsontext import jsonable
 from phasegate.core.text import clip, explain, redact
 from phasegate.gating.calls import Call, Result
 from phasegate.gating.gate import Admitted, admit
+from phasegate.gating.tool_values import ToolOutput
 from phasegate.gating.tools import RunnableTool
 from phasegate.nodes import calling
 from phasegate.nodes.step_context import StepContext
+from phasegate.nodes.tools.callbacks import Finished, reported
 from phasegate.nodes.tracebacks import where
 
 RETRY_PAUSE_SECONDS = 0.1
@@ -35,13 +36,13 @@ async def execute(
 
 
 async def _finish(step: StepContext, verdict: Admitted | Result, seconds: float) -> tuple[Result, dict[str, Any]]:
-    """The result, and what only the journal is told."""
+    """Return the call's result, and the details that go to the journal but not to the model."""
     if isinstance(verdict, Result):
         return verdict, {}
     name, began = verdict.tool.name, monotonic()
     about = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": name}
     with telemetry.span(f"execute_tool {name}", about) as span:
-        result, cause = await _run(step, verdict, seconds)
+        result, cause = await reported(verdict, partial(_run, step, verdict, seconds))
         telemetry.add_content(span, "gen_ai.tool.call.arguments", result.arguments)
         telemetry.add_content(span, "gen_ai.tool.call.result", result.text)
         if result.outcome != "ok":
@@ -49,19 +50,20 @@ async def _finish(step: StepContext, verdict: Admitted | Result, seconds: float)
     return result, {"ms": round((monotonic() - began) * 1000), "error": cause}
 
 
-async def _run(step: StepContext, admitted: Admitted, seconds: float) -> tuple[Result, str | None]:
+async def _run(step: StepContext, admitted: Admitted, seconds: float) -> Finished:
     tool, arguments, cause = admitted.tool, admitted.call.arguments, None
     room = step.limits.result_chars
     try:
         async with asyncio.timeout(allowed := min(tool.timeout, seconds)) as clock:
             value = await _with_retries(step, admitted)
-        result = Result(tool.name, arguments, "ok", clip(_text(value), room), value)
+        output = ToolOutput.of(value)
+        result = Result(tool.name, arguments, "ok", clip(output.text, room), output.value, output.artifact)
     except ToolError as error:
         result = Result(tool.name, arguments, "failed", clip(redact(str(error)), room))
     except Exception as error:
         if clock.expired():
             result = Result(tool.name, arguments, "late", f"The tool did not answer within {allowed:.3g} seconds.")
-        else:  # an exception's words are for operators: the model might repeat them to anyone
+        else:  # The exception's text is kept from the model, which might repeat it to anyone.
             result, cause = Result(tool.name, arguments, "failed", "The tool failed."), explain(error) + where(error)
     return result, cause
 
@@ -79,9 +81,5 @@ async def _with_retries(step: StepContext, admitted: Admitted) -> Any:
 
 async def _once(step: StepContext, admitted: Admitted) -> Any:
     if admitted.takes_context:
-        return await step.call(admitted.function, copy=True, may_yield=True)
+        return await step.call(admitted.function, copy=True)
     return await calling.invoke(admitted.function)
-
-
-def _text(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(jsonable(value), ensure_ascii=False, separators=(",", ":"))

@@ -199,6 +199,8 @@ class Model(Phase):
         for name, count in Counter([SAY, *(tool.name for tool in self.tools)]).items():
             if count > 1:
                 yield f"has a second tool named {name!r}. Rename it."
+        for tool in self.tools:
+            tool.check()
         if not self.tools:
             yield "has no tools, so it could never be left. For one question to a model, use ctx.ask in a code phase."
         if self.tries < 1 or self.mode not in (None, "tools", "schema"):

@@ -26,7 +26,7 @@ async def finds_gifts(client):
 
     tool = (await client.list_tools()).tools[0]
     assert (tool.name, tool.input_schema["required"]) == ("run_gift_workflow", ["userGoal"])
-    assert (tool.annotations.read_only_hint, tool.annotations.destructive_hint) == (True, False)
+    assert (tool.annotations.read_only_hint, tool.annotations.destructive_hint) == (False, False)
     asked = (await client.call_tool(tool.name, {"userGoal": "My sister loves hiking"})).structured_content
     assert (asked["status"], asked["gifts"]) == ("needs_input", [])
 

@@ -92,6 +92,7 @@ async def test_the_tools_say_that_they_write_and_name_the_widget(engine):
         run, status = (await client.list_tools()).tools
         (widget,) = (await client.read_resource(run.meta["ui"]["resourceUri"])).contents
     assert (run.annotations.read_only_hint, run.annotations.destructive_hint) == (False, True)
+    assert (run.annotations.open_world_hint, status.annotations.open_world_hint) == (True, False)
     assert (status.meta["ui"]["visibility"], status.annotations.read_only_hint) == (["app"], True)
     assert (widget.uri.startswith("ui://"), widget.mime_type) == (True, "text/html;profile=mcp-app")
     assert widget.meta["ui"]["csp"] == {"resourceDomains": ["https://cdn.shop.example"]}
