@@ -1,11 +1,15 @@
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
 from pydantic import BaseModel
 
 from phasegate.core.caller import Caller
+from phasegate.core.files import File
 from phasegate.core.run import Approval, Message, Operation
+
+if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
 
 S = TypeVar("S", bound=BaseModel)
 D_co = TypeVar("D_co", covariant=True)
@@ -13,7 +17,7 @@ A = TypeVar("A", bound=BaseModel)
 
 
 class Scene(Protocol):
-    """The turn behind a context."""
+    """What a Context reads from, and adds to, the step that is running."""
 
     @property
     def run_id(self) -> str: ...
@@ -27,6 +31,9 @@ class Scene(Protocol):
     def operations(self) -> Sequence[Operation]: ...
     @property
     def approvals(self) -> Sequence[Approval]: ...
+    @property
+    def model(self) -> "BaseChatModel": ...
+    async def files(self, latest: bool) -> list[File]: ...
     def say(self, text: str) -> None: ...
     def note(self, text: str) -> None: ...
     async def ask(self, schema: type[A], prompt: str, label: str | None, timeout: float | None) -> A | None: ...
@@ -40,11 +47,15 @@ class Context(Generic[S, D_co]):
 
     @property
     def state(self) -> S:
-        """Change its fields in place; the step commits them. Tools and an effect's calls get a copy."""
+        """The run's state. Change its fields in place, and the step commits them.
+
+        Tools and an effect's functions get a copy, so their changes are lost.
+        """
         return self._state
 
     @property
     def deps(self) -> D_co:
+        """The `deps` that the Engine was given, such as clients and connections. They are never stored."""
         return self._deps
 
     @property
@@ -54,11 +65,12 @@ class Context(Generic[S, D_co]):
 
     @property
     def run_id(self) -> str:
+        """The run's id."""
         return self._scene.run_id
 
     @property
     def now(self) -> datetime:
-        """The time on the database's clock, in UTC."""
+        """The time on the database's clock, in UTC. Tests can move it forward."""
         return self._scene.now
 
     @property
@@ -68,16 +80,31 @@ class Context(Generic[S, D_co]):
 
     @property
     def conversation(self) -> Sequence[Message]:
-        """The latest messages and replies, oldest first. The journal has them all."""
+        """The latest messages and replies, up to 200, oldest first. The journal has them all."""
         return self._scene.conversation
 
     @property
     def operations(self) -> Sequence[Operation]:
+        """The run's writes, oldest first. After an effect, the last one has its `reference` or `reason`."""
         return self._scene.operations
 
     @property
     def approvals(self) -> Sequence[Approval]:
+        """Every approval that the run has asked for, oldest first."""
         return self._scene.approvals
+
+    @property
+    def model(self) -> "BaseChatModel":
+        """The run's model, as a LangChain chat model whose calls are journalled and count against the run's limits."""
+        return self._scene.model
+
+    async def files(self, *, latest: bool = False) -> list[File]:
+        """Read the files that came with the messages in `conversation`, oldest first.
+
+        Args:
+            latest: Read only those of the caller's latest message.
+        """
+        return await self._scene.files(latest)
 
     def say(self, text: str) -> None:
         """Add a paragraph to this turn's reply.
