@@ -8,8 +8,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from phasegate.checkpoints.database import Database
 from phasegate.checkpoints.tables import files
-from phasegate.core.errors import InvalidInput
-from phasegate.core.files import MAX_RUN_BYTES, File, about
+from phasegate.core.files import MAX_RUN_BYTES, File, TooLarge, about
 
 
 async def add(db: Database, connection: AsyncConnection, thread: str, new: Sequence[File]) -> None:
@@ -22,7 +21,7 @@ async def add(db: Database, connection: AsyncConnection, thread: str, new: Seque
     others = select(func.sum(files.c.size)).where(files.c.thread == thread, files.c.id.not_in(rows))
     stored = await connection.scalar(others, execution_options=db.options) or 0
     if stored + sum(row["size"] for row in rows.values()) > MAX_RUN_BYTES:
-        raise InvalidInput(f"A run can hold {MAX_RUN_BYTES:,} bytes of files, and this one is full. Start a new run.")
+        raise TooLarge(f"A run can hold {MAX_RUN_BYTES:,} bytes of files, and this one is full. Start a new run.")
     await connection.execute(db.insert(files).on_conflict_do_nothing(), [*rows.values()], execution_options=db.options)
 
 

@@ -18,6 +18,14 @@ MAX_MESSAGE_BYTES = 20_000_000
 MAX_RUN_BYTES = 100_000_000
 
 
+class TooLarge(InvalidInput):
+    """There are too many files, or too many bytes. Over HTTP this has a status of its own."""
+
+
+class UnsupportedType(InvalidInput):
+    """A message cannot carry this type of file. Over HTTP this has a status of its own."""
+
+
 @dataclass(frozen=True)
 class File:
     """A file that goes with a message. It is checked against the limits when the message is given.
@@ -46,10 +54,10 @@ def checked(files: Sequence[File]) -> list[File]:
     if not isinstance(files, list | tuple) or not all(isinstance(each, File) for each in files):
         raise InvalidInput('`files` must be a list of Files, such as [File(data, "image/png")].')
     if len(files) > MAX_FILES:
-        raise InvalidInput(f"The message has {len(files)} files, and the limit is {MAX_FILES}. Send fewer at a time.")
+        raise TooLarge(f"The message has {len(files)} files, and the limit is {MAX_FILES}. Send fewer at a time.")
     found = [_checked(file, number) for number, file in enumerate(files, 1)]
     if (size := sum(len(file.data) for file in found)) > MAX_MESSAGE_BYTES:
-        raise InvalidInput(
+        raise TooLarge(
             f"The message's files have {size:,} bytes, and the limit is {MAX_MESSAGE_BYTES:,}. Send fewer at a time."
         )
     return found
@@ -62,10 +70,10 @@ def _checked(file: File, number: int) -> File:
     if not isinstance(file.data, bytes | bytearray | memoryview) or not (data := bytes(file.data)):
         raise InvalidInput(f"{which} has no content. Give its bytes, as from path.read_bytes().")
     if len(data) > MAX_FILE_BYTES:
-        raise InvalidInput(f"{which} has {len(data):,} bytes, and the limit is {MAX_FILE_BYTES:,}. Send a smaller one.")
+        raise TooLarge(f"{which} has {len(data):,} bytes, and the limit is {MAX_FILE_BYTES:,}. Send a smaller one.")
     media_type = str(file.media_type).partition(";")[0].strip().lower().replace("image/jpg", "image/jpeg")
     if media_type not in MEDIA_TYPES:
-        raise InvalidInput(
+        raise UnsupportedType(
             f"{which} has the type {clip(media_type, 80)!r}, which a message cannot carry. "
             f"Convert it to one of {listed(MEDIA_TYPES)}."
         )

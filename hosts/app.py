@@ -125,6 +125,7 @@ def _shipped_engine(settings: Settings, flows: list[Flow], options: dict[str, An
         "mode": settings.model.mode,
         "prices": prices(settings.model),
         "schema": settings.db_schema,
+        "stream": settings.model.stream,
         "lease_seconds": settings.lease_seconds,
         "pool_size": settings.pool_size,
         "migrate": True,

@@ -3,7 +3,7 @@
 import logging
 from typing import NamedTuple
 
-from phasegate.core import errors
+from phasegate.core import errors, files
 from phasegate.core.text import explain
 
 log = logging.getLogger("phasegate")
@@ -18,6 +18,10 @@ class PublicError(NamedTuple):
 def public_error(error: errors.PhasegateError) -> PublicError:
     """Describe an error for an end user. One that could name processes, servers or state is logged instead."""
     match error:
+        case files.TooLarge():
+            return PublicError(413, "too_large", str(error))
+        case files.UnsupportedType():
+            return PublicError(415, "unsupported_type", str(error))
         case errors.InvalidInput():
             return PublicError(422, "invalid_input", str(error))
         case errors.NotFound():

@@ -44,6 +44,7 @@ class ModelSettings(Section):
     mode: Literal["tools", "schema"] = "tools"
     temperature: Number | None = Field(default=None, ge=0, le=2)
     price: PriceSettings | None = None
+    stream: bool = False
 
 
 class EngineSettings(Section):

@@ -14,7 +14,7 @@ from phasegate.hosts.cli.invocation import Invocation
 
 async def chat(cli: Invocation, engine: Engine, run: Run, caller: Caller) -> Run:
     """Show each turn and take the answer, until the person leaves or the run needs someone else."""
-    show_turn(cli.out, run)
+    show_turn(cli, run)
     if _listens(engine, run):
         cli.out.line()
         cli.out.line(("Answer below. An empty line or Ctrl-D leaves, and the run is kept.", "dim"))
@@ -24,7 +24,7 @@ async def chat(cli: Invocation, engine: Engine, run: Run, caller: Caller) -> Run
         except InvalidInput as error:
             cli.err.line((str(error), "red"))
         else:
-            show_turn(cli.out, run)
+            show_turn(cli, run)
             cli.out.line()
     return run
 

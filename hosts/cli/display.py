@@ -19,14 +19,15 @@ def conclude(cli: Invocation, run: Run, *, turn_shown: bool = False) -> int:
     """Show the run and make it the command's result. Return the exit code for its status."""
     cli.result = run.model_dump(mode="json")
     if not turn_shown:
-        show_turn(cli.out, run)
+        show_turn(cli, run)
     show_standing(cli, run)
     return FAILED if run.status in FAILURES else 0
 
 
-def show_turn(out: Terminal, run: Run) -> None:
-    if run.reply:
-        out.line(run.reply)
+def show_turn(cli: Invocation, run: Run) -> None:
+    out = cli.out
+    if reply := cli.replies.rest_of(run.reply):
+        out.line(reply)
     cards = cards_in(run.output)
     for number, card in enumerate(cards, 1):
         out.line()

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from phasegate.core.files import File
 from phasegate.core.run import Run
 from phasegate.core.text import require_message
 from phasegate.engine.access import no_such_run, require_run_id
@@ -30,11 +31,11 @@ async def open_to_advance(cli: Invocation, run_id: str, *, background: bool) -> 
     async with open_to_read(cli, run_id) as (reader, run):
         # The user's own Engine needs nothing more. For a workflow that is not shipped, the reader raises the error.
         if cli.settings.app or run.workflow not in SHIPPED:
-            with show_steps(cli.err):
+            with show_steps(cli):
                 yield reader, run
             return
     async with open_for_workflow(cli, run.workflow, background=background) as engine:
-        with show_steps(cli.err):
+        with show_steps(cli):
             yield engine, run
 
 
@@ -45,9 +46,11 @@ async def open_for_workflow(cli: Invocation, workflow: str, *, background: bool)
             yield engine
 
 
-def require_startable(cli: Invocation, workflow: str, run_id: str, text: str | None, state: object) -> None:
+def require_startable(
+    cli: Invocation, workflow: str, run_id: str, text: str | None, state: object, files: list[File]
+) -> None:
     """Raise now for anything that the Engine would reject, so that a bad command does not create a database."""
     if text is not None:
-        require_message(text)
+        require_message(text, has_files=bool(files))
     require_run_id(run_id)
     first_state(blueprint_of(workflows(cli.settings, [workflow])[workflow]), state)

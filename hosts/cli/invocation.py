@@ -15,6 +15,7 @@ from phasegate.core.caller import Caller
 from phasegate.hosts.cli.terminal import Terminal
 
 if TYPE_CHECKING:
+    from phasegate.hosts.cli.streaming import ReplyPrinter
     from phasegate.hosts.settings import Settings
 
 
@@ -39,6 +40,12 @@ class Invocation:
         from phasegate.hosts.settings import load_settings
 
         return load_settings(self.config)
+
+    @cached_property
+    def replies(self) -> "ReplyPrinter":
+        from phasegate.hosts.cli.streaming import ReplyPrinter
+
+        return ReplyPrinter(self.out)
 
     def operator(self, name: str | None = None, roles: Collection[str] = ()) -> Caller:
         """Return the operator that `--as` names, or else the operating system's user."""

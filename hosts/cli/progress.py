@@ -1,22 +1,26 @@
-"""Shows progress on standard error while a command works."""
+"""Shows progress while a command works: steps on standard error, and a streamed reply on standard output."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from time import monotonic
 from typing import Self
 
 from phasegate.core.run import Event
 from phasegate.engine.engine import Engine
+from phasegate.hosts.cli.invocation import Invocation
 from phasegate.hosts.cli.terminal import Terminal, one_line
 
 _QUIET_SECONDS = 1
 
 
-def show_steps(terminal: Terminal, announce: str | None = None) -> AbstractContextManager[None]:
+@contextmanager
+def show_steps(cli: Invocation, announce: str | None = None) -> Iterator[None]:
     """Print each step. `announce` is a new run's id, printed as soon as it is stored in case the process crashes."""
-    last = None
+    terminal, last = cli.err, None
 
     def show(event: Event) -> None:
         nonlocal last
+        cli.replies.show(event)
         if event.kind == "started" and announce:
             terminal.line((f"Run {announce}", "dim"))
         if event.kind == "stopped":
@@ -26,7 +30,12 @@ def show_steps(terminal: Terminal, announce: str | None = None) -> AbstractConte
             last = step
             terminal.line((f"Step {step['number']} of {step['total']}: {one_line(step['label'])}", "dim"))
 
-    return Engine.watch(show)
+    # A pipe or a file gets only the finished reply, because streamed text may be withdrawn.
+    with Engine.watch(show, deltas=cli.out.stream.isatty()):
+        try:
+            yield
+        finally:
+            cli.replies.withdraw()
 
 
 class Indexing:

@@ -28,7 +28,7 @@ def _summary(event: Event) -> str | None:
         case "started", {"by": by, "phase": phase}:
             return f"by {by}, in {phase}"
         case "message" | "reply" | "note" | "nudge", {"text": text}:
-            return str(text)
+            return " ".join([*(f"[{file.get('name') or file['media_type']}]" for file in data.get("files", ())), text])
         case "moved", {"from": source, "to": target}:
             return f"{source} -> {target}"
         case "model", {"model": model, "tokens": [read, written], "ms": ms}:

@@ -16,7 +16,7 @@ from phasegate.core.run import Run, Status
 from phasegate.core.text import explain
 from phasegate.engine import setup
 from phasegate.engine.engine import Engine, runtime_of
-from phasegate.hosts.http.request_bodies import Decide, GoBack, MoveRun, SendMessage, SendSignal, StartRun
+from phasegate.hosts.http.request_bodies import Decide, GoBack, MoveRun, SendMessage, SendSignal, StartRun, decoded
 from phasegate.hosts.http.response_bodies import RunView
 
 MAX_KEY = 255
@@ -93,13 +93,14 @@ def add_routes(routes: APIRouter, handler: InputHandler, identify: Callable[...,
 
     @routes.post("/runs", status_code=201, responses=ACCEPTED)
     async def start_run(body: StartRun, options: Options, response: Response) -> RunView:
-        """Start a run from a first message, typed input, or both."""
+        """Start a run from a first message, typed input, or both. The body may also be multipart."""
         flow = setup.find(engine.workflows, body.workflow)
         run = await engine.start(
             flow,
             body.text,
             caller=options["caller"],
             state=handler.first_state(flow.name, body.input),
+            files=decoded(body.files),
             id=options["request_id"] and digest(options["request_id"], flow.name)[:16],
             background=options["background"],
         )
@@ -107,8 +108,9 @@ def add_routes(routes: APIRouter, handler: InputHandler, identify: Callable[...,
 
     @routes.post("/runs/{run_id}/messages", responses=ACCEPTED)
     async def send_message(run_id: str, body: SendMessage, options: Options, response: Response) -> RunView:
-        """Give a run a message from its own caller."""
-        return handler.answer(await engine.send(run_id, body.text, **options), options, response)
+        """Give a run a message from its own caller. The body may also be multipart."""
+        run = await engine.send(run_id, body.text, files=decoded(body.files), **options)
+        return handler.answer(run, options, response)
 
     @routes.post("/runs/{run_id}/signals", responses=ACCEPTED)
     async def send_signal(run_id: str, body: SendSignal, options: Options, response: Response) -> RunView:

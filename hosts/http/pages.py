@@ -6,7 +6,8 @@ from fastapi import APIRouter, HTTPException, Response
 
 _TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
 _HEADERS = {
-    # `data:` is the placeholder picture and `blob:` the diagram. Trusted types rule out turning any text into markup.
+    # `data:` is the placeholder picture and `blob:` is for the diagram and attached pictures.
+    # Trusted types rule out turning any text into markup.
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src https: data: blob:; "
         "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"

@@ -1,20 +1,23 @@
 """The GET routes, which read runs, their events and open approvals."""
 
 import asyncio
+import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from typing import Annotated
+from urllib.parse import quote
 
-from fastapi import APIRouter, Depends, Header, Query, Response
+from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
 from phasegate.core.caller import Caller
 from phasegate.core.errors import NotAllowed, PhasegateError
-from phasegate.core.jsontext import dumps
+from phasegate.core.files import MEDIA_TYPES, File
 from phasegate.core.run import Approval, Run, Status
 from phasegate.engine import setup
 from phasegate.engine.engine import MAX_PAGE, Engine
-from phasegate.hosts.http.response_bodies import Conversation, RunView, streamed_event
+from phasegate.hosts.http.event_stream import MID_REPLY, follow
+from phasegate.hosts.http.response_bodies import Conversation, RunView
 from phasegate.hosts.progress_steps import Step, steps
 
 Limit = Annotated[int, Query(ge=1, le=MAX_PAGE)]
@@ -63,13 +66,23 @@ def add_routes(routes: APIRouter, engine: Engine, identify: Callable[..., Awaita
 
     @routes.get("/runs/{run_id}/events", response_class=EventSourceResponse)
     async def follow_run(
-        run: Found, caller: Who, after: Annotated[int, Header(alias="Last-Event-ID", ge=0)] = 0
+        request: Request, run: Found, caller: Who, after: Annotated[int, Header(alias="Last-Event-ID", ge=0)] = 0
     ) -> AsyncIterator[ServerSentEvent]:
-        """The events `progress`, `reply` and `stopped`, until the run stops in whichever process holds it."""
+        """The events `progress`, `delta`, `discard`, `reply` and `stopped`, until the run stops."""
+        is_mid_reply = request.headers.get("Last-Event-ID", "").startswith(MID_REPLY)
         # The status line has already been sent. After an error, the client reconnects and gets the error then.
         with suppress(PhasegateError):
-            async for sent in _follow(engine, run, caller, after):
+            async for sent in follow(engine, run, caller, after, is_mid_reply=is_mid_reply):
                 yield sent
+
+    @routes.get(
+        "/runs/{run_id}/files/{file_id}",
+        response_class=Response,
+        responses={200: {"content": {media_type: {} for media_type in MEDIA_TYPES}}},
+    )
+    async def get_file(run_id: str, file_id: str, caller: Who) -> Response:
+        """A file that came with one of the run's messages."""
+        return _download(await engine.file(run_id, file_id, caller=caller))
 
     @routes.get("/runs/{run_id}/diagram", response_class=Response, responses={200: {"content": {SVG: {}}}})
     async def get_diagram(run: Found, caller: Who) -> Response:
@@ -86,12 +99,14 @@ def add_routes(routes: APIRouter, engine: Engine, identify: Callable[..., Awaita
         return await engine.approvals(caller=caller, limit=limit, after=after)
 
 
-async def _follow(engine: Engine, run: Run, caller: Caller, after: int) -> AsyncIterator[ServerSentEvent]:
-    async for event in engine.events(run.id, caller=caller, after=after, follow=True):
-        if event.kind == "operation" and event.data["id"] not in (each.id for each in run.operations):
-            run = await engine.get(run.id, caller=caller)
-        if shown := streamed_event(event, run.operations):
-            yield ServerSentEvent(id=str(event.seq), event=shown[0], raw_data=dumps(shown[1]))
+def _download(file: File) -> Response:
+    """A caller chose the content and the name, so a browser must save the file and never run it as our own page."""
+    name = re.sub(r"[/\\]", "_", file.name or "attachment")
+    headers = {
+        "Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}",
+        "Content-Security-Policy": "sandbox; default-src 'none'",
+    }
+    return Response(file.data, media_type=file.media_type, headers=headers)
 
 
 async def _diagram(engine: Engine, run: Run, caller: Caller) -> Response:

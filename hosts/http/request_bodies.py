@@ -1,18 +1,46 @@
 """The JSON bodies of requests. None of them names a caller, because identity comes from the host's authentication."""
 
+import base64
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
+from phasegate.core.errors import InvalidInput
+from phasegate.core.files import MAX_FILES, MEDIA_TYPES, File
 from phasegate.core.text import MAX_MESSAGE, MAX_REASON
 
 # The Engine enforces these lengths. Pydantic constraints would also reject text that holds a lone surrogate.
-Text = Annotated[str, Field(json_schema_extra={"minLength": 1, "maxLength": MAX_MESSAGE})]
+Text = Annotated[str, Field(json_schema_extra={"maxLength": MAX_MESSAGE})]
 Reason = Annotated[str, Field(json_schema_extra={"maxLength": MAX_REASON})]
 
 
 class Body(BaseModel):
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+
+class Upload(Body):
+    data: str = Field(json_schema_extra={"contentEncoding": "base64"})
+    """The file's content, in base64."""
+    media_type: str = Field(examples=[*MEDIA_TYPES])
+    name: str | None = None
+
+
+Uploads = Annotated[list[Upload], Field(default_factory=list, json_schema_extra={"maxItems": MAX_FILES})]
+
+
+def decoded(uploads: list[Upload]) -> list[File]:
+    """Decode the files. Line breaks, missing padding and the URL-safe alphabet are all accepted."""
+    files = []
+    for number, upload in enumerate(uploads, 1):
+        text = upload.data.replace("\n", "").replace("\r", "").replace("-", "+").replace("_", "/").rstrip("=")
+        try:
+            data = base64.b64decode(text + "=" * (-len(text) % 4), validate=True)
+        except ValueError:
+            raise InvalidInput(
+                f"The `data` of file {number} is not base64. Encode the file's bytes, with no `data:` prefix."
+            ) from None
+        files.append(File(data, upload.media_type, upload.name))
+    return files
 
 
 class StartRun(Body):
@@ -21,10 +49,13 @@ class StartRun(Body):
     """The first message."""
     input: dict[str, Any] | None = None
     """Typed input, for a workflow that takes it."""
+    files: Uploads
 
 
 class SendMessage(Body):
-    text: Text
+    text: Text = ""
+    """It may be left out if there are files."""
+    files: Uploads
 
 
 class SendSignal(Body):

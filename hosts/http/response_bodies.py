@@ -47,10 +47,18 @@ class RunView(View):
         return view
 
 
+class FileView(View):
+    id: str
+    media_type: str
+    name: str | None = None
+    size: int
+
+
 class Said(View):
     role: Literal["user", "assistant"]
     text: str
     at: datetime
+    files: list[FileView] = []
 
 
 class Conversation(View):
@@ -65,7 +73,8 @@ class Conversation(View):
             conversation.last_event_id = event.seq
             match event.kind, _for_customer(event, operations):
                 case "message", {"text": text}:
-                    conversation.messages.append(Said(role="user", text=text, at=event.at))
+                    files = event.data.get("files") or []
+                    conversation.messages.append(Said(role="user", text=text, at=event.at, files=files))
                 case "reply", {"text": text}:
                     conversation.messages.append(Said(role="assistant", text=text, at=event.at))
                 # The engine explains some stops itself. It repeats the text at each retry, so show it only once.

@@ -22,11 +22,20 @@ def router(
     signals: Mapping[str, Collection[str]] | None = None,
     background: bool = False,
 ) -> APIRouter:
-    """Routes for starting, moving and reading the Engine's runs. The host opens and closes the Engine.
+    """Build a FastAPI router whose routes start, continue and read the Engine's runs.
 
-    `caller` is the FastAPI dependency that authenticates a request and gives its Caller. For each workflow's name,
-    `inputs` has a model of the state's fields that a caller may start it with, and `signals` the signals that a caller
-    may send their own run; by default there are none. With `background`, workers advance the runs.
+    Args:
+        engine: The Engine, which you open and close. A caller can start any of its workflows.
+        caller: A FastAPI dependency that authenticates a request and returns its Caller, or else raises.
+        inputs: For each workflow's name, a Pydantic model of the state's fields that a caller may set when they
+            start a run. By default they may set none.
+        signals: For each workflow's name, the signals that a caller may send to their own run. By default they may
+            send none. An operator may send any.
+        background: Store each input, answer 202 at once, and leave the work to workers.
+
+    Raises:
+        InvalidInput: If `inputs` or `signals` names a workflow that the Engine lacks, or if a value in `signals` is
+            a string instead of a list.
     """
     inputs, signals = inputs or {}, signals or {}
     if unknown := {*inputs, *signals} - engine.workflows.keys():

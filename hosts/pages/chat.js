@@ -1,4 +1,5 @@
 import { Problem, complain, events, fragment, get, pause, post, runPath } from "./api.js";
+import { bubbleWithFiles, encoded } from "./files.js";
 import { bubble, byId, cards, el, notes, stepper, titled, when } from "./parts.js";
 
 const ENDED = ["completed", "refused", "blocked", "handed_off", "cancelled"];
@@ -7,6 +8,7 @@ const POLL_SECONDS = 2;
 
 let run = null;
 let unheard = []; // messages that the server has accepted and the run has yet to read
+let attached = []; // files that will go with the next message
 let sending = false;
 let watching = new AbortController();
 
@@ -41,6 +43,7 @@ async function keepUp(id, signal) {
     if (run.status === "running") {
       for await (const { name, data } of events(id, conversation.last_event_id, signal)) {
         if (name === "progress") byId("stepper").replaceChildren(...stepper({ ...run, progress: data }, steps));
+        else drawDraft(name, data);
       }
       return true;
     }
@@ -54,7 +57,7 @@ function clear(id) {
   run = null;
   unheard = [];
   history.replaceState(null, "", id ? anchor(id) : location.pathname + location.search);
-  for (const part of ["stepper", "log", "unheard", "notes", "cards"]) byId(part).replaceChildren();
+  for (const part of ["stepper", "log", "unheard", "draft", "notes", "cards"]) byId(part).replaceChildren();
   for (const part of ["confirm", "retry", "cancel"]) byId(part).hidden = true;
   byId("welcome").hidden = Boolean(id);
   byId("new").hidden = !id;
@@ -64,13 +67,14 @@ function clear(id) {
 function draw({ workflow, status, confirming, output }, messages, steps) {
   // Only what is new is added, so that a screen reader does not repeat the rest.
   for (const message of messages.slice(byId("log").children.length)) {
-    byId("log").append(bubble(message));
-    if (message.role === "user" && message.text === unheard[0]) unheard.shift();
+    byId("log").append(bubbleWithFiles(run.id, message));
+    if (message.role === "user" && message.text === unheard[0]?.text) unheard.shift();
   }
   const atRest = status !== "running";
   byId("title").textContent = titled(workflow);
   byId("stepper").replaceChildren(...stepper(run, steps, goBack));
-  byId("unheard").replaceChildren(...unheard.map((text) => bubble({ role: "user", text })));
+  byId("unheard").replaceChildren(...unheard.map((message) => bubbleWithFiles(run.id, message)));
+  byId("draft").replaceChildren();
   byId("notes").replaceChildren(...notes(atRest ? run.notes : []));
   byId("cards").replaceChildren(...cards(atRest && output?.gifts));
   byId("confirm").hidden = !confirming;
@@ -79,6 +83,28 @@ function draw({ workflow, status, confirming, output }, messages, steps) {
   // With cards, the reply above them stays in view.
   if (byId("cards").children.length) byId("log").lastChild?.scrollIntoView({ block: "start" });
   else byId("scroller").scrollTo(0, byId("scroller").scrollHeight);
+}
+
+/** Show a reply as it is written. It stays out of the log, so that a screen reader reads it once, when it is whole. */
+function drawDraft(name, { text }) {
+  const scroller = byId("scroller");
+  const atBottom = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 40;
+  let draft = byId("draft").querySelector(".writing");
+  if (name === "delta") {
+    draft ??= byId("draft").appendChild(el("p", { className: "bubble assistant writing", dir: "auto" }));
+    draft.append(text);
+  } else if (name === "reply" && draft) draft.replaceWith(bubble({ role: "assistant", text }));
+  else draft?.remove();
+  if (atBottom) scroller.scrollTo(0, scroller.scrollHeight);
+}
+
+function setAttached(files) {
+  attached = files;
+  const chip = (file) => {
+    const onclick = () => (setAttached(attached.filter((each) => each !== file)), complain(), byId("attach").focus());
+    return el("li", {}, el("button", { type: "button", ariaLabel: `Remove ${file.name}`, onclick }, `${file.name} \u00d7`));
+  };
+  byId("attached").replaceChildren(...files.map(chip));
 }
 
 /** Do one thing that the customer asked for, and show what comes of it. */
@@ -102,16 +128,17 @@ async function act(request) {
 const give = (path, data = {}) => post(path, data, { Prefer: "respond-async" });
 const goBack = (step) => act(() => give(runPath(run.id, "/back"), { phase: step.back_to }));
 
-async function say(text) {
+async function say(text, chosen = []) {
   const id = fragment("run");
-  if (!id) return give("runs", { workflow: document.querySelector("[name=workflow]:checked")?.value, text });
+  const files = await encoded(chosen);
+  if (!id) return give("runs", { workflow: document.querySelector("[name=workflow]:checked")?.value, text, files });
   // Another tab may have moved the run on, and a yes must answer the question that this one shows.
   const latest = await get(runPath(id));
   if (latest.updated_at !== run?.updated_at && (latest.confirming || run?.confirming)) {
     throw new Problem(409, "This conversation has moved on. Read the latest message first.");
   }
-  const moved = await give(runPath(id, "/messages"), { text });
-  unheard.push(text);
+  const moved = await give(runPath(id, "/messages"), { text, files });
+  unheard.push({ role: "user", text, files: chosen.map(({ name }) => ({ name })) });
   return moved;
 }
 
@@ -132,9 +159,11 @@ function choice(name, index) {
 byId("composer").onsubmit = (event) => {
   event.preventDefault();
   const { value } = byId("text");
-  if (!value.trim()) return;
+  const chosen = attached;
+  if (!value.trim() && !chosen.length) return;
   act(async () => {
-    const moved = await say(value.trim());
+    const moved = await say(value.trim(), chosen);
+    setAttached(attached.filter((file) => !chosen.includes(file)));
     byId("text").value = byId("text").value.replace(value, "");
     return moved;
   });
@@ -143,6 +172,12 @@ byId("text").onkeydown = (event) => {
   if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
   event.preventDefault();
   byId("composer").requestSubmit();
+};
+byId("attach").onclick = () => byId("picker").click();
+byId("picker").onchange = ({ target }) => {
+  setAttached([...attached, ...target.files]);
+  target.value = ""; // This lets the same file be chosen again after it has been removed.
+  byId("text").focus();
 };
 byId("yes").onclick = () => act(() => say("Yes"));
 byId("no").onclick = () => act(() => say("No"));

@@ -1,5 +1,6 @@
 import { Problem, complain, get, getBlob, pause, post, runPath } from "./api.js";
-import { STATUSES, bubble, byId, el, titled, when } from "./parts.js";
+import { bubbleWithFiles } from "./files.js";
+import { STATUSES, byId, el, titled, when } from "./parts.js";
 
 const POLL_SECONDS = 3;
 const PAGE = 500;
@@ -97,7 +98,8 @@ async function drawConversation(approval) {
   byId("log").replaceChildren();
   const { messages } = await get(runPath(approval.run_id, "/conversation"));
   const names = { user: approval.requested_by, assistant: "Assistant" };
-  if (approval.id === chosen?.id) byId("log").replaceChildren(...messages.map((message) => bubble(message, names)));
+  if (approval.id !== chosen?.id) return;
+  byId("log").replaceChildren(...messages.map((message) => bubbleWithFiles(approval.run_id, message, names)));
 }
 
 /** The diagram is shown as an image, so no script in it can run. */

@@ -13,7 +13,7 @@ from schemathesis.specs.openapi.checks import (
 
 from phasegate import Caller
 from phasegate.core.text import MAX_MESSAGE
-from phasegate.hosts.http.problems import MAX_BODY_BYTES
+from phasegate.hosts.http.body_reader import MAX_BODY_BYTES
 from tests.support.flows import ANA
 from tests.support.web import serving, sign
 from tests.support.workers import sql

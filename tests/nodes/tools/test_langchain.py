@@ -40,8 +40,10 @@ async def test_the_model_is_told_what_the_tools_own_validators_say():
     def book(day):
         return day.isoformat()
 
-    plain = StructuredTool.from_function(book, "plain", "Book.", args_schema=Stay)
-    worded = StructuredTool.from_function(book, "worded", "Book.", args_schema=Stay, handle_validation_error="Pick again")
+    plain = StructuredTool.from_function(book, name="plain", description="Book.", args_schema=Stay)
+    worded = StructuredTool.from_function(
+        book, name="worded", description="Book.", args_schema=Stay, handle_validation_error="Pick again"
+    )
     calls = Call("plain", day="2030-01-04"), Call("plain", day="2030-01-05"), Call("worded", day="2030-01-05")
     seen, _ = await call([plain, worded], *calls)
     assert [result.outcome for result in seen] == ["ok", "refused", "refused"]
@@ -81,7 +83,7 @@ class Trace(BaseCallbackHandler):
     def __init__(self):
         self.names, self.parents, self.ends = {}, {}, []
 
-    def on_chain_start(self, serialized, inputs, *, run_id, parent_run_id, name=None, **_):
+    def on_chain_start(self, serialized, given, *, run_id, parent_run_id, name=None, **_):
         self.names[run_id] = name = name or serialized["name"]
         self.parents[name] = self.names.get(parent_run_id)
 

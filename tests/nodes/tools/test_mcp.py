@@ -20,7 +20,10 @@ async def use(tmp_path, *names):
 async def test_embedded_and_structured_content_reach_the_model_and_the_code(tmp_path):
     embedded, *others = await use(tmp_path, "maps.embedded", "structured", "both", "repeated")
     assert (embedded.tool, embedded.value) == ("maps__embedded", "The Nile.\nPo")
-    assert embedded.text.splitlines()[2:] == ["[A link to More: file:///c.md]", "[Content of type image/png cannot be shown.]"]
+    assert embedded.text.splitlines()[2:] == [
+        "[A link to More: file:///c.md]",
+        "[Content of type image/png cannot be shown.]",
+    ]
     assert [(each.value, each.text, each.artifact) for each in others] == [
         ('{"km":30}', '{"km":30}', {"km": 30}),
         ("Two rivers.", 'Two rivers.\n{"km":30}', {"km": 30}),
@@ -68,4 +71,8 @@ def test_arguments_are_checked_in_the_schemas_own_dialect(schema, good, bad):
     verdicts = admit([Call("t", it=good), Call("t", it=bad)], {"t": the_tool}, limit=2)
     assert (verdicts[0].function.func, isinstance(verdicts[1], Admitted)) == (print, False)
     shown = the_tool.parameters
-    assert (shown["type"], [*shown["properties"]], {"allOf", "oneOf", "$ref"} & shown.keys()) == ("object", ["it"], set())
+    assert (shown["type"], [*shown["properties"]], {"allOf", "oneOf", "$ref"} & shown.keys()) == (
+        "object",
+        ["it"],
+        set(),
+    )
