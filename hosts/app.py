@@ -42,7 +42,8 @@ async def open_engine(
 ) -> AsyncIterator[Engine]:
     """Open an Engine, and make sure that its tables exist.
 
-    If the settings name an `app`, that Engine is used as it is and the other arguments are ignored.
+    If the settings name an `app`, that Engine is used and the other arguments are ignored. Of the other settings,
+    only `model.stream` applies to it, since that changes how replies are shown and not what a run does.
 
     Args:
         settings: Names the database, the model and the workflows' own settings.
@@ -54,6 +55,7 @@ async def open_engine(
     async with AsyncExitStack() as stack:
         if settings.app:
             engine = host_engine(settings.app)
+            runtime_of(engine).driver.streams |= settings.model.stream
             await _create_tables(runtime_of(engine).db)
         else:
             flows = workflows(settings, only)

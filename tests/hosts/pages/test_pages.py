@@ -1,4 +1,5 @@
 import asyncio
+from pathlib import Path
 from typing import Literal
 
 import pytest
@@ -9,6 +10,7 @@ from phasegate import Context, Status, Workflow
 from phasegate.hosts.http.demo import demo_app
 from phasegate.hosts.local_server import Tokens
 from tests.support.flows import ANA, BOSS, Bank, payouts
+from tests.support.tutor import CUT_OFF, Typist, tutor
 from tests.support.web import serving, serving_command
 
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
@@ -156,3 +158,36 @@ async def test_the_stepper_moves_live_and_a_catalogues_text_stays_text(open_tab,
         assert await chat.locator("main b, main a").count() == 0
         assert (await chat.locator("main img").get_attribute("src")).startswith("data:")
         assert await fits(chat)
+
+
+async def test_a_photo_can_be_attached_and_the_reply_appears_as_it_is_written(open_tab, links, quick_engine):
+    first, second = asyncio.Event(), asyncio.Event()
+    model = Typist(answers=[["A wrong start", first, CUT_OFF], [f"I see {MARKUP}", second, " in it."]])
+    app, chat_path, _ = links(await quick_engine(tutor(), model=model, stream=True))
+    async with serving(app) as url:
+        tab = await open_tab(url + chat_path, **PHONE)
+        await expect(tab.get_by_role("radio")).to_be_checked()
+        photo = {"name": f"{MARKUP}.png", "mimeType": "image/png", "buffer": await tab.screenshot()}
+        async with tab.expect_file_chooser() as chooser:
+            await press(tab, "Attach")
+        await (await chooser.value).set_files(
+            [photo, {"name": "a.zip", "mimeType": "application/zip", "buffer": b"PK"}]
+        )
+        await say(tab, "")
+        await expect(tab.get_by_role("alert")).to_contain_text("a message cannot carry")
+        await press(tab, "Remove a.zip")
+        await say(tab, "")
+
+        await expect(tab.locator("#draft")).to_have_text("A wrong start")
+        first.set()
+        await expect(tab.locator("#draft")).to_have_text(f"I see {MARKUP}")
+        await expect(tab.locator("#log img")).to_have_js_property("naturalWidth", 360)
+        await tab.screenshot(path="/tmp/tools_chat.png")
+        second.set()
+        await expect(tab.get_by_role("log")).to_contain_text(f"I see {MARKUP} in it.")
+        await expect(tab.locator("#draft p, #attached li, b")).to_have_count(0)
+        assert await fits(tab)
+
+        async with tab.expect_download() as download:
+            await press(tab, "Download")
+        assert await asyncio.to_thread(Path(await (await download.value).path()).read_bytes) == photo["buffer"]
