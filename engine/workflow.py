@@ -31,7 +31,7 @@ from phasegate.nodes.kinds.graph import Subgraph
 from phasegate.nodes.kinds.model.phase import Model
 from phasegate.nodes.kinds.wait import Wait
 from phasegate.nodes.signatures import targets_of
-from phasegate.nodes.tools.foreign import from_langchain
+from phasegate.nodes.tools.langchain import from_langchain
 
 if TYPE_CHECKING:
     from langchain_core.tools import BaseTool

@@ -46,6 +46,7 @@ class ModelSettings(Section):
     reasoning_effort: str | None = Field(default=None, pattern=r"^[a-z]{1,20}$")
     temperature: Number | None = Field(default=None, ge=0, le=2)
     price: PriceSettings | None = None
+    stream: bool = False
 
 
 class EngineSettings(Section):

@@ -9,8 +9,8 @@ from pydantic import BaseModel
 
 from phasegate import Caller, Context, Engine, Receipt, Status, Workflow
 from phasegate.errors import InvalidInput
-from phasegate.hosts.loopback import Tokens
-from phasegate.hosts.mcp.verifier import Verifier
+from phasegate.hosts.local_server import Tokens
+from phasegate.hosts.mcp.token_verifier import Verifier
 from phasegate.mcp import server
 from tests.support.flows import ANA, BOSS, Bank, payouts
 from tests.support.web import serving
@@ -92,6 +92,7 @@ async def test_the_tools_say_that_they_write_and_name_the_widget(engine):
         run, status = (await client.list_tools()).tools
         (widget,) = (await client.read_resource(run.meta["ui"]["resourceUri"])).contents
     assert (run.annotations.read_only_hint, run.annotations.destructive_hint) == (False, True)
+    assert (run.annotations.open_world_hint, status.annotations.open_world_hint) == (True, False)
     assert (status.meta["ui"]["visibility"], status.annotations.read_only_hint) == (["app"], True)
     assert (widget.uri.startswith("ui://"), widget.mime_type) == (True, "text/html;profile=mcp-app")
     assert widget.meta["ui"]["csp"] == {"resourceDomains": ["https://cdn.shop.example"]}
