@@ -43,7 +43,7 @@ def typed(event: Event) -> Entry:
 
 
 class Message(Entry, kind="message"):
-    """The run took a message from its caller. `at` is when the message arrived."""
+    """The run took a message from its caller. `at` is when it arrived, and `files` describes its files."""
 
     text: str
     at: str | None = None

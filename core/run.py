@@ -154,7 +154,7 @@ class Run(Frozen):
     phase: str
     """The name of the phase that it is in."""
     phase_kind: str
-    """The kind of that phase, such as "model", "code", "wait", "confirm", "approval", "effect" or "end"."""
+    """The kind of that phase, such as "model", "code", "graph", "wait", "confirm", "approval", "effect" or "end"."""
     visited: list[str]
     """The phases entered since the last write, in order. `Engine.back` accepts no others."""
     reply: str

@@ -1,4 +1,4 @@
-"""A whole workflow as plain data. It is the JSON format and the snapshot, and all else in a review is made from it."""
+"""A whole workflow as plain data, called a design. Snapshots store it, and every diagram and finding reads it."""
 
 import json
 import pkgutil
@@ -19,7 +19,7 @@ FORMAT = 1
 def _by_kind(phase: Any) -> Any:
     if isinstance(phase, Description):
         return phase
-    for module in pkgutil.walk_packages(kinds.__path__, f"{kinds.__name__}."):  # each registers its description
+    for module in pkgutil.walk_packages(kinds.__path__, f"{kinds.__name__}."):  # importing a kind adds it to BY_KIND
         import_module(module.name)
     if not isinstance(phase, dict) or str(phase.get("kind")) not in BY_KIND:
         raise ValueError("it is of no known kind")
@@ -41,7 +41,7 @@ class Design(Part):
     version: int
     limits: dict[str, int | float | None]
     phases: Annotated[list[Annotated[SerializeAsAny[Description], BeforeValidator(_by_kind)]], Field(min_length=1)]
-    """The first is the start."""
+    """The phases in the order declared, so the first is the start."""
     gaps: list[Gap]
 
     @property
@@ -61,7 +61,7 @@ class Design(Part):
 
 
 def describe(blueprint: Blueprint) -> Design:
-    """Nothing is called or contacted, so the result is the same everywhere."""
+    """Describe a workflow without calling its functions or any server, so that the result is the same everywhere."""
     limits = asdict(blueprint.limits)
     return Design(
         format=FORMAT,

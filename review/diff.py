@@ -1,4 +1,4 @@
-"""What changed between two designs, and whether the model can do more for it."""
+"""What changed between two designs, and whether each change lets the model do more, or "gains reach"."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -16,13 +16,13 @@ class Change(Part):
     what: str
     gains_reach: bool = False
     path: list[str] | None = None
-    """A new path to an effect."""
+    """The phases along the path, if the change is a new path to an effect."""
 
     def __str__(self) -> str:
         return self.what if self.phase is None else f"{self.phase}: {self.what}"
 
 
-_FLAGS = {  # what it means when each is turned on, and off
+_FLAGS = {  # how to word each option being turned on, and being turned off
     "needed": ("can now be skipped, by `needed`", "can no longer be skipped"),
     "talks": ("the model now talks to the caller", "the model no longer talks to the caller"),
     "own_model": ("now has a model of its own", "no longer has a model of its own"),
@@ -31,7 +31,7 @@ _COMPARED_APART = {"name", "kind", "edges", "tools", "parameters"}
 
 
 def compare(old: Design, new: Design) -> list[Change]:
-    """The changes, with those that gain reach first."""
+    """List the changes, beginning with those that let the model do more."""
     before, after = old.by_name, new.by_name
     changes = [*_whole(old, new)]
     for phase in new.phases:
@@ -63,7 +63,7 @@ def _added(phase: Description) -> Change:
 
 def _changed(old: Description, new: Description) -> Iterator[Change]:
     if old.kind != new.kind:
-        # Another person's approval is the one guard that is no weaker than any other.
+        # A guard that changes kind may be weaker, unless it becomes an approval that cannot be skipped.
         is_strongest = (consent := new.facts.consent) and not consent.is_from_caller and not consent.skippable
         gains = _added(new).gains_reach or (old.is_guard and not is_strongest)
         found = [(f"was {old.kind}, and is now {new.kind}", gains)]

@@ -1,4 +1,4 @@
-"""A picture in Graphviz's language, and as the images that Graphviz makes of that."""
+"""Writes a Picture as Graphviz source, and has Graphviz render that as SVG or PNG."""
 
 import html
 import textwrap
@@ -23,7 +23,7 @@ _SHAPES = {
 _FONT = 'fontname="Helvetica,Arial,sans-serif"'
 _PNG_DPI, _PNG_INCHES = 144, 60
 _MOST_CAREFUL = 50  # phases. With many more, curved arrows and a full search for a layout take minutes.
-_graphviz = threading.Lock()  # it keeps its state in globals
+_graphviz = threading.Lock()  # Graphviz keeps its state in globals, so only one thread may use it at a time
 
 
 def to_dot(picture: Picture) -> str:
@@ -51,7 +51,7 @@ def can_render() -> bool:
 
 def to_svg(picture: Picture) -> str:
     svg = _render(picture, "svg").decode()
-    return svg[svg.index("<svg") :]  # what comes before names a DTD on the web
+    return svg[svg.index("<svg") :]  # drop the header, which links to a DTD
 
 
 def to_png(picture: Picture) -> bytes:

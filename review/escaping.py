@@ -9,11 +9,11 @@ _MARKUP = re.compile(
 
 
 def one_line(text: str) -> str:
-    """Without the control characters that would break a diagram or steer a terminal."""
+    """Remove the control characters that would break a diagram or send commands to a terminal."""
     return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def markdown(text: str) -> str:
-    """Text that stays text, but for an option's name in backticks."""
+    """Escape text for Markdown, but leave an option's name in backticks as code."""
     inline = _MARKUP.sub(lambda found: found["code"] or f"\\{found[0]}", one_line(text).strip())
-    return re.sub(r"^(\d*)([-.)])", r"\1\\\2", inline)  # or it would open a list
+    return re.sub(r"^(\d*)([-.)])", r"\1\\\2", inline)  # or Markdown would start a list

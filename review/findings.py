@@ -54,7 +54,7 @@ def warnings(design: Design) -> list[str]:
 
 
 def _busy_cycles(design: Design) -> Iterator[list[str]]:
-    """The shortest cycle through the first phase of each group that can go round within one turn."""
+    """Find the groups of phases that can loop without waiting, and yield one shortest cycle for each group."""
     onward, reported = links(design, lambda phase, edge: edge in phase.facts.instant), set[str]()
     reach = {name: paths_from(onward, name) for name in onward}
     for name, targets in onward.items():

@@ -40,7 +40,7 @@ def render(review: Review, format: str) -> str | bytes:
 
 
 def for_notebook(draw: Callable[[Literal["svg", "mermaid"]], str]) -> dict[str, str]:
-    """A MIME bundle. A workflow is often unfinished in a notebook, and showing it then is no error."""
+    """Return a MIME bundle. A workflow in a notebook is often unfinished, so this shows a WorkflowError as text."""
     try:
         if dot.can_render():
             return {"image/svg+xml": draw("svg")}

@@ -1,4 +1,4 @@
-"""A failed proof and a set of changes, as marks on a picture."""
+"""Builds the overlays that highlight a failed proof, or a set of changes, on a picture."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -24,7 +24,7 @@ def gap_overlay(design: Design) -> Overlay:
 
 
 def change_overlay(old: Design, new: Design, changes: Sequence[Change]) -> tuple[Design, Overlay]:
-    """The new design with its removed phases put back, so that they can be drawn, and the marks for it."""
+    """Return the new design with its removed phases put back so that they can be drawn, and the overlay for it."""
     before, after = old.by_name, new.by_name
     gains = [change for change in changes if change.gains_reach]
     summary = [f"{count(len(changes), 'change')}, {len(gains)} with a gain in reach"]

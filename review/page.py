@@ -1,4 +1,4 @@
-"""The review as one HTML page, with no script and nothing to fetch. `Markup.format` escapes all that it is given."""
+"""The review as one HTML page, with no script and nothing to fetch. `Markup.format` escapes its arguments."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""What a diagram shows, whichever language draws it."""
+"""The nodes and arrows of a diagram, before they are written as Mermaid or Graphviz."""
 
 import re
 import textwrap
@@ -37,7 +37,7 @@ MARKS: dict[Mark, tuple[str, str]] = {
 INK, LINE, FAINT = "#1c2128", "#4a525e", "#8b939e"
 
 MOST_RETURNS = 3
-"""Past this many arrows back to one phase, each is written in the phase that it leaves, as second looks are."""
+"""If more arrows than this go back to one phase, each becomes a line of text in the phase that it leaves."""
 _WIDTH, _MOST_LINES = 36, 6
 
 
@@ -79,14 +79,14 @@ class Picture:
 
 @dataclass
 class Overlay:
-    """What to pick out: a run, a change or a failed proof. With any marks, all that has none is faded."""
+    """Highlights a run, a change or a failed proof. If anything is marked, everything else is faded."""
 
     title: str = ""
     phases: dict[str, Mark] = field(default_factory=dict)
     remarks: dict[str, list[str]] = field(default_factory=dict)
     edges: dict[Pair, Mark] = field(default_factory=dict)
     labels: dict[Pair, str] = field(default_factory=dict)
-    """In place of an edge's own label. A pair that is no edge gets an arrow too."""
+    """Labels that replace the edges' own. A pair of phases listed here gets an arrow even if it has no edge."""
 
 
 def picture(design: Design, overlay: Overlay) -> Picture:
@@ -146,7 +146,7 @@ def labels_by_pair(design: Design) -> dict[Pair, list[str]]:
 
 
 def _order(design: Design) -> dict[str, int]:
-    """Each phase's place from the top. A walk that tries the way to success first decides which edges go back."""
+    """Number the phases from top to bottom, following passing edges first. An edge to an earlier one "goes back"."""
     phases, seen, finished = design.by_name, set[str](), []
 
     def walk(phase: Description) -> None:
@@ -157,7 +157,7 @@ def _order(design: Design) -> dict[str, int]:
         finished.append(phase.name)
 
     order: list[str] = []
-    for phase in design.phases:  # after the start, those that only a reopening reaches
+    for phase in design.phases:  # begin at the start, then add the phases that only `reopen` reaches
         if phase.name not in seen:
             walk(phase)
             order += reversed(finished[len(order) :])

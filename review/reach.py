@@ -11,12 +11,12 @@ from dataclasses import dataclass
 from phasegate.review.design import Design
 from phasegate.review.routes import Links, is_ordinary, links, paths_from
 
-_OUTSIDE = ""  # where a run comes from; no phase can have this name
+_OUTSIDE = ""  # stands for the place before the start; no phase can have this name
 
 
 @dataclass(frozen=True)
 class _Hop:
-    """From one old phase to the next, through any new ones."""
+    """A path from one phase of the old design to the next, passing only through newly added phases."""
 
     label: str
     path: list[str]
@@ -27,7 +27,7 @@ class _Hop:
 
 
 def new_paths(old: Design, new: Design) -> Iterator[list[str]]:
-    """For each effect that both have, the paths to it that begin with a way which the old design lacked."""
+    """Yield the paths that begin with a hop which the old design lacked, and lead to an effect in both designs."""
     known, before, onward = {*old.by_name}, links(old), links(new)
     effects = [name for name in new.writes if name in old.by_name and old.by_name[name].facts.write]
     had, hops = Counter(hop.ends for hop in _hops(old, known)), [*_hops(new, known)]
@@ -46,10 +46,10 @@ def new_paths(old: Design, new: Design) -> Iterator[list[str]]:
 
 
 def _hops(design: Design, known: set[str]) -> Iterator[_Hop]:
-    """Direct hops come first, so that one beside an old edge is the one found to be new."""
+    """Yield direct hops first, so that an old edge matches itself and a detour beside it is reported as new."""
     onward = links(design, is_ordinary)
     first_steps = [(_OUTSIDE, "", design.start)] + [
-        (phase.name, "" if edge.label == "passes" else edge.label, edge.target)  # becoming a guard opens no way
+        (phase.name, "" if edge.label == "passes" else edge.label, edge.target)  # `passes` adds no path
         for phase in design.phases
         for edge in phase.edges
         if phase.name in known and is_ordinary(phase, edge)
@@ -61,7 +61,7 @@ def _hops(design: Design, known: set[str]) -> Iterator[_Hop]:
 
 
 def _already_passed(design: Design, onward: Links, source: str) -> set[str]:
-    """A phase itself, the start, and each model phase that lies on every path to it."""
+    """Return the phases that a run at `source` has surely visited: itself, the start, and unavoidable model phases."""
     if source == _OUTSIDE:
         return set()
     models = (phase.name for phase in design.phases if phase.facts.tools)
@@ -69,4 +69,4 @@ def _already_passed(design: Design, onward: Links, source: str) -> set[str]:
 
 
 def _repeats(onward: Links, effect: str) -> bool:
-    return any(effect in paths_from(onward, target) for target in onward[effect][:2])  # done and declined
+    return any(effect in paths_from(onward, target) for target in onward[effect][:2])  # `then` and `declined`

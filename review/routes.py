@@ -20,4 +20,5 @@ def paths_from(links: Links, start: str, stop_at: Collection[str] = ()) -> dict[
 
 
 def is_ordinary(phase: Description, edge: EdgeDescription) -> bool:
+    """False for an effect's edge back to a guard that was skipped and then turned out to be needed."""
     return edge not in phase.facts.second_looks

@@ -1,4 +1,4 @@
-"""Where a tool's arguments allow more than they did."""
+"""Compares two versions of a tool's schema, to find where the new one accepts more."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -10,7 +10,7 @@ _CHOICES = ("enum", "type")
 
 
 def widenings(old: Any, new: Any, at: str = "") -> Iterator[str]:
-    """New arguments and loosened rules. Where two rules cannot be ranked, the new one counts as looser."""
+    """Describe each new argument and loosened rule. If two rules cannot be compared, the new one counts as looser."""
     if not (isinstance(old, dict) and isinstance(new, dict)) or old == new:
         return
     for rule in (*_CEILINGS, *_FLOORS, *_EXACT, *_CHOICES):

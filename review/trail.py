@@ -20,7 +20,7 @@ class Stay(Part):
     edge: str | None
     """The label of the edge that led here."""
     seconds: float
-    """By the database's clock, waits included, until the run left or until its last event."""
+    """How long the visit lasted, including waits. For the current phase, it is counted up to the last event."""
 
 
 class Trail(Part):
@@ -67,7 +67,7 @@ def run_overlay(design: Design, trail: Trail) -> Overlay:
 
 
 def _elapsed(seconds: float) -> str:
-    """`1.5 min`, roughly."""
+    """Format a duration in one rounded unit, such as `1.5 min`."""
     for unit, size in (("d", 86_400), ("h", 3_600), ("min", 60), ("s", 1)):
         if seconds >= size:
             return f"{seconds / size:.1f} {unit}"

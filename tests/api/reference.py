@@ -31,7 +31,10 @@ EVENTS = """## Events
 
 Each [Event](#event) in a run's journal has one of these kinds, and the kind's fields in its `data`. A field marked `?`
 is left out when it has no value. `by` is the id of whoever acted, and `reason` is the reason that they gave. Later
-releases may add kinds and fields."""
+releases may add kinds and fields.
+
+Two more kinds are never stored, and reach only those who ask for `deltas=True`. A `delta` has the next piece of a
+streamed reply as its `text`. A `discard` says that the text streamed so far must be thrown away."""
 
 
 @dataclass
