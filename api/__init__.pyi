@@ -1,4 +1,5 @@
 from .core.caller import Caller as Caller
+from .core.caps import Cap as Cap
 from .core.context import Context as Context
 from .core.errors import Declined as Declined
 from .core.errors import ToolError as ToolError
@@ -14,6 +15,7 @@ from .core.run import Run as Run
 from .core.run import Status as Status
 from .engine.blocking import BlockingEngine as BlockingEngine
 from .engine.engine import Engine as Engine
+from .engine.schedule import Schedule as Schedule
 from .engine.workflow import Workflow as Workflow
 from .gating.calls import Call as Call
 from .gating.calls import Results as Results

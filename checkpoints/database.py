@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, nullcontext
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Executable, Interval, RowMapping, Table, bindparam, event, func, type_coerce
+from sqlalchemy import ColumnElement, Executable, Interval, RowMapping, Table, bindparam, event, func, select, type_coerce
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import DBAPIError, IntegrityError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
@@ -71,6 +71,10 @@ class Database:
             offset = bindparam(None, type_=Interval, callable_=lambda: self.hooks.clock_ahead + ahead)
             return type_coerce(func.statement_timestamp() + offset, Instant)
         return bindparam(None, type_=Instant, callable_=lambda: datetime.now(UTC) + self.hooks.clock_ahead + ahead)
+
+    async def clock(self) -> datetime:
+        now: datetime = (await self.read(select(self.now().label("now"))))[0]["now"]
+        return now
 
     def insert(self, table: Table) -> postgresql.Insert | sqlite.Insert:
         """An insert that can say what to do on a conflict."""

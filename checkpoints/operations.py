@@ -94,9 +94,8 @@ def load(record: str) -> Operation:
     return Operation.model_validate(json.loads(record))
 
 
-async def known(db: Database, ids: Collection[str], references: Collection[str]) -> set[str]:
-    """Those of these ids and references that some operation has."""
-    by_text = {escaped(each): each for each in (*ids, *references)}
-    query = select(operations.c.id, operations.c.reference)
-    found = await db.read(query.where(operations.c.id.in_(by_text) | operations.c.reference.in_(by_text)))
-    return {by_text[value] for row in found for value in row.values() if value in by_text}
+async def known(db: Database, references: Collection[str]) -> set[str]:
+    """Those of these references that some operation has."""
+    by_text = {escaped(each): each for each in references}
+    found = await db.read(select(operations.c.reference).where(operations.c.reference.in_(by_text)))
+    return {by_text[row["reference"]] for row in found}

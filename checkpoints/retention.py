@@ -47,7 +47,7 @@ async def prune(db: Database, caller: Caller, older_than: timedelta, *, dry_run:
     require_operator(caller, "prune runs")
     if not isinstance(older_than, timedelta) or not timedelta(0) <= older_than <= MAX_AGE:
         raise InvalidInput("The age must be a duration from zero to 100 years, such as timedelta(days=90).")
-    cutoff: datetime = (await db.read(select(db.now().label("now"))))[0]["now"] - older_than
+    cutoff = await db.clock() - older_than
     old = (
         runs.c.status.in_([status.value for status in FINISHED])
         & (runs.c.updated_at <= cutoff)

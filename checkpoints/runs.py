@@ -17,6 +17,7 @@ from phasegate.checkpoints.tables import operations as written
 from phasegate.checkpoints.tables import runs
 from phasegate.core.caller import Caller
 from phasegate.core.errors import Incompatible
+from phasegate.core.jsontext import escaped
 from phasegate.core.moment import Moment
 from phasegate.core.run import Run, Status
 
@@ -127,11 +128,6 @@ async def among(db: Database, threads: Collection[str]) -> dict[str, Row]:
     return {row.id: row for row in await read(db, rows(db).where(runs.c.thread.in_(threads)))}
 
 
-async def due_children(db: Database, parent: str) -> list[Row]:
-    query = rows(db).where(runs.c.parent == parent, runs.c.due_at <= db.now())
-    return await read(db, query.order_by(runs.c.created_at, runs.c.thread), whole=False)
-
-
 async def latest_with_prefix(db: Database, caller: Caller, prefix: str) -> Row | None:
     query = rows(db).filter_by(caller_id=caller.id, tenant=caller.tenant).where(runs.c.id.startswith(prefix))
     return next(iter(await read(db, query.order_by(runs.c.created_at.desc()).limit(1), whole=False)), None)
@@ -150,6 +146,7 @@ async def search(
     where: Sequence[tuple[str, str]] = (),
     parent: str | None = None,
     wrote_since: datetime | None = None,
+    operation: str | None = None,
     before: tuple[datetime, str] | None = None,
     limit: int,
 ) -> list[Row]:
@@ -165,6 +162,9 @@ async def search(
     query = query.where(*(index.matches(name, value) for name, value in where))
     if wrote_since is not None:
         query = query.where(runs.c.updated_at >= wrote_since, exists().where(written.c.thread == runs.c.thread))
+    if operation is not None:  # by its id or its reference
+        named = (written.c.id == escaped(operation)) | (written.c.reference == escaped(operation))
+        query = query.where(runs.c.thread.in_(select(written.c.thread).where(named)))
     if statuses:
         query = query.where(runs.c.status.in_([status.value for status in statuses]))
     if older_than is not None:

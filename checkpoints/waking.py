@@ -8,6 +8,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from phasegate.checkpoints.database import Database
 from phasegate.checkpoints.pauses import IN_FORCE
+from phasegate.checkpoints.runs import Row, read_on
 from phasegate.checkpoints.tables import operations, pauses, runs
 from phasegate.core.run import FINISHED, Status
 
@@ -30,7 +31,13 @@ async def freed(db: Database, thread: str | None = None) -> list[str]:
     return [row["thread"] for row in await db.read(query.limit(AT_A_TIME))]
 
 
-async def make_due(db: Database, connection: AsyncConnection, threads: list[str]) -> list[str]:
+async def children_to_tend(db: Database, parent: str) -> list[str]:
+    """The ids of a run's children that are due, or that are waiting for children of their own."""
+    wanted = (runs.c.due_at <= db.now()) | (runs.c.waits_for == CHILDREN)
+    return [row["id"] for row in await db.read(select(runs.c.id).where(runs.c.parent == parent, wanted))]
+
+
+async def make_due(db: Database, connection: AsyncConnection, threads: list[str]) -> list[Row]:
     idle = select(runs.c.thread).where(runs.c.thread.in_(threads), _WAITS).with_for_update(skip_locked=True)
     woken = update(runs).where(runs.c.thread.in_(idle)).values(due_at=db.now(), waits_for=None)
-    return [*await connection.scalars(woken.returning(runs.c.thread))]
+    return await read_on(db, connection, woken.returning(runs, runs.c.due_at.label("now")), whole=False)

@@ -5,6 +5,7 @@ from phasegate.checkpoints.tables import thread_of
 from phasegate.core.caller import Caller
 from phasegate.core.errors import InvalidInput, NotAllowed, NotFound
 from phasegate.core.text import MAX_NAME, is_name
+from phasegate.nodes.new_run import RESERVED_ID
 
 
 def no_such_run(run_id: str) -> NotFound:
@@ -15,6 +16,8 @@ def no_such_run(run_id: str) -> NotFound:
 def require_run_id(run_id: str) -> None:
     if not _is_run_id(run_id):
         raise InvalidInput(f"A run's id must be 1 to {MAX_NAME} printable characters, with no `/`.")
+    if RESERVED_ID.fullmatch(run_id):
+        raise InvalidInput("An id that ends in `~` and 24 hex digits is kept for children and scheduled runs. Choose another.")
 
 
 def thread(caller: Caller, run_id: str) -> str:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, ClassVar
 
 from pydantic import TypeAdapter, ValidationError
@@ -11,6 +12,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from phasegate.checkpoints import approvals, files, inputs, journal
 from phasegate.checkpoints.database import Database
 from phasegate.checkpoints.runs import Row
+from phasegate.checkpoints.waking import CHILDREN
 from phasegate.checkpoints.work.guards import deciders
 from phasegate.core import events
 from phasegate.core.caller import Caller
@@ -18,7 +20,7 @@ from phasegate.core.errors import Busy, Conflict, InvalidInput, NotAllowed, NotF
 from phasegate.core.fidelity import first_change
 from phasegate.core.files import File, about
 from phasegate.core.jsontext import dumps, parse, problems
-from phasegate.core.run import FINISHED, INTERRUPTED, Approval, Status
+from phasegate.core.run import FINISHED, INTERRUPTED, Approval, Operation, Status, Vote
 from phasegate.core.text import MAX_NAME, did_you_mean, explain, listed, require_message, require_name, require_reason
 from phasegate.engine import access
 from phasegate.engine.fit import Fit
@@ -169,14 +171,22 @@ class Decide(Explained):
         unread = await at.unread()
         self._require_say(approval, [*request.barred, *self._barred_since(at, unread)])
         self._require_standing(at, unread)
-        changes = {"decided_by": self.caller.id, "decided_at": at.row.now, "reason": self.reason}
-        changes["status"] = "approved" if self.approve else "rejected"
-        if self.amend is not None:
-            changes |= self._amendment(at, request.field)
-        decided = approval.model_copy(update=changes)
-        if not await approvals.decide(at.db, at.connection, decided):  # the database's clock has the last word
+        amendment = {} if self.amend is None else self._amendment(at, request.field)
+        decided = self._counted(approval, at.row.now, amendment)
+        # The database's clock has the last word.
+        if not await approvals.decide(at.db, at.connection, decided, request.barred):
             raise Conflict(f"Approval {approval.id} has expired, so it can no longer be decided.")
         return events.Decision(approval=decided.model_dump(mode="json"))
+
+    def _counted(self, approval: Approval, now: datetime, amendment: dict[str, Any]) -> Approval:
+        """The approval with this vote in it. It stays open until either side has enough, or someone amends it."""
+        votes = [*approval.votes, Vote(by=self.caller.id, approve=self.approve, at=now, reason=self.reason)]
+        changes: dict[str, Any] = {"votes": votes} if (approval.approvals, approval.rejections) != (1, 1) else {}
+        needed = approval.approvals if self.approve else approval.rejections
+        if amendment or sum(vote.approve is self.approve for vote in votes) >= needed:
+            changes |= {"decided_by": self.caller.id, "decided_at": now, "reason": self.reason}
+            changes["status"] = "approved" if self.approve else "rejected"
+        return approval.model_copy(update=changes | amendment)
 
     def _require_say(self, approval: Approval, barred: list[str]) -> None:
         who = self.caller.id
@@ -189,6 +199,8 @@ class Decide(Explained):
         if approval.status != "open":
             by = f" by {approval.decided_by}" if approval.decided_by else ""
             raise Conflict(f"Approval {approval.id} is already {approval.status}{by}. There is nothing left to decide.")
+        if any(vote.by == who for vote in approval.votes):
+            raise Conflict(f"{who} has already voted on what approval {approval.id} asks. It needs someone else.")
 
     def _barred_since(self, at: Locked, unread: list[events.Entry]) -> list[str]:
         """Two approvals can be open at once, so someone may have decided the other since this one was asked for."""
@@ -229,11 +241,14 @@ class Decide(Explained):
 class Resolve(Explained):
     action = "resolve"
     reference: str | None
+    operation: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.reference is not None:
             require_name("A reference", self.reference)
+        if self.operation is not None:
+            require_name("An operation's id", self.operation)
 
     def allow(self, row: Row) -> None:
         if not self.caller.is_operator:
@@ -241,11 +256,7 @@ class Resolve(Explained):
             raise NotAllowed("Only an operator may resolve an operation. Use Caller.operator.")
 
     async def admit(self, at: Locked) -> events.Entry:
-        row, operation = at.row, at.row.snapshot.unsettled
-        # In a run that no longer fits, a write that is known but cannot be recorded holds its key too.
-        is_stuck = at.fit is None and row.snapshot.in_flight
-        if operation is None or (operation.status not in ("unknown", "pending") and not is_stuck):
-            raise Conflict(f"Run {row.id} has no operation whose outcome is open, so there is nothing to resolve.")
+        row, operation = at.row, self._chosen(at)
         if self.reference is None and operation.deadline is not None and row.now < operation.deadline:
             seconds = (operation.deadline - row.now).total_seconds()
             raise Conflict(
@@ -255,6 +266,19 @@ class Resolve(Explained):
         signed = self.signed(row)
         return events.Resolve(operation=operation.id, attempts=operation.attempts, reference=self.reference, **signed)
 
+    def _chosen(self, at: Locked) -> Operation:
+        row, named = at.row, self.operation
+        # In a run that no longer fits, a write that is known but cannot be recorded holds its key too.
+        stuck = ("unknown", "pending", "done", "declined") if at.fit is None else ("unknown", "pending")
+        found = [each for each in row.snapshot.unsettled if each.status in stuck and named in (None, each.id)]
+        if not found:
+            which = "operation" if named is None else f"operation {named}"
+            raise Conflict(f"Run {row.id} has no {which} whose outcome is open, so there is nothing to resolve.")
+        if len(found) > 1:
+            some = listed([each.id for each in found[:5]] + ["more"] * (len(found) > 5))
+            raise Conflict(f"Run {row.id} has {len(found):,} open outcomes: {some}. Name one, with `operation`.")
+        return found[0]
+
     async def rescues(self, at: Locked) -> bool:
         return True
 
@@ -262,6 +286,11 @@ class Resolve(Explained):
 @dataclass(frozen=True)
 class Cancel(Explained):
     action = "cancel"
+
+    def allow(self, row: Row) -> None:
+        super().allow(row)
+        if row.parent is not None and not self.caller.is_operator:
+            raise NotAllowed(f"Run {row.id} is part of run {row.view().parent}. Cancel that, or ask an operator.")
 
     async def admit(self, at: Locked) -> events.Entry:
         if at.row.status in FINISHED:
@@ -312,21 +341,59 @@ class Resume(Explained):
 
 
 @dataclass(frozen=True)
+class Correct(Arrival):
+    """What reconciling found at the provider."""
+
+    action = "correct"
+    operation: Operation
+    """As it was when the provider was asked."""
+    status: str
+    reference: str | None
+    reason: str | None
+
+    async def admit(self, at: Locked) -> events.Entry:
+        _require_free(row := at.row)
+        if self.operation not in row.snapshot.operations:
+            raise Conflict(f"The operation {self.operation.id} has changed since it was looked up.")
+        due_at = row.now if at.is_upgraded and row.status not in FINISHED else row.due_at
+        return events.Correction(
+            operation=self.operation.id,
+            was=self.operation.status,
+            status=self.status,
+            reference=self.reference,
+            reason=self.reason,
+            by=self.caller.id,
+            due_at=None if due_at is None else due_at.isoformat(),
+            waits_for=row.waits_for,
+        )
+
+    async def rescues(self, at: Locked) -> bool:
+        return True
+
+
+@dataclass(frozen=True)
 class Tick(Arrival):
     """A worker's claim on a run that it found due."""
 
     action = "tick"
+    tends_children: bool = False
+    """Whether a run that is waiting for its children counts as due."""
+    alone: bool = False
+    """Whether its children are left to others."""
 
     async def admit(self, at: Locked) -> None:
-        if not at.row.due:
+        if not self.wakes(at):
             raise NotDue
+
+    def wakes(self, at: Locked) -> bool:
+        return at.row.due or (self.tends_children and at.row.waits_for == CHILDREN and not at.row.busy)
 
     async def rescues(self, at: Locked) -> bool:
         return needs_rescue(await at.unread())
 
 
 def needs_rescue(unread: list[events.Entry]) -> bool:
-    return any(isinstance(each, events.Cancel | events.Resolve) for each in unread)
+    return any(isinstance(each, events.Cancel | events.Resolve | events.Correction) for each in unread)
 
 
 class Voided(Conflict):
@@ -351,7 +418,8 @@ def _require_free(row: Row) -> None:
 
 
 def _require_open(at: Locked) -> None:
-    is_closed = at.row.status in FINISHED and at.blueprint.is_closed(at.phase)
+    is_for_good = at.blueprint.is_closed(at.phase) or at.row.parent is not None or at.row.snapshot.closed is not None
+    is_closed = at.row.status in FINISHED and is_for_good
     if is_closed or at.row.snapshot.status is Status.CANCELLED:
         raise _ended(at.row)
 

@@ -10,7 +10,7 @@ from functools import partial
 from time import monotonic
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from phasegate.checkpoints import journal, notices, runs
+from phasegate.checkpoints import allowances, journal, notices, runs
 from phasegate.checkpoints.database import Disconnected, Unwritable
 from phasegate.checkpoints.lease import Lease, LeaseLost, Leases
 from phasegate.checkpoints.runs import Row
@@ -20,12 +20,12 @@ from phasegate.core import events, telemetry
 from phasegate.core.errors import Halt, Incompatible, NotFound, log
 from phasegate.core.run import Event, Run
 from phasegate.core.text import explain
-from phasegate.engine.fit import adopt, fit
+from phasegate.engine.fit import Fit, adopt, fit
 from phasegate.engine.following import Followers, tell
 from phasegate.engine.hooks import Hooks
 from phasegate.nodes import calling
 from phasegate.nodes.blueprint import Blueprint
-from phasegate.nodes.chat.client import Models
+from phasegate.nodes.chat.models import Models
 from phasegate.nodes.deltas import Deltas
 from phasegate.nodes.step.turn import Turn
 from phasegate.nodes.step_context import StepContext
@@ -154,18 +154,31 @@ class Driver:
                     raise
                 await self._reclaim(lease)
 
-    async def _open(self, blueprint: Blueprint, lease: Lease, opening: Opening) -> Turn:
-        row, history, found, misfit = lease.row, opening.history, None, None
+    async def look_at(self, blueprint: Blueprint, row: Row) -> StepContext:
+        """A context in which to call a run's functions without holding the run. Nothing may be committed from it."""
+        step, _ = await self._step(blueprint, Lease(self.leases, row), None)
+        return step
+
+    async def _step(self, blueprint: Blueprint, lease: Lease, history: list[Event] | None) -> tuple[StepContext, Fit | None]:
+        row, limits, found, misfit = lease.row, blueprint.limits, None, None
         if history is None:
             try:
                 adopt(found := await fit(blueprint, row), row.snapshot, blueprint)
             except Incompatible as refusal:
                 misfit = str(refusal)
             history = await journal.recent(lease.db, row.thread, since=row.snapshot.visit.since)
+        if row.parent is not None:
+            limits = await allowances.narrowed(lease.db, row.parent, limits, row.snapshot.usage)
         work = UnitOfWork(lease, blueprint.codec, history, lambda event: self._committed(step, event), misfit)
+        work.needs_format_2 = blueprint.needs_format_2
         step: StepContext = StepContext(
-            work, blueprint.limits, blueprint.version, self.deps[blueprint.name], self.models
+            work, limits, blueprint.version, self.deps[blueprint.name], self.models, blueprint.providers
         )
+        return step, found
+
+    async def _open(self, blueprint: Blueprint, lease: Lease, opening: Opening) -> Turn:
+        step, found = await self._step(blueprint, lease, opening.history)
+        work, row = step.work, lease.row
         if self.streams:
             step.deltas = Deltas(work, partial(self.followers.stream, row.thread))
         if opening.resumed:

@@ -6,22 +6,24 @@ import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Coroutine, Iterator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, aclosing, contextmanager
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from pydantic import BaseModel
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from phasegate.checkpoints import approvals, retention, runs
+from phasegate.checkpoints import approvals, caps, pauses, retention, runs
 from phasegate.checkpoints import files as stored_files
 from phasegate.checkpoints import schema as tables
 from phasegate.checkpoints.database import Database
 from phasegate.checkpoints.lease import Leases
-from phasegate.checkpoints.retention import Erased, Pruned
+from phasegate.checkpoints.pauses import Pause
+from phasegate.checkpoints.retention import Erased, Pruned, require_operator
 from phasegate.checkpoints.runs import Row
 from phasegate.checkpoints.tables import thread_of
 from phasegate.core.caller import Caller
+from phasegate.core.caps import CapUse
 from phasegate.core.errors import InvalidInput, NotFound
 from phasegate.core.files import File, checked
 from phasegate.core.limits import Price
@@ -33,12 +35,16 @@ from phasegate.engine.following import Followers, Watcher, watcher
 from phasegate.engine.hooks import Hooks
 from phasegate.engine.intake import Intake
 from phasegate.engine.queue import Queue
+from phasegate.engine.reconcile import RECENT, Reconciled, Reconciler, checked_age
+from phasegate.engine.schedule import Schedule
+from phasegate.engine.scheduler import Scheduler
 from phasegate.engine.sweep import Stranded, Sweep
+from phasegate.engine.validate import caps_of
 from phasegate.engine.workflow import Workflow, blueprint_of
-from phasegate.nodes.chat.client import Mode, Models
+from phasegate.nodes.chat.models import Mode, ModelChoice, Models
+from phasegate.nodes.new_run import first_state
 
 if TYPE_CHECKING:
-    from langchain_core.language_models import BaseChatModel
     from langchain_core.runnables import RunnableConfig
     from sqlalchemy.ext.asyncio import AsyncSession
 
@@ -60,6 +66,8 @@ class Runtime:
     queue: Queue
     sweep: Sweep
     migrates: bool
+    workflows: Mapping[str, Workflow[Any, Any]]
+    """Those that the Engine was given, and those that they start as children."""
 
 
 class Engine:
@@ -71,19 +79,22 @@ class Engine:
 
     Args:
         db: A Postgres or SQLite URL.
-        workflows: The workflows that it can run, each with a name of its own.
-        model: The LangChain chat model for model phases and `ctx.ask`.
+        workflows: The workflows that it can run, each with a name of its own. It finds their children by itself.
+        model: The model for model phases, `ctx.ask` and `ctx.model`. It is a LangChain chat model, or a name such as
+            "anthropic:claude-sonnet-5-5", or a list of those in which the next is tried when one is down, or a
+            function of the run's caller that gives any of these.
         deps: What functions get as `ctx.deps`. It is a value, or a function of the caller that gives a context
             manager, or a mapping from each workflow to one of those.
         mode: "schema" has the model answer with one JSON object, for servers with poor tool calling.
         prices: The price of each model by name, where the built-in table lacks it or is wrong.
         notify: Is called at least once with each run that needs a person: for an approval, a hand-off, an unknown
-            outcome, a write that could not be recorded, or a failure with no retry left.
+            outcome, a write that could not be recorded, a failure with no retry left, or anything in `run.alerts`.
         schema: The Postgres schema that holds the tables.
         migrate: Whether opening it creates and upgrades the tables. By default it does so only on SQLite.
         lease_seconds: How long after a process dies its runs can be taken by another.
         pool_size: The most connections that it opens.
         stream: Whether the model's replies reach `watch` and `events` piece by piece, as deltas.
+        schedules: The runs that `tick` and workers start by the clock.
 
     Raises:
         InvalidInput: If an argument is wrong.
@@ -95,7 +106,7 @@ class Engine:
         db: str,
         workflows: Sequence[Workflow[Any, D]],
         *,
-        model: "BaseChatModel | None" = None,
+        model: "ModelChoice | None" = None,
         deps: D | Opens[D] | Mapping[Workflow[Any, Any], object] | None = None,
         mode: Mode = "tools",
         prices: Mapping[str, Price] | None = None,
@@ -105,19 +116,24 @@ class Engine:
         lease_seconds: float = 15,
         pool_size: int = 10,
         stream: bool = False,
+        schedules: Sequence[Schedule] = (),
     ) -> None:
         setup.check_options(mode, lease_seconds, pool_size)
         self.workflows = setup.by_name(workflows)
+        built_in = setup.built_in(self.workflows, schedules)
+        every = {**setup.with_children(self.workflows), **built_in}
         hooks, models = self._make_hooks(), Models(model, mode, prices or {})
-        blueprints = {name: blueprint_of(flow).with_stand_ins(hooks.stand_in) for name, flow in self.workflows.items()}
+        blueprints = {name: blueprint_of(flow).with_stand_ins(hooks.stand_in) for name, flow in every.items()}
         setup.check_models(blueprints.values(), models)
+        self._caps = caps_of(blueprints.values())
         self._db = Database(db, schema, pool_size, hooks)
-        all_deps = setup.deps_by_name(workflows, deps)
+        all_deps = setup.deps_by_name(workflows, deps) | dict.fromkeys(built_in, self)
         leases, followers = Leases(self._db, lease_seconds), Followers(self._db)
         self._driver = Driver(leases, all_deps, hooks.models(models), notify, hooks, followers, stream)
         self._intake = Intake(self._driver, blueprints, Queue(self._db))
         migrates = not self._db.is_postgres if migrate is None else migrate
-        self._runtime = Runtime(self._db, self._driver, self._intake.queue, Sweep(self._intake, self._give), migrates)
+        sweep = Sweep(self._intake, self._give, Scheduler(self._intake, schedules))
+        self._runtime = Runtime(self._db, self._driver, self._intake.queue, sweep, migrates, every)
         self._opened = 0
 
     def _make_hooks(self) -> Hooks:
@@ -128,6 +144,7 @@ class Engine:
         try:
             if not self._opened:
                 await tables.ensure(self._db, migrate=self._runtime.migrates)
+                await self._runtime.sweep.scheduler.register()
         except BaseException:
             await self._db.close()
             raise
@@ -175,12 +192,13 @@ class Engine:
 
         Raises:
             InvalidInput: If the workflow is unknown, or the text, a file, the state or the id is not valid.
+            NotAllowed: If only a parent may start the workflow.
             Conflict: If the id belongs to another caller's or another workflow's run.
         """
-        blueprint = self._intake.blueprints[setup.find(self.workflows, workflow).name]
+        blueprint = self._intake.blueprints[setup.startable(self.workflows, workflow).name]
         files = checked(files)
         first = None if text is None and not files else admission.Send(caller, "" if text is None else text, files)
-        data, run_id = setup.first_state(blueprint, state), secrets.token_hex(8) if id is None else id
+        data, run_id = first_state(blueprint, state), secrets.token_hex(8) if id is None else id
         return await self._do(self._intake.start(blueprint.name, run_id, caller, first, data, background), config)
 
     async def send(
@@ -286,6 +304,7 @@ class Engine:
         *,
         reference: str | None,
         caller: Caller,
+        operation: str | None = None,
         reason: str | None = None,
         request_id: str | None = None,
         background: bool = False,
@@ -297,6 +316,7 @@ class Engine:
             run_id: The run's id.
             reference: The provider's reference if the write was made, or None if it was not.
             caller: An operator.
+            operation: The id of the operation, if the run has several whose outcome is open.
             reason: Why, for the journal.
             request_id: Makes it safe to repeat the call: a second one with this id changes nothing.
             background: Return once the input is stored, and leave the work to a worker or `tick`.
@@ -307,7 +327,7 @@ class Engine:
             NotAllowed: If the caller is not an operator.
             Conflict: If no outcome is open, or if the last attempt could still land.
         """
-        return await self._give(run_id, admission.Resolve(caller, reason, reference), request_id, background, config)
+        return await self._give(run_id, admission.Resolve(caller, reason, reference, operation), request_id, background, config)
 
     async def cancel(
         self,
@@ -319,7 +339,10 @@ class Engine:
         background: bool = False,
         config: "RunnableConfig | None" = None,
     ) -> Run:
-        """Stop a run for good, once any write in flight has settled.
+        """Stop a run for good, once any write in flight has settled. Its children are cancelled too.
+
+        An operator's cancel undoes every write that is not final. The caller's own undoes only those of a cover or a
+        batch that is unfinished.
 
         Args:
             run_id: The run's id.
@@ -331,7 +354,7 @@ class Engine:
 
         Raises:
             NotFound: If there is no such run, as far as this caller may know.
-            NotAllowed: If the caller may read the run but not move it.
+            NotAllowed: If the caller may read the run but not move it, or it is a child and they are no operator.
             Conflict: If the run has already ended.
         """
         return await self._give(run_id, admission.Cancel(caller, reason), request_id, background, config)
@@ -395,7 +418,7 @@ class Engine:
         return await self._give(run_id, admission.Resume(caller, reason), None, background, config)
 
     async def tick(self, *, limit: int = 100, concurrency: int = 10) -> builtins.list[Run]:
-        """Advance the runs that are due or abandoned, and return them. Call it every second or so, or use a Worker.
+        """Fire schedules, advance the runs that are due, and return those. Call it every second, or use a Worker.
 
         Args:
             limit: The most runs to advance, up to 1,000.
@@ -424,6 +447,125 @@ class Engine:
         return joined
 
     # For operators
+
+    async def pause(
+        self, workflow: Workflow[Any, Any] | str, *, caller: Caller, reason: str | None = None, effect: str | None = None
+    ) -> Pause:
+        """Hold a workflow's writes, with its undos and its children's writes. Once this returns, none leaves.
+
+        It first waits until each attempt that is on its way has been answered or has run out of time.
+
+        Args:
+            workflow: The workflow, or its name.
+            caller: An operator. One with a tenant pauses that tenant alone.
+            reason: Why, for the record.
+            effect: The name of the one effect to hold.
+
+        Raises:
+            InvalidInput: If the workflow or the effect is unknown.
+            NotAllowed: If the caller is not an operator.
+        """
+        return await pauses.pause(self._open(), *self._to_pause(workflow, effect, caller, reason), caller, reason)
+
+    async def unpause(
+        self, workflow: Workflow[Any, Any] | str, *, caller: Caller, reason: str | None = None, effect: str | None = None
+    ) -> builtins.list[Pause]:
+        """End a workflow's pauses, and return those that still hold it, such as one made for all tenants.
+
+        The held runs become due, and `tick` or a worker checks each afresh before it writes.
+
+        Args:
+            workflow: The workflow, or its name.
+            caller: An operator. They end only the pauses that were made with the same tenant as theirs.
+            reason: Why, for the record.
+            effect: End only the pause of this one effect.
+
+        Raises:
+            InvalidInput: If the workflow or the effect is unknown.
+            NotAllowed: If the caller is not an operator.
+        """
+        name, effect = self._to_pause(workflow, effect, caller, reason)
+        await pauses.unpause(self._open(), name, effect, caller, reason)
+        await self._intake.wake_freed()
+        return await self.pauses(caller=caller, workflow=name)
+
+    async def pauses(
+        self, *, caller: Caller, workflow: str | None = None, ended: bool = False, limit: int = 100
+    ) -> builtins.list[Pause]:
+        """List the pauses that are in force, newest first.
+
+        Args:
+            caller: An operator. One with a tenant sees the pauses that hold that tenant.
+            workflow: Only those of the workflow of this name.
+            ended: Also list those that have ended.
+            limit: The most to return, up to 1,000.
+
+        Raises:
+            InvalidInput: If the name or the limit is not valid.
+            NotAllowed: If the caller is not an operator.
+        """
+        require_operator(caller, "list pauses")
+        if workflow is not None:
+            require_name("A workflow's name", workflow)
+        return await pauses.listed(self._open(), caller.tenant, workflow, ended=ended, limit=_count("limit", limit))
+
+    async def caps(self, *, caller: Caller, scope: str | None = None, limit: int = 20) -> builtins.list[CapUse]:
+        """Say how much of each cap is used. For a cap that is counted separately for many, the fullest come first.
+
+        Args:
+            caller: An operator. One with a tenant does not see the caps that all tenants share.
+            scope: Only what is counted for the caller of this id, or for this value of a `per` function.
+            limit: The most to return for each cap, up to 1,000.
+
+        Raises:
+            InvalidInput: If the scope or the limit is not valid.
+            NotAllowed: If the caller is not an operator.
+        """
+        require_operator(caller, "read caps")
+        if scope is not None:
+            require_name("A scope", scope)
+        read = partial(caps.usage, self._open(), tenant=caller.tenant, scope=scope, limit=_count("limit", limit))
+        return [use for cap in self._caps.values() for use in await read(cap)]
+
+    async def reconcile(
+        self,
+        *,
+        caller: Caller,
+        since: timedelta | datetime = RECENT,
+        workflow: Workflow[Any, Any] | str | None = None,
+        operation: str | None = None,
+        dry_run: bool = False,
+        per_second: float = 20,
+        progress: Callable[[int], object] | None = None,
+    ) -> Reconciled:
+        """Look recent writes up at their providers, and correct the runs that disagree. It is safe beside live runs.
+
+        Args:
+            caller: An operator. The runs that they can list are checked.
+            since: How far back to look, or from when.
+            workflow: Check only this workflow.
+            operation: Check only the operation with this id or provider's reference, however old it is.
+            dry_run: Only report the differences.
+            per_second: The most lookups to start in a second.
+            progress: Is called after each lookup, with the number of operations checked so far.
+
+        Raises:
+            InvalidInput: If an argument is not valid.
+            NotFound: If `operation` names none.
+            NotAllowed: If the caller is not an operator.
+        """
+        require_operator(caller, "reconcile")
+        name = None if workflow is None else setup.find(self._runtime.workflows, workflow).name
+        if not (isinstance(per_second, int | float) and per_second > 0):
+            raise InvalidInput("`per_second` must be a number above zero.")
+        now = await self._open().clock()
+        age = checked_age(now - since if isinstance(since, datetime) and since.utcoffset() is not None else since)
+        if operation is not None:
+            require_name("An operation's id or reference", operation)
+            if not await runs.search(self._db, caller, workflow=name, operation=operation, limit=1):
+                raise NotFound(f"No run has an operation with the id or reference {operation!r}. Check it.")
+        start = now - age if operation is None else None
+        return await Reconciler(self._intake, self._give, caller, start, dry_run, per_second, progress).run(name, operation)
 
     async def prune(self, *, older_than: timedelta, caller: Caller, dry_run: bool = False) -> Pruned:
         """Delete finished runs, among those that the operator can list.
@@ -492,6 +634,8 @@ class Engine:
         caller_id: str | None = None,
         older_than: timedelta | None = None,
         newer_than: timedelta | None = None,
+        where: Mapping[str, object] | None = None,
+        parent: str | None = None,
         before: Run | None = None,
         limit: int = 100,
     ) -> builtins.list[Run]:
@@ -506,6 +650,8 @@ class Engine:
             caller_id: Only the runs that this person started.
             older_than: Only runs that started longer ago than this.
             newer_than: Only runs that started within this time.
+            where: Only runs whose `index` gave all these values. "reference" also finds the run that made a write.
+            parent: Only the children of the run of this id.
             before: The last run of the previous page.
             limit: The most to return, up to 1,000.
 
@@ -523,6 +669,8 @@ class Engine:
             caller_id=caller_id,
             older_than=older_than,
             newer_than=newer_than,
+            where=setup.where(where),
+            parent=None if parent is None else access.thread(caller, parent),
             before=None if before is None else (before.created_at, thread_of(before.tenant, before.id)),
             limit=_count("limit", limit),
         )
@@ -608,7 +756,7 @@ class Engine:
         Raises:
             InvalidInput: If the workflow is unknown.
         """
-        return self._driver.graph(blueprint_of(setup.find(self.workflows, workflow)))
+        return self._driver.graph(blueprint_of(setup.find(self._runtime.workflows, workflow)))
 
     def node(
         self,
@@ -642,6 +790,14 @@ class Engine:
         if not self._opened:
             raise InvalidInput("The Engine is not open. Use it inside `async with engine:`.")
         return self._db
+
+    def _to_pause(
+        self, workflow: Workflow[Any, Any] | str, effect: str | None, caller: Caller, reason: str | None
+    ) -> tuple[str, str | None]:
+        require_operator(caller, "pause or unpause writes")
+        require_reason(reason)
+        name = setup.find(self._runtime.workflows, workflow).name
+        return name, setup.effect(self._intake.blueprints[name], effect)
 
     async def _do(self, work: Coroutine[Any, Any, Run], config: "RunnableConfig | None") -> Run:
         try:

@@ -15,6 +15,7 @@ from phasegate.core.text import explain
 from phasegate.nodes import calling
 from phasegate.nodes.blueprint import Blueprint
 from phasegate.nodes.proof import gaps
+from phasegate.nodes.provider import UNDO
 
 UPGRADE_SECONDS = 5  # an upgrade runs while the run's row is locked
 
@@ -83,25 +84,43 @@ def _misfits(blueprint: Blueprint, snapshot: Snapshot, found: Fit) -> Iterator[s
         kept = codec.dump(codec.load(found.state))
         for field in _dropped(found.state, kept, "state"):
             yield f"it holds a value in {field}, which no longer exists"
-        if snapshot.in_flight and snapshot.unsettled:
-            if (write := phase.traits.write) is None:
-                yield f"it has a write in flight, and {phase.name!r} is not an effect"
-            else:
-                codec.load_field(write.of, snapshot.unsettled.payload, found.state, unchanged=True)
+        yield from _lost_writes(blueprint, snapshot, found)
     except ValueError as error:
         yield f"its state is not valid ({error})"
     for request in snapshot.requests:
         gone = request.approval.phase not in blueprint.phases or request.field not in codec.model.model_fields
         if request.in_force and gone and not found.upgraded:
             yield f"it holds an approval from {request.approval.phase!r} for state.{request.field}; one is gone"
-    if found.upgraded or snapshot.shape != blueprint.shape:
+    if snapshot.awaits_children and phase.traits.starts is None:
+        yield f"it is waiting for its children, and {phase.name!r} starts none"
+    is_ending = snapshot.closed is not None or (snapshot.undoing is not None and snapshot.undoing.cancels)
+    if (found.upgraded or snapshot.shape != blueprint.shape) and not is_ending:
         yield from _unproved(blueprint, snapshot, found)
 
 
+def _lost_writes(blueprint: Blueprint, snapshot: Snapshot, found: Fit) -> Iterator[str]:
+    """The writes that this code could not finish or undo. Raises ValueError for a payload that it cannot read."""
+    own = blueprint.phases[found.phase].traits.provider
+    for each in snapshot.unsettled if snapshot.in_flight else ():
+        if (provider := blueprint.providers.get(each.phase) if each.undoes else own) is None:
+            lack = f"{each.phase!r} is gone" if each.undoes else f"{found.phase!r} is not an effect"
+            yield f"it has a write in flight, and {lack}"
+        elif (provider.items is None) != (each.batch is None):
+            yield f"it has a write in flight, and {provider.name!r} has gained or lost its `each`"
+        else:
+            provider.load(blueprint.codec, each.payload, found.state)
+    for each in snapshot.undoable:
+        if (undo := blueprint.providers.get(UNDO + each.phase)) is None:
+            yield f"it may still need to undo a write of {each.phase!r}, which no longer has an undo"
+        else:
+            undo.load(blueprint.codec, each.payload, found.state)
+
+
 def _unproved(blueprint: Blueprint, snapshot: Snapshot, found: Fit) -> Iterator[str]:
-    held = set() if found.upgraded else {(each.guard, each.field) for each in snapshot.passes}
-    if snapshot.in_flight and (write := blueprint.phases[found.phase].traits.write):
-        held |= {(guard, write.of) for guard in write.guards}  # a write that was sent is never checked again
+    held = set() if found.upgraded else {(each.guard, each.field, each.effect) for each in snapshot.passes}
+    is_sent = (snapshot.in_flight and snapshot.undoing is None) or snapshot.awaits_children
+    if is_sent and (write := blueprint.phases[found.phase].traits.write):  # what was sent is never checked again
+        held |= {(guard, write.of, write.phase if blueprint.phases[guard].covers else None) for guard in write.guards}
     for gap in gaps(blueprint, found.phase, held, snapshot.completed):
         yield f"from where it stands, {gap}"
 

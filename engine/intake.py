@@ -1,14 +1,15 @@
 """Committing what comes from outside, before any work follows from it."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from phasegate.checkpoints import files, inputs
+from phasegate.checkpoints import files, inputs, waking
+from phasegate.checkpoints.database import Disconnected
 from phasegate.checkpoints.hooks import Commit
 from phasegate.checkpoints.lease import Lease
 from phasegate.checkpoints.runs import Row
@@ -18,16 +19,19 @@ from phasegate.core.caller import Caller
 from phasegate.core.errors import Conflict, Incompatible
 from phasegate.core.events import Resumed, Started
 from phasegate.core.jsontext import digest
-from phasegate.core.run import Event, Run
+from phasegate.core.moment import Moment
+from phasegate.core.run import FINISHED, Run
 from phasegate.core.text import listed, require_name
-from phasegate.engine import access
-from phasegate.engine.admission import Arrival, Locked, Resume, Send, Tick, Voided
+from phasegate.engine import access, children
+from phasegate.engine.admission import Arrival, Correct, Locked, Resume, Send, Tick, Voided
 from phasegate.engine.driver import Driver, Opening
 from phasegate.engine.fit import fit
 from phasegate.engine.following import tell
 from phasegate.engine.hooks import Hooks
 from phasegate.engine.queue import Queue
 from phasegate.nodes.blueprint import Blueprint
+from phasegate.nodes.new_run import new_run
+from phasegate.nodes.writes.sending import KEY_WAIT_SECONDS
 
 
 @dataclass(frozen=True)
@@ -41,9 +45,10 @@ class Intake:
     async def start(
         self, workflow: str, run_id: str, caller: Caller, first: Send | None, state: dict[str, Any], background: bool
     ) -> Run:
-        blueprint = self.blueprints[workflow]
-        row, events = _new_run(blueprint, run_id, caller, first, state, self.driver.hooks)
-        leases, hooks = self.driver.leases, self.driver.hooks
+        access.require_run_id(run_id)
+        blueprint, leases, hooks = self.blueprints[workflow], self.driver.leases, self.driver.hooks
+        seed = hooks.seed(thread_of(caller.tenant, run_id))
+        row, events = new_run(blueprint, run_id, caller, seed, state, first.entry() if first else None)
         attached = first.files if first else ()
         if background or self.joined:
             async with self._transaction() as connection:
@@ -62,7 +67,7 @@ class Intake:
             return await self._repeated_start(row)
         for event in events:
             await tell(event)
-        return await self.driver.advance(blueprint, lease, Opening(events[1:])) if lease.held else row.view()
+        return await self._advance(blueprint, lease, Opening(events[1:])) if lease.held else row.view()
 
     async def _repeated_start(self, row: Row) -> Run:
         async with self._transaction() as connection:
@@ -102,7 +107,32 @@ class Intake:
         if outcome is None:
             return row.view()
         resumed = Resumed(by=arrival.caller.id, reason=arrival.reason) if isinstance(arrival, Resume) else None
-        return await self.driver.advance(at.blueprint, outcome, Opening(None, resumed, isinstance(arrival, Tick)))
+        opening = Opening(None, resumed, isinstance(arrival, Tick))
+        alone = arrival.alone if isinstance(arrival, Tick) else isinstance(arrival, Correct)
+        return await self._advance(at.blueprint, outcome, opening, alone=alone)
+
+    async def _advance(self, blueprint: Blueprint, lease: Lease, opening: Opening, *, alone: bool = False) -> Run:
+        began, was_in_flight = Moment(), lease.row.snapshot.in_flight
+        run = await self.driver.advance(blueprint, lease, opening)
+        row = lease.row
+        if row.waits_for == waking.CHILDREN and not alone:
+            run = await children.tend(self.driver, self.give, run, blueprint.limits.seconds)
+        # Other runs can be waiting for a key only if it was held for a while. So most runs are spared this query.
+        freed_a_key = run.operations and (was_in_flight or began.seconds_ago > KEY_WAIT_SECONDS)
+        if freed_a_key or (row.parent is not None and run.status in FINISHED):
+            with suppress(Disconnected):  # the run's own work is safe, and `tick` will do this
+                await self.wake_freed(None if freed_a_key else row.parent)
+        return run
+
+    async def wake_freed(self, thread: str | None = None) -> None:
+        """Make due the runs whose key, pause or children are no longer in their way."""
+        db = self.driver.leases.db
+        while threads := await waking.freed(db, thread):
+            async with db.transaction() as connection:
+                for row in (woken := await waking.make_due(db, connection, threads)):
+                    await self.queue.enqueue(connection, row)
+            if len(woken) < waking.AT_A_TIME:
+                return
 
     async def _locked(self, connection: AsyncConnection, row: Row, arrival: Arrival) -> Locked:
         at = Locked(row, self.blueprint_of(row), None, self.driver.leases.db, connection)
@@ -145,41 +175,3 @@ def _scoped(arrival: Arrival, request_id: str | None) -> str | None:
         return None
     require_name("A request id", request_id)
     return digest(arrival.action, arrival.caller.id, request_id)
-
-
-def _new_run(
-    blueprint: Blueprint, run_id: str, caller: Caller, first: Send | None, state: dict[str, Any], hooks: Hooks
-) -> tuple[Row, list[Event]]:
-    access.require_run_id(run_id)
-    start, now = blueprint.start, datetime.now(UTC)
-    progress = blueprint.progress(start)
-    snapshot = Snapshot(
-        format=1,
-        shape=blueprint.shape,
-        seed=hooks.seed(thread := thread_of(caller.tenant, run_id)),
-        roles=sorted(caller.roles),
-        state=state,
-        visit=Visit(phase=start.name, kind=start.kind),
-        progress=progress,
-        entered={start.name: 0},
-    )
-    shown = progress.model_dump() if progress else None
-    started = Started(by=caller.id, version=blueprint.version, phase=start.name, state=state, progress=shown)
-    entries = [started] if first is None else [started, first.entry()]
-    events = [Event(seq, 0, now, entry.kind, entry.stored()) for seq, entry in enumerate(entries, 1)]
-    row = Row(
-        thread=thread,
-        id=run_id,
-        tenant=caller.tenant,
-        caller_id=caller.id,
-        workflow=blueprint.name,
-        version=blueprint.version,
-        phase=start.name,
-        seq=len(events),
-        created_at=now,
-        updated_at=now,
-        now=now,
-        text=snapshot.dump(),
-    )
-    row.snapshot = snapshot
-    return row, events

@@ -3,14 +3,15 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from pydantic import AliasChoices, AliasPath, BaseModel
-
-from phasegate.core.errors import InvalidInput
+from phasegate.checkpoints import index
+from phasegate.core.errors import InvalidInput, NotAllowed
 from phasegate.core.run import Status
 from phasegate.core.text import MAX_NAME, did_you_mean, listed
-from phasegate.engine.workflow import Workflow
+from phasegate.engine.reconcile_flow import RECONCILING
+from phasegate.engine.schedule import Schedule
+from phasegate.engine.workflow import Workflow, family_of
 from phasegate.nodes.blueprint import Blueprint
-from phasegate.nodes.chat.client import Models
+from phasegate.nodes.chat.models import Models
 
 if TYPE_CHECKING:
     from langchain_core.runnables import RunnableConfig
@@ -47,23 +48,31 @@ def by_name(workflows: Sequence[Flow]) -> Mapping[str, Flow]:
     return {flow.name: flow for flow in workflows}
 
 
+def with_children(given: Mapping[str, Flow]) -> Mapping[str, Flow]:
+    found = dict(given)
+    for child in (each for flow in given.values() for each in family_of(flow)):
+        if found.setdefault(child.name, child) is not child:
+            raise InvalidInput(f"Two workflows are named {child.name!r}, and one of them runs as a child. Rename one.")
+    return found
+
+
 def deps_by_name(workflows: Sequence[Flow], deps: object) -> dict[str, object]:
-    if isinstance(deps, Mapping) and any(isinstance(key, Workflow) for key in deps):
-        return {flow.name: deps.get(flow) for flow in workflows}
-    return {flow.name: deps for flow in workflows}
+    """A child workflow that has no deps of its own gets those of its nearest parent."""
+    lines = {flow: line for root in workflows for flow, line in family_of(root).items()}
+    if not (isinstance(deps, Mapping) and any(isinstance(key, Workflow) for key in deps)):
+        return {flow.name: deps for flow in lines}
+    for root in workflows:
+        lines |= {flow: line for flow, line in family_of(root).items() if len(line) > len(lines[flow])}
+    return {flow.name: next((deps[each] for each in line[::-1] if each in deps), None) for flow, line in lines.items()}
 
 
 def check_models(blueprints: Iterable[Blueprint], models: Models) -> None:
     """This also does each model's slow first-time work, which must not happen under a lease."""
     for blueprint in blueprints:
         own = (phase.traits.model for phase in blueprint.phases.values())
-        for client in filter(None, map(models.client, [None, *own])):
-            if blueprint.limits.cost is not None and client.tariff is None:
-                raise InvalidInput(
-                    f"{blueprint.name} has a cost limit, but the price of {client.name!r} is not known. Set it "
-                    f"(model.price in the settings, or "
-                    f"prices={{{client.name!r}: Price(...)}}), or limit tokens instead."
-                )
+        for endpoint in (each for model in [models.default, *own] for each in models.prepare(model)):
+            if blueprint.limits.cost is not None and endpoint.tariff is None:
+                raise InvalidInput(f"{blueprint.name} has a cost limit, but {endpoint.no_price}")
 
 
 async def close_tools(blueprints: Iterable[Blueprint]) -> None:
@@ -87,3 +96,36 @@ def statuses(given: str | Collection[str]) -> list[Status]:
         return [Status(each) for each in ([given] if isinstance(given, str) else given)]
     except ValueError:
         raise InvalidInput(f"A status is one of {listed(Status)}.") from None
+
+
+def where(given: Mapping[str, object] | None) -> list[tuple[str, str]]:
+    try:
+        return index.entries({} if given is None else given, is_query=True)
+    except ValueError as error:
+        raise InvalidInput(f"`where` is not valid: {error}.") from None
+
+
+def startable(workflows: Mapping[str, Flow], wanted: Flow | str) -> Flow:
+    if (flow := find(workflows, wanted)).child_only:
+        raise NotAllowed(f"Only a parent may start {flow.name}. Start the workflow that has it in a `children` phase.")
+    return flow
+
+
+def built_in(workflows: Mapping[str, Flow], schedules: Sequence[Schedule]) -> dict[str, Flow]:
+    """Check the schedules, and return the workflows of those that reconcile."""
+    if not isinstance(schedules, Sequence) or not all(isinstance(each, Schedule) for each in schedules):
+        raise InvalidInput("`schedules` must be a list of Schedules.")
+    found = {}
+    for flow in (each.workflow for each in schedules):
+        if isinstance(flow, Workflow) and flow.name.startswith(RECONCILING) and flow.child_only:
+            found[flow.name] = flow
+        else:
+            startable(workflows, flow)
+    return found
+
+
+def effect(blueprint: Blueprint, name: str | None) -> str | None:
+    if name is not None and name not in (effects := [write.phase for write in blueprint.writes]):
+        hint = did_you_mean(str(name), effects) or f" Its effects: {listed(effects)}."
+        raise InvalidInput(f"{blueprint.name} has no effect {str(name)[:MAX_NAME]!r}.{hint}")
+    return name

@@ -14,6 +14,7 @@ from phasegate.core.text import explain
 from phasegate.engine.admission import Arrival, NotDue, Tick, needs_rescue
 from phasegate.engine.fit import fit
 from phasegate.engine.intake import Intake
+from phasegate.engine.scheduler import Scheduler
 
 PAGE = 100
 RESCAN_SECONDS = 60
@@ -32,37 +33,47 @@ class Stranded(Frozen):
 
 
 class Sweep:
-    def __init__(self, intake: Intake, give: Callable[[str, Arrival, None, bool], Awaitable[Run]]) -> None:
-        self._intake, self._give = intake, give
+    def __init__(self, intake: Intake, give: Callable[[str, Arrival, None, bool], Awaitable[Run]], scheduler: Scheduler) -> None:
+        self._intake, self._give, self.scheduler = intake, give, scheduler
         self._driver, self._db = intake.driver, intake.driver.leases.db
         self._reported: set[str] = set()
         self._floor: Row | None = None
         self._rescan_at = 0.0
 
     async def tick(self, limit: int, concurrency: int) -> list[Run]:
-        room, rows, moved = asyncio.Semaphore(concurrency), list[Row](), list[Run]()
+        room, rows, moved = asyncio.Semaphore(concurrency), list[Row](), dict[tuple[str | None, str], Run]()
 
-        async def take(row: Row) -> None:
-            async with room:
-                try:
-                    if (run := await self.take(row.tenant, row.id)) is not None:
-                        moved.append(run)
-                except Exception as error:
-                    log.warning("Run %s will be tried again. %s", row.id, explain(error), extra={"run_id": row.id})
+        async def take(tenant: str | None, run_id: str) -> None:
+            try:
+                async with room:
+                    run = await self.take(tenant, run_id)
+            except Exception as error:
+                return log.warning("Run %s will be tried again. %s", run_id, explain(error), extra={"run_id": run_id})
+            if run is not None:
+                moved[tenant, run_id] = run
+                if run.parent is not None and run.status in FINISHED:  # its end may have made its parent due
+                    await take(tenant, run.parent)
+            return None
 
+        await self.make_due()
         async with aclosing(self.due()) as due:
             while len(rows) < limit and (row := await anext(due, None)):
                 rows.append(row)
-        await asyncio.gather(*map(take, rows))
+        await asyncio.gather(*(take(row.tenant, row.id) for row in rows))
         await self.do_chores()
-        return moved
+        return [*moved.values()]
 
-    async def take(self, tenant: str | None, run_id: str) -> Run | None:
-        """Advance one run. None if it is not due, or this code cannot take it."""
+    async def make_due(self) -> None:
+        """Fire the schedules, and wake the runs that have nothing left to wait for."""
+        await self.scheduler.fire()
+        await self._intake.wake_freed()
+
+    async def take(self, tenant: str | None, run_id: str, *, alone: bool = False) -> Run | None:
+        """Advance one run. None if it is not due, or this code cannot take it. `alone` leaves out its children."""
         if self._driver.draining:
             return None
         try:
-            return await self._give(run_id, Tick(Caller.operator("tick", tenant=tenant)), None, False)
+            return await self._give(run_id, Tick(Caller.operator("tick", tenant=tenant), alone=alone), None, False)
         except NotDue:
             return None
         except Refused as refusal:
@@ -70,7 +81,7 @@ class Sweep:
             return None
 
     async def do_chores(self) -> None:
-        """All of a tick but its runs."""
+        """Deliver late notices, and tidy the queue."""
         if self._driver.notify is not None:
             await asyncio.gather(*map(self._driver.deliver, await notices.overdue(self._db, limit=PAGE)))
         await self._intake.queue.tidy()

@@ -1,8 +1,9 @@
 """What must hold before a workflow may run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, filterfalse
 
+from phasegate.core.caps import Cap, terms
 from phasegate.core.errors import WorkflowError
 from phasegate.core.paths import shortest_paths
 from phasegate.nodes import checks
@@ -26,12 +27,28 @@ def validate(blueprint: Blueprint) -> None:
         raise WorkflowError(f"{blueprint.name}: there are no phases. Declare them before using the workflow.")
     for phase in blueprint.phases.values():
         targets = checks.phase_names([edge.target for edge in phase.edges], blueprint.phases)
-        for problem in chain(targets, phase.problems(blueprint.phases, blueprint.codec.model)):
+        for problem in chain(targets, checks.covers(phase, blueprint.phases), phase.problems(blueprint.phases, blueprint.codec.model)):
             raise WorkflowError(f"{blueprint.name}: phase {phase.name!r} {problem}")
     for complaint in _reachability(blueprint):
         raise WorkflowError(f"{blueprint.name}: {complaint}")
+    for problem in checks.functions("ctx", index=blueprint.index):
+        raise WorkflowError(f"{blueprint.name} {problem}")
+    caps_of([blueprint])
     for loss in blueprint.codec.lossy_payloads():
         raise WorkflowError(f"{blueprint.name}: a payload must come back from storage unchanged, but {loss}.")
+
+
+def caps_of(blueprints: Iterable[Blueprint]) -> dict[str, Cap]:
+    """The caps of these workflows, by name. Raises WorkflowError if two of one name disagree."""
+    found: dict[str, Cap] = {}
+    for blueprint in blueprints:
+        for effect, cap in ((name, cap) for name, each in blueprint.providers.items() for cap in each.caps):
+            if terms(found.setdefault(cap.name, cap)) != terms(cap):
+                raise WorkflowError(
+                    f"{blueprint.name}: phase {effect!r} has a cap named {cap.name!r}, and so does another effect, "
+                    "with other terms. Give both the same Cap, or rename one."
+                )
+    return found
 
 
 def prove(blueprint: Blueprint) -> None:

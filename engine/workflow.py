@@ -1,28 +1,31 @@
 """Declaring a workflow."""
 
-from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import fields
-from datetime import timedelta
+from collections.abc import AsyncIterable, Awaitable, Callable, Iterable, Mapping, Sequence
+from dataclasses import fields, replace
+from datetime import datetime, timedelta
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeAlias, TypeVar, get_args, get_origin, overload
 
 from pydantic import BaseModel
 
 from phasegate.checkpoints.work.codec import StateCodec
+from phasegate.core.caps import Cap
 from phasegate.core.context import Context
 from phasegate.core.errors import WorkflowError
 from phasegate.core.limits import Limits
+from phasegate.core.paths import shortest_paths
 from phasegate.core.receipt import Receipt
 from phasegate.core.run import Event, Operation, Status
-from phasegate.core.text import MAX_NAME, is_name
+from phasegate.core.text import MAX_NAME, did_you_mean, is_name
 from phasegate.engine.validate import prove, validate
 from phasegate.gating.calls import Call, Results
 from phasegate.gating.tools import RunnableTool, Tool
 from phasegate.nodes.blueprint import MAX_PHASES, Blueprint
 from phasegate.nodes.calling import Function
-from phasegate.nodes.chat.client import Mode
+from phasegate.nodes.chat.models import Mode, ModelChoice
 from phasegate.nodes.contract import Phase
 from phasegate.nodes.kinds.approval import Approve
+from phasegate.nodes.kinds.children import Children, ChildWorkflow
 from phasegate.nodes.kinds.code import Code
 from phasegate.nodes.kinds.confirm import Confirm
 from phasegate.nodes.kinds.effect.phase import Effect
@@ -30,11 +33,11 @@ from phasegate.nodes.kinds.end import End
 from phasegate.nodes.kinds.graph import Subgraph
 from phasegate.nodes.kinds.model.phase import Model
 from phasegate.nodes.kinds.wait import Wait
+from phasegate.nodes.provider import Provider, undo_of
 from phasegate.nodes.signatures import targets_of
-from phasegate.nodes.tools.foreign import from_langchain
+from phasegate.nodes.tools.langchain import from_langchain
 
 if TYPE_CHECKING:
-    from langchain_core.language_models import BaseChatModel
     from langchain_core.tools import BaseTool
 
 S = TypeVar("S", bound=BaseModel)
@@ -48,6 +51,8 @@ CodeFunction = Reads[S, D, str]
 ModelFunction = Callable[[Context[S, D], Results], Later[str | None]]
 GraphFunction = Callable[[Context[S, D], Any], Later[str]]
 EffectFunction = Callable[[Context[S, D], Any, str], Later[Receipt]]
+UndoFunction = Callable[[Context[S, D], Any, Operation, str], Later[Receipt]]
+Time = timedelta | datetime | Reads[S, D, timedelta | datetime]
 Upgrade = Callable[[str, dict[str, Any]], Later[tuple[str, dict[str, Any]]]]
 TextFormat = Literal["mermaid", "dot", "svg", "html", "json"]
 Journal = Sequence[Event] | None
@@ -66,6 +71,9 @@ class Workflow(Generic[S, D]):
         version: Raise it when a change needs an `upgrade`.
         limits: What a turn and a run may use.
         output: Gives `run.output` from the context, each time that the run stops.
+        index: Gives, from the context, the names and values by which `Engine.list` can find the run. It is called
+            before each write, and each time that the run stops.
+        child_only: Whether only a parent's `children` phase may start its runs.
 
     Raises:
         WorkflowError: If the name, the version or the context's type is not valid.
@@ -79,6 +87,8 @@ class Workflow(Generic[S, D]):
         version: int = 1,
         limits: Limits = Limits(),  # noqa: B008
         output: Reads[S, D, object] | None = None,
+        index: Reads[S, D, Mapping[str, object] | None] | None = None,
+        child_only: bool = False,
     ) -> None:
         state = get_args(context)[0] if get_origin(context) is Context else None
         if not (isinstance(state, type) and issubclass(state, BaseModel)):
@@ -88,8 +98,10 @@ class Workflow(Generic[S, D]):
         if not is_name(name) or type(version) is not int or not 0 < version < 2**31:
             raise WorkflowError(f"A workflow needs a name of 1 to {MAX_NAME} characters, and a version from 1 up.")
         self.name, self.version, self.limits = name, version, limits
-        self._state, self._output = state, output
+        self.child_only = child_only
+        self._state, self._output, self._index = state, output, index
         self._phases: dict[str, Phase] = {}
+        self._undos: dict[str, Provider] = {}
         self._upgrades: dict[int, Function] = {}
         self._proved: Blueprint | None = None
 
@@ -103,7 +115,7 @@ class Workflow(Generic[S, D]):
         fallback: Reads[S, D, Call | Sequence[Call] | str] | None = None,
         tries: int = 3,
         mode: Mode | None = None,
-        model: "BaseChatModel | None" = None,
+        model: "ModelChoice | None" = None,
         name: str | None = None,
         label: str | None = None,
     ) -> Callable[[ModelFunction[S, D]], ModelFunction[S, D]]:
@@ -145,7 +157,7 @@ class Workflow(Generic[S, D]):
     def code(self, function: CodeFunction[S, D], /) -> CodeFunction[S, D]: ...
     @overload
     def code(
-        self, /, *, passes: str | None = None, name: str | None = None, label: str | None = None
+        self, /, *, passes: str | None = None, covers: Sequence[str] = (), name: str | None = None, label: str | None = None
     ) -> Callable[[CodeFunction[S, D]], CodeFunction[S, D]]: ...
     def code(
         self,
@@ -153,6 +165,7 @@ class Workflow(Generic[S, D]):
         /,
         *,
         passes: str | None = None,
+        covers: Sequence[str] = (),
         name: str | None = None,
         label: str | None = None,
     ) -> Any:
@@ -164,6 +177,7 @@ class Workflow(Generic[S, D]):
         Args:
             function: The decorated function.
             passes: Makes the phase a guard, which is passed when the function returns this phase.
+            covers: The effects that may each write once on one pass. Without it, the first write spends the pass.
             name: The phase's name, if it is not the function's. Runs store it, so keep it if you rename the function.
             label: Makes the phase one of the steps that `run.progress` counts, and names it for the caller.
 
@@ -171,7 +185,7 @@ class Workflow(Generic[S, D]):
             WorkflowError: If the name is taken or not valid, or the workflow is already in use,
                 or the function's return type does not list phases.
         """
-        options = locals()
+        options = locals() | {"covers": _names(covers)}
 
         def declare(function: CodeFunction[S, D]) -> CodeFunction[S, D]:
             own = name or function.__name__
@@ -215,7 +229,7 @@ class Workflow(Generic[S, D]):
         reply: Text[S, D] = "",
         signal: type[Any] | None = None,
         into: str | None = None,
-        timeout: timedelta | None = None,
+        timeout: Time[S, D] | None = None,
         expired: str | None = None,
         label: str | None = None,
     ) -> None:
@@ -227,7 +241,8 @@ class Workflow(Generic[S, D]):
             reply: What to tell the caller when the wait begins.
             signal: The type of the signal's data. Without it, the phase waits for a message.
             into: The field of the state that takes the signal's data.
-            timeout: How long to wait. With neither `signal` nor `expired`, the phase is a plain timer.
+            timeout: How long to wait, or until when, or a function of the context that gives either. With neither
+                `signal` nor `expired`, the phase is a plain timer.
             expired: The phase to go to if the timeout passes first.
             label: Makes the phase one of the steps that `run.progress` counts, and names it for the caller.
 
@@ -246,6 +261,7 @@ class Workflow(Generic[S, D]):
         no: str,
         other: str,
         needed: Reads[S, D, bool] | None = None,
+        covers: Sequence[str] = (),
         label: str | None = None,
     ) -> None:
         """Declare a guard that the caller passes with a plain yes, which code reads.
@@ -258,31 +274,38 @@ class Workflow(Generic[S, D]):
             no: The phase to go to after a plain no.
             other: The phase to go to after any other answer, such as "yes, but only half".
             needed: If this function of the context returns False, the question is skipped.
+            covers: The effects that may each write once on one pass. Without it, the first write spends the pass.
             label: Makes the phase one of the steps that `run.progress` counts, and names it for the caller.
 
         Raises:
             WorkflowError: If the name is taken or not valid, or the workflow is already in use.
         """
-        self._add(Confirm, locals())
+        self._add(Confirm, locals(), covers=_names(covers))
 
     def approval(
         self,
         name: str,
         *,
         of: str,
-        role: str,
+        role: Text[S, D],
         approved: str,
         rejected: str,
         needed: Reads[S, D, bool] | None = None,
         reply: Text[S, D] = "This is waiting for approval.",
-        expires: timedelta | None = None,
+        expires: Time[S, D] | None = None,
         expired: str | None = None,
         amended: str | None = None,
         on_message: str | None = None,
         distinct_from: Sequence[str] = (),
+        approvals: int | Reads[S, D, int] = 1,
+        rejections: int = 1,
+        remind: timedelta | None = None,
+        covers: Sequence[str] = (),
         label: str | None = None,
     ) -> None:
         """Declare a guard that another person passes, by deciding on a frozen payload.
+
+        `role`, `approvals` and `expires` may be functions of the context, which are read once, when the run asks.
 
         Args:
             name: The phase's name.
@@ -292,19 +315,23 @@ class Workflow(Generic[S, D]):
             rejected: The phase to go to once it is rejected.
             needed: If this function of the context returns False, nobody is asked. It is called again at the write.
             reply: What to tell the caller while the run waits.
-            expires: How long the approver has to decide.
+            expires: How long the approver has to decide, or until when.
             expired: The phase to go to if nobody decides in that time.
             amended: Lets the approver change the payload, and names the phase that the new payload goes to.
             on_message: The phase to go to if the caller writes while the run waits.
             distinct_from: Other approvals. Whoever decided one of them may not decide this one, nor the reverse.
+            approvals: How many different people must approve.
+            rejections: How many different people must reject. A number above 1 needs `expires`.
+            remind: How often to send the Engine's `notify` a reminder while nobody has decided.
+            covers: The effects that may each write once on one pass. Without it, the first write spends the pass.
             label: Makes the phase one of the steps that `run.progress` counts, and names it for the caller.
 
         Raises:
             WorkflowError: If the name is taken or not valid, or the workflow is already in use.
         """
-        if not is_name(role):
+        if not (callable(role) or is_name(role)):
             raise WorkflowError(f"{self.name}: phase {name!r} needs a `role` of 1 to {MAX_NAME} characters.")
-        self._add(Approve, locals(), distinct_from=_names(distinct_from))
+        self._add(Approve, locals(), distinct_from=_names(distinct_from), covers=_names(covers))
 
     def effect(
         self,
@@ -322,6 +349,12 @@ class Workflow(Generic[S, D]):
         idempotent_for: timedelta | Reads[S, D, timedelta | None] | None = None,
         timeout: float = 30,
         on_message: str | None = None,
+        each: Callable[[Any], Later[Iterable[object]]] | None = None,
+        concurrency: int = 1,
+        caps: Sequence[Cap] = (),
+        capped: str | None = None,
+        reverse: Callable[[Context[S, D], Any, Operation], object] | None = None,
+        ledger: Callable[[D, datetime], Later[Iterable[Receipt]] | AsyncIterable[Receipt]] | None = None,
         name: str | None = None,
         label: str | None = None,
     ) -> Callable[[EffectFunction[S, D]], EffectFunction[S, D]]:
@@ -346,6 +379,15 @@ class Workflow(Generic[S, D]):
                 is sent again only within that time.
             timeout: The seconds that each of these functions may take.
             on_message: The phase to go to if the caller writes before the write has been sent.
+            each: Splits the payload into items, and makes one write for each. The other functions then get an item
+                in place of the payload. The run takes `then` if every item is done, and otherwise `declined`.
+            concurrency: How many items to send at once.
+            caps: The caps that each write counts against.
+            capped: The phase to go to if the write, or the whole batch, would go over a cap.
+            reverse: Takes back what `record` booked for `(ctx, payload, operation)`, if the provider later fails the
+                write. It may be repeated.
+            ledger: Lists, for `(deps, since)`, a Receipt for each write that the provider has made since that time,
+                so that `Engine.reconcile` can report those that no run knows of.
             name: The phase's name, if it is not the function's. Runs store it, so keep it if you rename the function.
             label: Makes the phase one of the steps that `run.progress` counts, and names it for the caller.
 
@@ -353,6 +395,7 @@ class Workflow(Generic[S, D]):
             WorkflowError: If the name is taken or not valid, or the workflow is already in use.
         """
         options = locals() | {"guards": _names(guards), "after": _names(after), "in_words": describe}
+        options["caps"] = (caps,) if isinstance(caps, Cap) else tuple(caps)
 
         def declare(function: EffectFunction[S, D]) -> EffectFunction[S, D]:
             self._add(Effect, options, name=name or function.__name__, send=function)
@@ -360,8 +403,86 @@ class Workflow(Generic[S, D]):
 
         return declare
 
+    def undo(
+        self,
+        effect: str,
+        *,
+        lookup: Callable[..., Later[Receipt | None]] | None = None,
+        record: Callable[..., object] | None = None,
+        reverse: Callable[..., object] | None = None,
+        idempotent_for: timedelta | Reads[S, D, timedelta | None] | None = None,
+        timeout: float = 30,
+    ) -> Callable[[UndoFunction[S, D]], UndoFunction[S, D]]:
+        """Declare how to take back an effect's write. A cancel, or an end with `undo=True`, calls it at most once.
+
+        The decorated function takes `(ctx, payload, done, operation_id)`, where `done` is the Operation to take back
+        and the id is the undo's own. It returns a Receipt, or raises Declined. `lookup`, `record` and `reverse` are
+        like an effect's, and may take `done` too, just after the payload.
+
+        Args:
+            effect: The name of the effect.
+            lookup: Asks the provider about `(ctx, payload, operation_id)`, and returns the undo's Receipt or None.
+            record: Books `(ctx, payload, operation)` in your own records. It may be repeated.
+            reverse: Takes back what `record` booked, if the provider later fails the undo.
+            idempotent_for: How long the provider treats a second send with the same id as the first.
+            timeout: The seconds that each of these functions may take.
+
+        Raises:
+            WorkflowError: If the effect already has an undo, or the workflow is already in use.
+        """
+        options = {name: given for name, given in locals().items() if name not in ("self", "effect")}
+        if not isinstance(effect, str):
+            raise WorkflowError(f'{self.name}: give `undo` the name of an effect, as in @flow.undo("charge").')
+
+        def declare(function: UndoFunction[S, D]) -> UndoFunction[S, D]:
+            if self._proved is not None or effect in self._undos:
+                raise WorkflowError(f"{self.name}: declare one undo for {effect!r}, before the workflow is used.")
+            self._undos[effect] = undo_of(effect, send=function, **options)
+            return function
+
+        return declare
+
+    def children(
+        self,
+        name: str,
+        *,
+        run: "Workflow[Any, Any]",
+        each: Reads[S, D, Iterable[object]],
+        then: str,
+        failed: str,
+        into: str | None = None,
+        of: str | None = None,
+        guards: Sequence[str] | None = None,
+        after: Sequence[str] = (),
+        label: str | None = None,
+    ) -> None:
+        """Declare a phase that starts a run of another workflow for each item, and waits until they have all ended.
+
+        The children have this run's caller, and what they use counts against this run's limits. If their workflow
+        can write, this phase counts as an effect, and needs `of` and `guards`.
+
+        Args:
+            name: The phase's name.
+            run: The children's workflow.
+            each: Gives, from the context, the state that each child starts from.
+            then: The phase to go to if every child completes.
+            failed: The phase to go to if any child ends in another way.
+            into: The field of the state that takes the list of their outputs, in order.
+            of: The field of the state from which the children's writes follow.
+            guards: The phases that must pass that field first. It may be empty, if the children guard themselves.
+            after: Phases that the run must have been through once.
+            label: Makes the phase one of the steps that `run.progress` counts, and names it for the caller.
+
+        Raises:
+            WorkflowError: If the name is taken or not valid, or the workflow is already in use.
+        """
+        options = locals() | {"guards": None if guards is None else _names(guards), "after": _names(after)}
+        if not isinstance(run, Workflow):
+            raise WorkflowError(f"{self.name}: phase {name!r} needs `run` to be a Workflow.")
+        self._add(Children, options, child=ChildWorkflow(run, lambda: blueprint_of(run), lambda: _can_write(run)))
+
     def end(
-        self, name: str, status: Status, *, reply: Text[S, D] = "", reopen: str | None = None, label: str | None = None
+        self, name: str, status: Status, *, reply: Text[S, D] = "", reopen: str | None = None, undo: bool = False, label: str | None = None
     ) -> None:
         """Declare an outcome.
 
@@ -370,6 +491,7 @@ class Workflow(Generic[S, D]):
             status: One of COMPLETED, REFUSED, BLOCKED and HANDED_OFF.
             reply: What to tell the caller.
             reopen: The phase from which a later message continues the run. Without it, the run is over.
+            undo: Take back the run's writes first, newest first. If one cannot be taken back, the run is handed off.
             label: Makes the phase one of the steps that `run.progress` counts, and names it for the caller.
 
         Raises:
@@ -403,7 +525,8 @@ class Workflow(Generic[S, D]):
         Raises:
             WorkflowError: With the first problem and its remedy.
         """
-        self._build()
+        for workflow in family_of(self):
+            blueprint_of(workflow)
 
     @overload
     def draw(self, format: TextFormat = "mermaid", *, run: Journal = None, against: Snapshot = None) -> str: ...
@@ -435,14 +558,22 @@ class Workflow(Generic[S, D]):
     def _build(self, *, proved: bool = True) -> Blueprint:
         if self._proved is not None:
             return self._proved
-        phases = {name: phase.linked(self._phases) for name, phase in self._phases.items()}
+        declared = self._with_undos()
+        phases = {name: phase.linked(declared, self._state) for name, phase in declared.items()}
         payloads = {phase.traits.payload for phase in phases.values() if phase.traits.payload}
         codec = StateCodec(self.name, self._state, payloads)
-        validate(built := Blueprint(self.name, self.version, self.limits, self._output, phases, self._upgrades, codec))
+        validate(built := Blueprint(self.name, self.version, self.limits, self._output, phases, self._upgrades, codec, self._index))
         if proved:
             prove(built)
             self._proved = built
         return built
+
+    def _with_undos(self) -> dict[str, Phase]:
+        effects = {name: phase for name, phase in self._phases.items() if isinstance(phase, Effect)}
+        for name in self._undos.keys() - effects.keys():
+            hint = did_you_mean(name, effects) or " Name one of the workflow's effects."
+            raise WorkflowError(f"{self.name}: there is an undo for {name!r}, which is not an effect.{hint}")
+        return self._phases | {name: replace(effects[name], undo=undo) for name, undo in self._undos.items()}
 
     def _add(self, kind: type[Phase], arguments: dict[str, Any], **others: Any) -> None:
         """Each argument of the declaring method becomes the phase's field of the same name."""
@@ -464,6 +595,19 @@ class Workflow(Generic[S, D]):
 def blueprint_of(workflow: Workflow[Any, Any], *, proved: bool = True) -> Blueprint:
     """The workflow as the engine runs it. Unless it must be `proved`, it may be one whose proof fails."""
     return workflow._build(proved=proved)  # noqa: SLF001 - as a method it would be a public name, kept for good
+
+
+def family_of(workflow: Workflow[Any, Any]) -> dict[Workflow[Any, Any], list[Workflow[Any, Any]]]:
+    """The workflow and all that it can start, each with the line of parents that leads to it."""
+    return shortest_paths(workflow, lambda each: [p.traits.starts for p in _declared(each) if p.traits.starts])
+
+
+def _can_write(workflow: Workflow[Any, Any]) -> bool:
+    return any(phase.traits.provider for each in family_of(workflow) for phase in _declared(each))
+
+
+def _declared(workflow: Workflow[Any, Any]) -> Iterable[Phase]:
+    return workflow._phases.values()  # noqa: SLF001 - see blueprint_of
 
 
 def _names(names: Sequence[str]) -> tuple[str, ...]:

@@ -58,18 +58,19 @@ class Worker:
         async with AsyncExitStack() as stack:
             await stack.enter_async_context(engine)
             stack.push_async_callback(self._stop)
-            for workflow in engine.workflows.values():
+            for workflow in self._runtime.workflows.values():
                 engine.graph(workflow)  # Compiling is slow the first time, so do it before any run is waiting.
             self._without_queue = await self._why_no_queue()
             if self._without_queue is None:
-                from phasegate.hosts.jobs import Jobs
+                from phasegate.hosts.job_queue import Jobs
 
-                jobs = Jobs(self._runtime.queue, engine.workflows.values(), self._wake)
+                jobs = Jobs(self._runtime.queue, self._runtime.workflows.values(), self._wake)
                 self._repeat("take jobs", jobs.serve, 1)
                 self._repeat("retry stalled jobs", jobs.retry_stalled, 10)
             else:
                 log.info("%s. This worker polls with tick().", self._without_queue)
             self._repeat("look for due runs", self._sweep, POLL_SECONDS if self._without_queue else SWEEP_SECONDS)
+            self._repeat("fire schedules and wake waiting runs", self._runtime.sweep.make_due, SWEEP_SECONDS)
             self._repeat("deliver notices", self._runtime.sweep.do_chores, 1)
             self._stack = stack.pop_all()
         return self
@@ -150,7 +151,7 @@ class Worker:
 
     async def _take(self, tenant: str | None, run_id: str) -> None:
         try:
-            if (run := await self._runtime.sweep.take(tenant, run_id)) is not None:
+            if (run := await self._runtime.sweep.take(tenant, run_id, alone=True)) is not None:
                 log.info("Run %s is %s, in %s.", run.id, run.status, run.phase, extra={"run_id": run.id})
         except Exception as error:
             log.warning("Run %s will be tried again. %s", run_id, explain(error), extra={"run_id": run_id})

@@ -9,6 +9,7 @@ from phasegate.checkpoints.work.codec import Data, StateCodec
 from phasegate.core.caps import Cap
 from phasegate.nodes.calling import Function
 from phasegate.nodes.items import ItemCodec
+from phasegate.nodes.signatures import takes
 
 UNDO = "undo:"  # no phase can have a colon in its name
 
@@ -41,3 +42,10 @@ class Provider:
         if self.of not in codec.model.model_fields:
             raise ValueError(f"the state has no field {self.of!r}")
         return codec.load_field(self.of, payload, state, unchanged=True)
+
+
+def undo_of(effect: str, **options: Any) -> Provider:
+    """An undo's `lookup`, `record` and `reverse` may be written with or without the operation that it takes back."""
+    given = {name: options[name] for name in ("lookup", "record", "reverse")}
+    longer = [name for name, each in given.items() if takes(each, "a, b, c, d") and not takes(each, "a, b, c")]
+    return Provider(name=UNDO + effect, takes_original=["send", *longer], **options)

@@ -10,6 +10,11 @@ from tests.support.browser import browser, page  # noqa: F401
 from tests.support.pgbouncer import pgbouncer
 from tests.support.postgres import Postgres
 
+_OWN_VARIABLES = (
+    *("PHASEGATE_", "STRIPE_", "LANGSMITH_", "LANGCHAIN_", "OPENAI_", "AZURE_", "ANTHROPIC_", "AWS_"),
+    *("GOOGLE_", "GEMINI_", "DEEPSEEK_", "MISTRAL_", "OPENROUTER_", "OLLAMA_"),
+)
+
 
 def pytest_collection_finish():
     """The libraries are imported by now, and the collector would go through them again and again."""
@@ -21,8 +26,9 @@ def pytest_collection_finish():
 def _clean_environment(tmp_path_factory):
     """Keep the developer's keys, settings and cache away from every test and the processes that it starts."""
     with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith(("PHASEGATE_", "OPENAI_", "STRIPE_"))]:
+        for name in [name for name in os.environ if name.startswith(_OWN_VARIABLES)]:
             patch.delenv(name)
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         yield
 

@@ -14,7 +14,7 @@ from sqlalchemy.schema import DropSchema
 from phasegate.core.caller import Caller
 from phasegate.core.errors import InvalidInput
 from phasegate.core.jsontext import jsonable
-from phasegate.core.run import Event, Run
+from phasegate.core.run import Event, Run, Status
 from phasegate.core.text import listed
 from phasegate.engine.admission import Arrival, Resume
 from phasegate.engine.engine import Engine
@@ -95,13 +95,13 @@ class Harness(Engine):
         """Simulate the death of the process at an effect's next call. The run is then resumed, as if by a new process.
 
         Args:
-            before: The name of the effect, to crash just before it is called.
+            before: The name of the effect, to crash just before it is called. An undo is named as in "undo:hotel".
             after: The name of the effect, to crash just after the call and before its result is stored.
 
         Raises:
             InvalidInput: Unless exactly one argument is given, and it names an effect.
         """
-        effects = [write.phase for blueprint in self._intake.blueprints.values() for write in blueprint.writes]
+        effects = [name for blueprint in self._intake.blueprints.values() for name in blueprint.providers]
         if (before is None) == (after is None) or (effect := before or after or "") not in effects:
             raise InvalidInput(f"Name one effect, as `before` or `after`. The effects: {listed(effects)}.")
         self._process.crashes.append(f"{'before' if before else 'after'} {call_of(effect)}")
@@ -181,7 +181,8 @@ class Harness(Engine):
 
     async def _take_up(self, run_id: str, operator: Caller) -> Run:
         run = await self.get(run_id, caller=operator)
-        return run if run.holder is None else await super()._give(run_id, Resume(operator, None), None, False)
+        is_at_rest = run.holder is None and not (run.status is Status.WAITING and run.phase_kind == "children")
+        return run if is_at_rest else await super()._give(run_id, Resume(operator, None), None, False)
 
     async def _delete(self) -> None:
         self._folder.cleanup()

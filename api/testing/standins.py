@@ -1,11 +1,12 @@
 """Stand-ins for the model, the tools and the providers, which answer from a recording."""
 
 import json
-from collections.abc import Callable
+from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Callable, Generator, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, get_type_hints
+from types import GenericAlias
+from typing import Any, get_args, get_origin
 
 from pydantic import PydanticUserError, TypeAdapter
 
@@ -17,9 +18,11 @@ from phasegate.core.run import Event
 from phasegate.gating.schemas import Schema
 from phasegate.gating.tools import FunctionTool, RunnableTool
 from phasegate.nodes import calling
-from phasegate.nodes.chat.client import Meter, Mode
-from phasegate.nodes.chat.failures import ModelUnavailable
+from phasegate.nodes.chat.failures import MessageRefused, ModelUnavailable
 from phasegate.nodes.chat.messages import Answer, Request
+from phasegate.nodes.chat.meter import Meter
+from phasegate.nodes.chat.metered import MeteredModel
+from phasegate.nodes.chat.models import Mode
 from phasegate.testing.recording import Act, Recording, acts
 
 
@@ -43,7 +46,13 @@ class StandIns:
                 _RecordedTool(name=t.name, description="", when=t.when, retries=0, real=t, recorded=recorded)
                 for t in given
             ]
-        return {"send": self._send, "lookup": self._look_up, "record": None}.get(option, given)
+        return {"send": self._send, "lookup": self._look_up, "record": None, "reverse": None}.get(option, given)
+
+    def for_caller(self, caller: object) -> "StandIns":
+        return self
+
+    def metered(self, meter: Meter, is_over: Callable[[], bool]) -> MeteredModel:
+        return MeteredModel(self.request, meter, is_over, "recorded")
 
     def client(self, model: object = None) -> "StandIns | None":
         return self if self.recording.has_model else None
@@ -54,7 +63,9 @@ class StandIns:
         if purpose == "summary":  # only a model would read it
             return Answer()
         if answers := self.recording.answers[place := self._place(), purpose, label]:
-            return answers.pop(0)
+            if (answer := answers.pop(0)).refusal is not None:
+                raise MessageRefused(answer.refusal)
+            return answer
         self.unanswered |= {place} if purpose is None else set()
         raise ModelUnavailable("The recording has no answer here.")
 
@@ -119,12 +130,16 @@ class _RecordedTool(RunnableTool):
         """What the tool returned, from the text that the model was shown."""
         if text.endswith(" more characters cut]"):
             raise ValueError("Only the start of it was kept.")
+        if self.real.has_artifact:
+            raise ValueError("Its artifact was not kept.")
         if not isinstance(self.real, FunctionTool):
             with suppress(ValueError):
                 return value if isinstance(value := json.loads(text), dict | list) else text
             return text
-        if (kind := get_type_hints(self.real.function).get("return", Any)) in (Any, object):
+        if (kind := self.real.signature.result_type()) in (Any, object):
             raise ValueError("Its type is not declared.")
+        if get_origin(kind) in (Iterable, Iterator, Generator, AsyncIterable, AsyncIterator, AsyncGenerator):
+            kind = GenericAlias(list, get_args(kind)[:1] or (Any,))  # A generator's items were collected.
         adapter = TypeAdapter(kind)
         with suppress(ValueError):
             if not isinstance(value := adapter.validate_json(text, by_name=True), str):

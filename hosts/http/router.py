@@ -1,4 +1,4 @@
-"""The router that a host mounts."""
+"""Builds the FastAPI router that a user includes in their own application."""
 
 from collections.abc import Callable, Collection, Mapping
 from typing import Annotated, Any
@@ -10,7 +10,7 @@ from phasegate.core.caller import Caller
 from phasegate.core.errors import InvalidInput
 from phasegate.core.text import listed
 from phasegate.engine.engine import Engine
-from phasegate.hosts.http import moving, reading
+from phasegate.hosts.http import input_routes, read_routes
 from phasegate.hosts.http.problems import DOCUMENTED, AsciiJson, ProblemRoute
 
 
@@ -22,11 +22,20 @@ def router(
     signals: Mapping[str, Collection[str]] | None = None,
     background: bool = False,
 ) -> APIRouter:
-    """Routes for starting, moving and reading the Engine's runs. The host opens and closes the Engine.
+    """Build a FastAPI router whose routes start, continue and read the Engine's runs.
 
-    `caller` is the FastAPI dependency that authenticates a request and gives its Caller. For each workflow's name,
-    `inputs` has a model of the state's fields that a caller may start it with, and `signals` the signals that a caller
-    may send their own run; by default there are none. With `background`, workers advance the runs.
+    Args:
+        engine: The Engine, which you open and close. A caller can start any of its workflows.
+        caller: A FastAPI dependency that authenticates a request and returns its Caller, or else raises.
+        inputs: For each workflow's name, a Pydantic model of the state's fields that a caller may set when they
+            start a run. By default they may set none.
+        signals: For each workflow's name, the signals that a caller may send to their own run. By default they may
+            send none. An operator may send any.
+        background: Store each input, answer 202 at once, and leave the work to workers.
+
+    Raises:
+        InvalidInput: If `inputs` or `signals` names a workflow that the Engine lacks, or if a value in `signals` is
+            a string instead of a list.
     """
     inputs, signals = inputs or {}, signals or {}
     if unknown := {*inputs, *signals} - engine.workflows.keys():
@@ -45,6 +54,6 @@ def router(
         responses=DOCUMENTED,
         generate_unique_id_function=lambda route: route.name,
     )
-    moving.add_routes(routes, moving.Mover(engine, inputs, signals, background), identify)
-    reading.add_routes(routes, engine, identify)
+    input_routes.add_routes(routes, input_routes.InputHandler(engine, inputs, signals, background), identify)
+    read_routes.add_routes(routes, engine, identify)
     return routes

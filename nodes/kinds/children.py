@@ -13,6 +13,7 @@ from pydantic import BaseModel
 
 from phasegate.checkpoints import allowances
 from phasegate.checkpoints.runs import Row
+from phasegate.checkpoints.waking import CHILDREN
 from phasegate.checkpoints.work.family import Family
 from phasegate.checkpoints.work.standing import Standing
 from phasegate.core.errors import InvalidInput, WorkflowError
@@ -79,7 +80,7 @@ class Children(Phase):
         children = await family.read()
         are_done = all(child.status in FINISHED for child in children)
         if (stop := _over_limit(step, children)) is not None:
-            return stop if are_done else replace(stop, waits_for=awaiting_children().waits_for)
+            return stop if are_done else replace(stop, waits_for=CHILDREN)
         if not are_done:
             return awaiting_children()
         return self._finish(step, children)

@@ -136,4 +136,4 @@ def test_a_model_needs_a_key_or_an_address(monkeypatch):
         chat_model(settings)
     monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:1/v1")
     model = chat_model(settings)
-    assert (model.temperature, model.use_responses_api, prices(settings)["m"].output) == (0.5, False, 2)
+    assert (model.temperature, model.use_responses_api, prices(settings)["m"].output) == (0.5, None, 2)
