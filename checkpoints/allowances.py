@@ -22,7 +22,11 @@ def grant(db: Database, thread: str, limits: Limits, used: Usage) -> Executable:
         "tokens": limits.tokens and limits.tokens - tokens(used),
         "cost": limits.cost and float(limits.cost) - float(used.cost or 0),
     }
-    return db.insert(allowances).values(thread=thread, **left).on_conflict_do_update([allowances.c.thread], set_=left)
+    return (
+        db.insert(allowances)
+        .values(thread=thread, **left)
+        .on_conflict_do_update(index_elements=[allowances.c.thread], set_=left)
+    )
 
 
 def spend(parent: str, before: Usage, after: Usage) -> list[Executable]:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Context, Decimal, localcontext
+from typing import Any
 
 from sqlalchemy import ColumnElement, RowMapping, bindparam, delete, exists, insert, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection
@@ -90,7 +91,9 @@ class _Account:
             first, window = demands[0], {"seconds": demands[0].cap.window.total_seconds()}
             about = {"cap": first.cap.name, "tenant": first.tenant, "scope": first.scope and escaped(first.scope)}
             new = db.insert(caps).values(id=id, total="0", **about, **window)
-            locked = await connection.execute(new.on_conflict_do_update([caps.c.id], set_=window).returning(caps))
+            locked = await connection.execute(
+                new.on_conflict_do_update(index_elements=[caps.c.id], set_=window).returning(caps)
+            )
         else:
             locked = await connection.execute(select(caps).where(caps.c.id == id).with_for_update())
         row = locked.mappings().one()
@@ -99,7 +102,9 @@ class _Account:
     async def reserve(self, demands: Sequence[Demand]) -> None:
         mine = select(reservations.c.operation).where(reservations.c.operation.in_([d.operation for d in demands]))
         # Only the operation is matched in SQL, so that the planner never walks a busy cap's index.
-        had = {name for name, of in await self.connection.execute(mine.add_columns(reservations.c.cap_id)) if of == self.id}
+        had = {
+            name for name, of in await self.connection.execute(mine.add_columns(reservations.c.cap_id)) if of == self.id
+        }
         new = {each.operation: each for each in demands if each.operation not in had}.values()
         wanted, limit = sum((d.amount for d in new if not d.is_made), Decimal(0)), as_amount(demands[0].cap.limit) or 0
         self.total += sum(each.amount for each in new if each.is_made)
@@ -148,7 +153,7 @@ async def usage(db: Database, cap: Cap, tenant: str | None, *, scope: str | None
     fullest = sorted((each for each in used.items() if each[1]), key=lambda each: -each[1])[:limit]
     if not fullest and scope is None and (tenant is None or cap.per != "all"):
         fullest = [((tenant, None), Decimal(0))]
-    terms = {"cap": cap.name, "limit": as_amount(cap.limit), "window": timedelta(seconds=seconds)}
+    terms: dict[str, Any] = {"cap": cap.name, "limit": as_amount(cap.limit), "window": timedelta(seconds=seconds)}
     return [CapUse(**terms, tenant=own, scope=name, used=amount) for (own, name), amount in fullest]
 
 
@@ -173,5 +178,7 @@ async def _tidy_one(db: Database, cap_id: str) -> bool:
         with localcontext(_EXACT):
             has_more = await account.expire()
         await account.store()
-        await connection.execute(delete(caps).where(caps.c.id == cap_id, ~exists().where(reservations.c.cap_id == cap_id)))
+        await connection.execute(
+            delete(caps).where(caps.c.id == cap_id, ~exists().where(reservations.c.cap_id == cap_id))
+        )
         return has_more

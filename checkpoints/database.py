@@ -6,7 +6,18 @@ from contextlib import asynccontextmanager, nullcontext
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Executable, Interval, RowMapping, Table, bindparam, event, func, select, type_coerce
+from sqlalchemy import (
+    ColumnElement,
+    Executable,
+    Interval,
+    RowMapping,
+    Table,
+    bindparam,
+    event,
+    func,
+    select,
+    type_coerce,
+)
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import DBAPIError, IntegrityError
 from sqlalchemy.exc import TimeoutError as PoolTimeout

@@ -30,7 +30,9 @@ class Changed:
     """It is given when the operation is marked as sent, and cleared by the next change."""
 
 
-async def store(db: Database, thread: str, changes: Iterable[Changed], whole: bool, connection: AsyncConnection) -> None:
+async def store(
+    db: Database, thread: str, changes: Iterable[Changed], whole: bool, connection: AsyncConnection
+) -> None:
     """Fails the commit if another operation holds a key. With `whole`, the rows take the records themselves."""
     latest: dict[str, Changed] = {}
     for change in changes:
@@ -66,7 +68,9 @@ def _upsert(is_postgres: bool) -> Executable:
     changes = {name: new.excluded[name] for name in ("status", "reference", "data", "sending_until", "sending_as")}
     position, key = (func.coalesce(new.excluded[name], operations.c[name]) for name in ("position", "held_key"))
     held_key = case((bindparam("frees", type_=Boolean), null()), else_=key)
-    return new.on_conflict_do_update([operations.c.id], set_={**changes, "position": position, "held_key": held_key})
+    return new.on_conflict_do_update(
+        index_elements=[operations.c.id], set_={**changes, "position": position, "held_key": held_key}
+    )
 
 
 def free_unsent_keys(thread: str) -> Executable:

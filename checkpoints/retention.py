@@ -1,7 +1,7 @@
 """Removing what is no longer wanted: old runs, and one person's words."""
 
 from collections.abc import AsyncIterator, Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Any
 
 from sqlalchemy import ColumnElement, Select, Table, delete, exists, func, insert, select, text, true, tuple_, update
@@ -22,7 +22,9 @@ from phasegate.core.run import FINISHED, Frozen, Operation, Status
 BATCH = 500
 MAX_AGE = timedelta(days=36_500)
 
-_CONTENT = [table for table in tables.metadata.tables.values() if "thread" in table.c and table not in (runs, tables.operations)]
+_CONTENT = [
+    table for table in tables.metadata.tables.values() if "thread" in table.c and table not in (runs, tables.operations)
+]
 _PARENT = runs.alias("parent_run")
 _ORDER = (runs.c.created_at, runs.c.thread)
 
@@ -31,7 +33,7 @@ class Pruned(Frozen):
     runs: int
     """How many were deleted, or in a dry run would be."""
     kept: int
-    """Finished and old enough, but with an unsettled operation, an undelivered notice, a lease or an unfinished parent."""
+    """How many are finished and old, but have a lease, an unsettled write, a waiting notice or an unfinished parent."""
     dry_run: bool
 
 

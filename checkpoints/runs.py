@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any, Self
 
 from sqlalchemy import ColumnElement, Executable, RowMapping, Select, and_, exists, or_, select, tuple_
-
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from phasegate.checkpoints import index, operations

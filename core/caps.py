@@ -75,6 +75,6 @@ def as_amount(value: Any) -> Decimal | None:
 
 def terms(cap: Cap) -> tuple[object, ...]:
     """What two caps of one name must agree on. Functions are compared by what they do, as a factory makes new ones."""
-    functions = [getattr(each, "__code__", each) for each in (cap.amount, cap.per)]
+    functions: list[Any] = [getattr(each, "__code__", each) for each in (cap.amount, cap.per)]
     bodies = [(f.co_code, f.co_names, f.co_consts) if hasattr(f, "co_code") else f for f in functions]
     return (cap.limit, cap.window, *bodies)

@@ -17,7 +17,9 @@ def require_run_id(run_id: str) -> None:
     if not _is_run_id(run_id):
         raise InvalidInput(f"A run's id must be 1 to {MAX_NAME} printable characters, with no `/`.")
     if RESERVED_ID.fullmatch(run_id):
-        raise InvalidInput("An id that ends in `~` and 24 hex digits is kept for children and scheduled runs. Choose another.")
+        raise InvalidInput(
+            "An id that ends in `~` and 24 hex digits is kept for children and scheduled runs. Choose another."
+        )
 
 
 def thread(caller: Caller, run_id: str) -> str:

@@ -19,7 +19,9 @@ from phasegate.engine.following import watcher
 AT_ONCE = 10
 
 
-async def tend(driver: Driver, give: Callable[[str, Arrival, None, bool], Awaitable[Run]], parent: Run, seconds: float) -> Run:
+async def tend(
+    driver: Driver, give: Callable[[str, Arrival, None, bool], Awaitable[Run]], parent: Run, seconds: float
+) -> Run:
     """Give each child that is due one turn, and then the parent. What is left after `seconds` is left to `tick`."""
     tick, taken = Tick(Caller.operator("tick", tenant=parent.tenant), tends_children=True), set[str]()
     give_up = monotonic() + seconds

@@ -159,7 +159,9 @@ class Driver:
         step, _ = await self._step(blueprint, Lease(self.leases, row), None)
         return step
 
-    async def _step(self, blueprint: Blueprint, lease: Lease, history: list[Event] | None) -> tuple[StepContext, Fit | None]:
+    async def _step(
+        self, blueprint: Blueprint, lease: Lease, history: list[Event] | None
+    ) -> tuple[StepContext, Fit | None]:
         row, limits, found, misfit = lease.row, blueprint.limits, None, None
         if history is None:
             try:

@@ -327,7 +327,9 @@ class Engine:
             NotAllowed: If the caller is not an operator.
             Conflict: If no outcome is open, or if the last attempt could still land.
         """
-        return await self._give(run_id, admission.Resolve(caller, reason, reference, operation), request_id, background, config)
+        return await self._give(
+            run_id, admission.Resolve(caller, reason, reference, operation), request_id, background, config
+        )
 
     async def cancel(
         self,
@@ -449,7 +451,12 @@ class Engine:
     # For operators
 
     async def pause(
-        self, workflow: Workflow[Any, Any] | str, *, caller: Caller, reason: str | None = None, effect: str | None = None
+        self,
+        workflow: Workflow[Any, Any] | str,
+        *,
+        caller: Caller,
+        reason: str | None = None,
+        effect: str | None = None,
     ) -> Pause:
         """Hold a workflow's writes, with its undos and its children's writes. Once this returns, none leaves.
 
@@ -468,7 +475,12 @@ class Engine:
         return await pauses.pause(self._open(), *self._to_pause(workflow, effect, caller, reason), caller, reason)
 
     async def unpause(
-        self, workflow: Workflow[Any, Any] | str, *, caller: Caller, reason: str | None = None, effect: str | None = None
+        self,
+        workflow: Workflow[Any, Any] | str,
+        *,
+        caller: Caller,
+        reason: str | None = None,
+        effect: str | None = None,
     ) -> builtins.list[Pause]:
         """End a workflow's pauses, and return those that still hold it, such as one made for all tenants.
 
@@ -565,7 +577,9 @@ class Engine:
             if not await runs.search(self._db, caller, workflow=name, operation=operation, limit=1):
                 raise NotFound(f"No run has an operation with the id or reference {operation!r}. Check it.")
         start = now - age if operation is None else None
-        return await Reconciler(self._intake, self._give, caller, start, dry_run, per_second, progress).run(name, operation)
+        return await Reconciler(self._intake, self._give, caller, start, dry_run, per_second, progress).run(
+            name, operation
+        )
 
     async def prune(self, *, older_than: timedelta, caller: Caller, dry_run: bool = False) -> Pruned:
         """Delete finished runs, among those that the operator can list.

@@ -3,7 +3,6 @@
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy.ext.asyncio import AsyncConnection
@@ -13,11 +12,10 @@ from phasegate.checkpoints.database import Disconnected
 from phasegate.checkpoints.hooks import Commit
 from phasegate.checkpoints.lease import Lease
 from phasegate.checkpoints.runs import Row
-from phasegate.checkpoints.snapshot import Snapshot, Visit
 from phasegate.checkpoints.tables import thread_of
 from phasegate.core.caller import Caller
 from phasegate.core.errors import Conflict, Incompatible
-from phasegate.core.events import Resumed, Started
+from phasegate.core.events import Resumed
 from phasegate.core.jsontext import digest
 from phasegate.core.moment import Moment
 from phasegate.core.run import FINISHED, Run
@@ -27,7 +25,6 @@ from phasegate.engine.admission import Arrival, Correct, Locked, Resume, Send, T
 from phasegate.engine.driver import Driver, Opening
 from phasegate.engine.fit import fit
 from phasegate.engine.following import tell
-from phasegate.engine.hooks import Hooks
 from phasegate.engine.queue import Queue
 from phasegate.nodes.blueprint import Blueprint
 from phasegate.nodes.new_run import new_run

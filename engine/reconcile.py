@@ -6,25 +6,19 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import islice
 from time import monotonic
-from typing import Any, Literal
-
-from pydantic import BaseModel
+from typing import Any
 
 from phasegate.checkpoints import operations, runs
 from phasegate.checkpoints.retention import MAX_AGE
 from phasegate.checkpoints.runs import Row
-from phasegate.checkpoints.tables import thread_of
 from phasegate.core.caller import Caller
-from phasegate.core.context import Context
 from phasegate.core.errors import Declined, InvalidInput, Refused
-from phasegate.core.limits import Limits
 from phasegate.core.receipt import Receipt
-from phasegate.core.run import Frozen, Operation, Run, Status
+from phasegate.core.run import Frozen, Operation, Run
 from phasegate.core.text import MAX_REASON, clip, explain
 from phasegate.core.threads import in_thread
 from phasegate.engine.admission import Arrival, Correct, Resume
 from phasegate.engine.intake import Intake
-from phasegate.engine.workflow import Workflow
 from phasegate.nodes import calling
 from phasegate.nodes.provider import Provider
 from phasegate.nodes.writes.protocol import Protocol
@@ -117,8 +111,9 @@ class Reconciler:
             due = [each for each in row.snapshot.operations if self._is_due(each, named)]
             step = await self.intake.driver.look_at(self.intake.blueprint_of(row), row) if due else None
         except Refused as refusal:
-            about = {"workflow": row.workflow, "effect": row.phase, "run_id": row.id, "tenant": row.tenant}
-            return self._unchecked.append(Finding(**about, detail=str(refusal)))
+            return self._unchecked.append(
+                Finding(workflow=row.workflow, effect=row.phase, run_id=row.id, tenant=row.tenant, detail=str(refusal))
+            )
         if step is None:
             return None
         writes = []
@@ -180,7 +175,9 @@ class Reconciler:
         reference, corrected = receipt.reference if receipt else was.reference, False
         if status is not None and not self.dry_run:
             by = Caller.operator(self.caller.id, tenant=row.tenant)
-            arrival = Correct(by, was, status, reference, clip(detail, MAX_REASON)) if was.settled else Resume(by, detail)
+            arrival = (
+                Correct(by, was, status, reference, clip(detail, MAX_REASON)) if was.settled else Resume(by, detail)
+            )
             try:
                 run = await self.give(row.id, arrival, None, False)
                 corrected = any(each.id == was.id and each.status != was.status for each in run.operations)
@@ -207,9 +204,11 @@ class Reconciler:
     async def _read_ledger(self, provider: Provider, deps: object) -> list[str]:
         async def collect(opened: object) -> list[Receipt]:
             assert provider.ledger is not None
-            given: Iterable[Receipt] | AsyncIterable[Receipt] = await calling.invoke(provider.ledger, opened, self.since)
+            given: Iterable[Receipt] | AsyncIterable[Receipt] = await calling.invoke(
+                provider.ledger, opened, self.since
+            )
             if not isinstance(given, AsyncIterable):
-                return await in_thread(lambda: [*islice(given, MAX_LEDGER + 1)])  # each page may be a request
+                return [*await in_thread(lambda: [*islice(given, MAX_LEDGER + 1)])]  # each page may be a request
             listed = []
             async for receipt in given:
                 listed.append(receipt)
@@ -217,7 +216,7 @@ class Reconciler:
                     break
             return listed
 
-        receipts = await calling.with_deps(deps, self.caller, collect, blocking=False)
+        receipts: list[Receipt] = await calling.with_deps(deps, self.caller, collect, blocking=False)
         if len(receipts) > MAX_LEDGER or not all(isinstance(each, Receipt) for each in receipts):
             raise ValueError(f"It must give at most {MAX_LEDGER:,} Receipts, and nothing else.")
         return [*dict.fromkeys(clip(str(each.reference), 500) for each in receipts)]
@@ -251,11 +250,15 @@ def _throttled(answer: object) -> float | None:
         return None
     if isinstance(seconds := getattr(answer, "retry_after", None), int | float):
         return max(seconds, 0)
-    codes = [getattr(each, name, None) for each in (answer, getattr(answer, "response", None)) for name in ("status_code", "http_status", "status")]
+    codes = [
+        getattr(each, name, None)
+        for each in (answer, getattr(answer, "response", None))
+        for name in ("status_code", "http_status", "status")
+    ]
     return 0 if 429 in codes else None
 
 
 def _finding(row: Row, operation: Operation, detail: str) -> Finding:
-    run = {"workflow": row.workflow, "run_id": row.id, "tenant": row.tenant}
-    write = {"effect": operation.phase, "operation": operation.id, "reference": operation.reference}
+    run: dict[str, Any] = {"workflow": row.workflow, "run_id": row.id, "tenant": row.tenant}
+    write: dict[str, Any] = {"effect": operation.phase, "operation": operation.id, "reference": operation.reference}
     return Finding(**run, **write, status=operation.status, detail=detail)

@@ -28,7 +28,13 @@ RECONCILING = "reconcile:"
 def reconciling_workflow(schedule: str, since: timedelta) -> Workflow[Any, Any]:
     """Reconciling as a run, so that it has a record, a notice and a retry like any other."""
     limits = Limits(seconds=86_400)
-    flow = Workflow(clip(RECONCILING + schedule, 100), Context[_State, Any], limits=limits, output=lambda ctx: ctx.state.report, child_only=True)
+    flow = Workflow(
+        clip(RECONCILING + schedule, 100),
+        Context[_State, Any],
+        limits=limits,
+        output=lambda ctx: ctx.state.report,
+        child_only=True,
+    )
 
     @flow.code
     async def compare(ctx: Context[_State, Any]) -> Literal["agreed", "differed"]:

@@ -101,6 +101,8 @@ def _times(schedule: Schedule, start: datetime, *, reverse: bool = False) -> Ite
         zone = schedule.timezone if isinstance(schedule.timezone, tzinfo) else ZoneInfo(schedule.timezone)
     except (LookupError, OSError, TypeError, ValueError):
         given = clip(repr(schedule.timezone), 60)
-        raise InvalidInput(f"The schedule {schedule.name!r} has the unknown time zone {given}. Use a name such as 'Europe/Berlin'.") from None
+        raise InvalidInput(
+            f"The schedule {schedule.name!r} has the unknown time zone {given}. Use a name such as 'Europe/Berlin'."
+        ) from None
     times = (time.astimezone(UTC) for time in CronSim(schedule.cron, start.astimezone(zone), reverse))
     return times if reverse else (time for time in times if time > start)  # an hour repeats when the clocks go back

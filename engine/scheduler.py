@@ -58,7 +58,9 @@ class Scheduler:
         name = self._schedules[row["name"]].name
         alert = f"The schedule {name!r} skipped {time:%Y-%m-%d %H:%M} UTC, because run {previous.id} is not finished."
         # The notice belongs to no event, so its number is one that no event has.
-        notice = notices.Notice(previous.thread, -int(time.timestamp() // 60), previous.listed().model_copy(update={"alerts": [alert]}))
+        notice = notices.Notice(
+            previous.thread, -int(time.timestamp() // 60), previous.listed().model_copy(update={"alerts": [alert]})
+        )
         async with self._db.transaction() as connection:
             if not await table.move(connection, row, time, previous.thread):
                 return

@@ -33,7 +33,9 @@ class Stranded(Frozen):
 
 
 class Sweep:
-    def __init__(self, intake: Intake, give: Callable[[str, Arrival, None, bool], Awaitable[Run]], scheduler: Scheduler) -> None:
+    def __init__(
+        self, intake: Intake, give: Callable[[str, Arrival, None, bool], Awaitable[Run]], scheduler: Scheduler
+    ) -> None:
         self._intake, self._give, self.scheduler = intake, give, scheduler
         self._driver, self._db = intake.driver, intake.driver.leases.db
         self._reported: set[str] = set()

@@ -27,7 +27,9 @@ def validate(blueprint: Blueprint) -> None:
         raise WorkflowError(f"{blueprint.name}: there are no phases. Declare them before using the workflow.")
     for phase in blueprint.phases.values():
         targets = checks.phase_names([edge.target for edge in phase.edges], blueprint.phases)
-        for problem in chain(targets, checks.covers(phase, blueprint.phases), phase.problems(blueprint.phases, blueprint.codec.model)):
+        for problem in chain(
+            targets, checks.covers(phase, blueprint.phases), phase.problems(blueprint.phases, blueprint.codec.model)
+        ):
             raise WorkflowError(f"{blueprint.name}: phase {phase.name!r} {problem}")
     for complaint in _reachability(blueprint):
         raise WorkflowError(f"{blueprint.name}: {complaint}")

@@ -157,7 +157,13 @@ class Workflow(Generic[S, D]):
     def code(self, function: CodeFunction[S, D], /) -> CodeFunction[S, D]: ...
     @overload
     def code(
-        self, /, *, passes: str | None = None, covers: Sequence[str] = (), name: str | None = None, label: str | None = None
+        self,
+        /,
+        *,
+        passes: str | None = None,
+        covers: Sequence[str] = (),
+        name: str | None = None,
+        label: str | None = None,
     ) -> Callable[[CodeFunction[S, D]], CodeFunction[S, D]]: ...
     def code(
         self,
@@ -482,7 +488,14 @@ class Workflow(Generic[S, D]):
         self._add(Children, options, child=ChildWorkflow(run, lambda: blueprint_of(run), lambda: _can_write(run)))
 
     def end(
-        self, name: str, status: Status, *, reply: Text[S, D] = "", reopen: str | None = None, undo: bool = False, label: str | None = None
+        self,
+        name: str,
+        status: Status,
+        *,
+        reply: Text[S, D] = "",
+        reopen: str | None = None,
+        undo: bool = False,
+        label: str | None = None,
     ) -> None:
         """Declare an outcome.
 
@@ -562,7 +575,11 @@ class Workflow(Generic[S, D]):
         phases = {name: phase.linked(declared, self._state) for name, phase in declared.items()}
         payloads = {phase.traits.payload for phase in phases.values() if phase.traits.payload}
         codec = StateCodec(self.name, self._state, payloads)
-        validate(built := Blueprint(self.name, self.version, self.limits, self._output, phases, self._upgrades, codec, self._index))
+        validate(
+            built := Blueprint(
+                self.name, self.version, self.limits, self._output, phases, self._upgrades, codec, self._index
+            )
+        )
         if proved:
             prove(built)
             self._proved = built

@@ -188,7 +188,12 @@ class Phase(ABC):
     def described(self, *same: str, given: Sequence[str] = ()) -> dict[str, Any]:
         """A description's common fields, with the `same` options as they are, and a flag for each of `given`."""
         edges = [EdgeDescription(target=e.target, label=e.label, passes=e.passes, clears=e.clears) for e in self.edges]
-        common: dict[str, Any] = {"name": self.name, "kind": self.kind, "label": self.label and encodable(self.label), "edges": edges}
+        common: dict[str, Any] = {
+            "name": self.name,
+            "kind": self.kind,
+            "label": self.label and encodable(self.label),
+            "edges": edges,
+        }
         common["covers"] = [*self.covers]
         return common | {n: getattr(self, n) for n in same} | {n: getattr(self, n) is not None for n in given}
 

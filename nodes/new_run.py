@@ -14,9 +14,9 @@ from phasegate.checkpoints.work.family import NewRun
 from phasegate.core import events
 from phasegate.core.caller import Caller
 from phasegate.core.errors import InvalidInput
-from phasegate.core.text import MAX_NAME, did_you_mean
 from phasegate.core.jsontext import digest
 from phasegate.core.run import Event
+from phasegate.core.text import MAX_NAME, did_you_mean
 from phasegate.nodes.blueprint import Blueprint
 
 RESERVED_ID = re.compile(r".*~[0-9a-f]{24}")
@@ -63,7 +63,7 @@ def new_run(
         workflow=blueprint.name,
         version=blueprint.version,
         phase=start.name,
-        parent=parent and parent.thread,
+        parent=parent.thread if parent else None,
         seq=len(journal),
         created_at=now,
         updated_at=now,

@@ -33,7 +33,15 @@ A = TypeVar("A", bound=BaseModel)
 class StepContext:
     """A phase changes the run through `work`, `guards` and `operations`, and says what comes next with its outcome."""
 
-    def __init__(self, work: UnitOfWork, limits: Limits, version: int, deps: object, models: Models, providers: Mapping[str, Provider]) -> None:
+    def __init__(
+        self,
+        work: UnitOfWork,
+        limits: Limits,
+        version: int,
+        deps: object,
+        models: Models,
+        providers: Mapping[str, Provider],
+    ) -> None:
         self.work, self.guards, self.operations = work, Guards(work), Operations(work)
         self.limits, self.meter = limits, Meter(work, limits, version)
         self.caller = Caller(work.row.caller_id, work.snapshot.roles, work.row.tenant)

@@ -23,7 +23,9 @@ NewRun = tuple[Row, list[Event]]
 class Family:
     work: UnitOfWork
 
-    async def start(self, workflow: str, ids: list[str], new: Sequence[NewRun], stamps: list[str], writes: bool) -> None:
+    async def start(
+        self, workflow: str, ids: list[str], new: Sequence[NewRun], stamps: list[str], writes: bool
+    ) -> None:
         """Create the `new` runs in the next commit. The other ids are of children that an earlier visit started."""
         work, snapshot = self.work, self.work.snapshot
         earlier = await self._rows([*{*ids} - {row.id for row, _ in new}])

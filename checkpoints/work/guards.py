@@ -1,8 +1,8 @@
 """The guards that a run has passed, and the approvals that stand or fall with them."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from datetime import datetime
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
 from phasegate.checkpoints import approvals
@@ -33,7 +33,9 @@ class Guards:
         self.keep(lambda each: each.guard != guard)
         for field, effects in sorted(uses.items()):
             stamp, digest = work.state.fingerprint(field), loose_digest(field, work.state.value)
-            given = Pass(guard=guard, field=field, digest=digest, fingerprint=stamp, skipped=skipped, heard=snapshot.heard)
+            given = Pass(
+                guard=guard, field=field, digest=digest, fingerprint=stamp, skipped=skipped, heard=snapshot.heard
+            )
             snapshot.passes += [given.model_copy(update={"effect": effect}) for effect in effects]
             work.record(events.Passed(guard=guard, field=field, digest=stamp, needed=not skipped))
 

@@ -56,7 +56,9 @@ class Operations:
         if operation.settled and snapshot.has_reserved:
             # An operator's word that it was not made frees the run, but it is not proof enough to free a cap.
             is_void = operation.status in ("never_sent", "declined", "reversed") and operation.reason != _NOT_DONE
-            self.work.also(caps.Settled(operation.id, None if is_void else operation.last_sent_at or self.work.lease.now))
+            self.work.also(
+                caps.Settled(operation.id, None if is_void else operation.last_sent_at or self.work.lease.now)
+            )
 
     def update_as_sent(self, operation_id: str, **changes: Any) -> None:
         """Make a change which means that the provider may have the write, so that `back` cannot cross this step."""

@@ -24,7 +24,9 @@ class Standing:
     def unfinished(self, effects: Iterable[str]) -> dict[str, Unfinished]:
         """The records of those effects which have something standing."""
         records = self.work.snapshot.unfinished
-        return {name: records[name] for name in effects if name in records and (records[name].children or self.of(name))}
+        return {
+            name: records[name] for name in effects if name in records and (records[name].children or self.of(name))
+        }
 
     def remember(self, effect: str, field: str, first: str | None, *, is_partial: bool = False) -> Unfinished:
         """Note that an effect writes the payload that the field holds now. What it wrote before still counts."""

@@ -131,7 +131,11 @@ class RunState:
     def _rebind(self, field: str, payload: object) -> None:
         old, new = self.fingerprint(field), digest(field, payload)
         snapshot = self._snapshot
-        bound: list[Pass | ApprovalRequest | Unfinished] = [*snapshot.passes, *snapshot.requests, *snapshot.unfinished.values()]
+        bound: list[Pass | ApprovalRequest | Unfinished] = [
+            *snapshot.passes,
+            *snapshot.requests,
+            *snapshot.unfinished.values(),
+        ]
         for each in bound:
             if each.fingerprint == old:
                 each.fingerprint = new

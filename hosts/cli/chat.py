@@ -30,7 +30,11 @@ async def chat(cli: Invocation, engine: Engine, run: Run, caller: Caller) -> Run
 
 
 def _listens(engine: Engine, run: Run) -> bool:
-    reopens = run.status in OUTCOMES and not blueprint_of(engine.workflows[run.workflow]).is_closed(run.phase)
+    reopens = (
+        run.status in OUTCOMES
+        and run.parent is None
+        and not blueprint_of(engine.workflows[run.workflow]).is_closed(run.phase)
+    )
     return run.status is Status.NEEDS_INPUT or reopens
 
 

@@ -8,12 +8,12 @@ from phasegate.core.run import Run
 from phasegate.core.text import require_message
 from phasegate.engine.access import no_such_run, require_run_id
 from phasegate.engine.engine import Engine
-from phasegate.engine.setup import first_state
 from phasegate.engine.workflow import blueprint_of
 from phasegate.hosts.app import open_engine, open_existing, workflows
 from phasegate.hosts.cli.invocation import Invocation
 from phasegate.hosts.cli.progress import Indexing, show_steps
 from phasegate.hosts.shipped import SHIPPED
+from phasegate.nodes.new_run import first_state
 
 
 @asynccontextmanager

@@ -19,7 +19,7 @@ class View(BaseModel):
 
 class OperationView(View):
     description: str
-    status: Literal["claimed", "unknown", "pending", "done", "declined", "never_sent"]
+    status: Literal["claimed", "unknown", "pending", "done", "declined", "never_sent", "undone", "reversed"]
 
 
 class RunView(View):

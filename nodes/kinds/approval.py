@@ -16,7 +16,18 @@ from phasegate.core.text import MAX_NAME, is_name
 from phasegate.nodes import checks, computed
 from phasegate.nodes.calling import Function, Words, name_of
 from phasegate.nodes.contract import Edge, Outcome, Phase, Phases, State, Stay, Stop, Traits
-from phasegate.nodes.description import Computed, ConsentFacts, Description, Facts, added, changed, describe_time, describe_words, raised, time_in_words
+from phasegate.nodes.description import (
+    Computed,
+    ConsentFacts,
+    Description,
+    Facts,
+    added,
+    changed,
+    describe_time,
+    describe_words,
+    raised,
+    time_in_words,
+)
 from phasegate.nodes.step_context import StepContext
 
 MAX_QUORUM = 50
@@ -179,7 +190,9 @@ class Approve(Phase):
         yield from checks.duration("remind", self.remind)
         given = {"role": self.role, "approvals": self.approvals}
         yield from checks.functions("ctx", **{name: each for name, each in given.items() if callable(each)})
-        yield from _terms_problems("any" if callable(self.role) else self.role, 1 if callable(self.approvals) else self.approvals)
+        yield from _terms_problems(
+            "any" if callable(self.role) else self.role, 1 if callable(self.approvals) else self.approvals
+        )
         if type(self.rejections) is not int or not 1 <= self.rejections <= MAX_QUORUM:
             yield f"needs `rejections` to be a whole number from 1 to {MAX_QUORUM}."
         if self.rejections > 1 and self.expires is None:
@@ -196,7 +209,7 @@ class Approve(Phase):
             role=describe_words(self.role),
             approvals=Computed(function=name_of(self.approvals)) if callable(self.approvals) else self.approvals,
             expires_seconds=describe_time(self.expires),
-            remind_seconds=self.remind and self.remind.total_seconds(),
+            remind_seconds=self.remind.total_seconds() if self.remind else None,
         )
 
 

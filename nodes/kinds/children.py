@@ -1,9 +1,7 @@
 """Starting a run of another workflow for each item, and waiting for them all."""
 
-import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -19,7 +17,6 @@ from phasegate.checkpoints.work.standing import Standing
 from phasegate.core.errors import InvalidInput, WorkflowError
 from phasegate.core.jsontext import digest
 from phasegate.core.run import FINISHED, Status
-from phasegate.gating.limits import LimitReached, room_to_answer
 from phasegate.nodes import checks
 from phasegate.nodes.blueprint import Blueprint
 from phasegate.nodes.calling import Function
@@ -91,7 +88,9 @@ class Children(Phase):
             raise WorkflowError(f"No child was started: children go at most {MAX_DEPTH} levels deep. Nest them less.")
         if self.write is not None:
             covers.require_passes(step, self.write)
-            detour = covers.clear_the_way(step, self.write) or await covers.second_look(step, self.write, self.skippable)
+            detour = covers.clear_the_way(step, self.write) or await covers.second_look(
+                step, self.write, self.skippable
+            )
             if detour is not None:
                 return detour
         states = self._states(blueprint, await step.call(self.each, copy=True, may_yield=True))
@@ -144,7 +143,8 @@ class Children(Phase):
         work, part = step.work, "output" if self.child.build().output else "state"
         for some in (children, completed):
             try:
-                return work.state.replace(work.snapshot.state | {self.into: [getattr(c.snapshot, part) for c in some]})
+                work.state.replace(work.snapshot.state | {self.into: [getattr(c.snapshot, part) for c in some]})
+                return
             except ValueError as error:
                 if is_whole or some is completed:
                     cause = f"The children's outputs do not fit state.{self.into} ({error})."
@@ -154,7 +154,9 @@ class Children(Phase):
         yield from checks.functions("ctx", each=self.each)
         yield from checks.field(self.into, state)
         yield from checks.field(self.of, state)
-        if (self.of is None or self.guards is None) and (self.child.can_write() or self.of or self.guards or self.after):
+        if (self.of is None or self.guards is None) and (
+            self.child.can_write() or self.of or self.guards or self.after
+        ):
             yield (
                 f"starts {self.child.workflow.name}, so it writes if that does. Give it both `of` and `guards`, as "
                 "for an effect. If the child's own guards are enough, say so with guards=[]."
@@ -208,4 +210,6 @@ class ChildrenDescription(Description, kind="children"):
             safeguards = [f"The writes are made by runs of {self.workflow}, under its own guards too."]
             write = WriteFacts(self.of, self.guards, self.after, safeguards, ["Each child settles its own writes."])
         looks = [edge for edge in self.edges if edge.label == SECOND_LOOK]
-        return Facts(second_looks=looks, look="wait" if write is None else "effect", caption=caption, write=write, acts=True)
+        return Facts(
+            second_looks=looks, look="wait" if write is None else "effect", caption=caption, write=write, acts=True
+        )

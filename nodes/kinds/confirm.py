@@ -40,7 +40,9 @@ class Confirm(Phase):
         is_outdated = self.of in step.work.state.changed_by_deploy
         if (message := step.work.hear()) is None:
             return await self._put_question(step) if is_outdated else Stop(Status.NEEDS_INPUT, listens=True)
-        question = next((each.data["text"] for each in step.work.transcript if each.seq == asked and each.kind == "reply"), "")
+        question = next(
+            (each.data["text"] for each in step.work.transcript if each.seq == asked and each.kind == "reply"), ""
+        )
         answer = read_answer(message.entry.text, question)
         if answer and (is_outdated or message.after_seq < asked):  # it is a yes to something else
             return await self._put_question(step)

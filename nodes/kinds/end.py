@@ -37,7 +37,9 @@ class End(Phase):
             stands = f" This still stands: {done}." if self.undo and (done := standing.in_words()) else ""
             step.work.announce(await step.words(self.reply) + stands)
             standing.reach_end(has_completed=self.status is Status.COMPLETED)
-        elif self.reopen and not step.work.row.parent and step.work.hear(news_at=announced):  # an outcome must not be lost unread
+        elif (
+            self.reopen and not step.work.row.parent and step.work.hear(news_at=announced)
+        ):  # an outcome must not be lost unread
             return self.move("reopen")
         return Stop(self.status, listens=self.reopen is not None and step.work.row.parent is None)
 

@@ -9,7 +9,6 @@ from typing import Any
 from phasegate.checkpoints.work.unit import UnitOfWork
 from phasegate.core import events
 from phasegate.core.run import Status
-from phasegate.core.text import span
 from phasegate.nodes import checks, computed, signatures
 from phasegate.nodes.calling import Function, Words
 from phasegate.nodes.contract import Edge, Outcome, Phase, Phases, State, Stop, Traits

@@ -1,15 +1,14 @@
-"""What happens in place of a phase's own step: a cancel, a `back`, undoing, or the rescue of a run that no longer fits."""
+"""What replaces a phase's own step: a cancel, a `back`, undoing, or the rescue of a run that no longer fits."""
 
 from dataclasses import replace
 
 from phasegate.checkpoints.inputs import Input
 from phasegate.checkpoints.snapshot import Undoing
 from phasegate.checkpoints.work.family import Family
-from phasegate.checkpoints.work.standing import Standing
 from phasegate.checkpoints.work.position import Position
 from phasegate.checkpoints.work.retry import Backoff
+from phasegate.checkpoints.work.standing import Standing
 from phasegate.core import events
-from phasegate.core.descriptions import in_words
 from phasegate.core.run import FINISHED, Status
 from phasegate.nodes.contract import Outcome, Phase, Stay, Stop
 from phasegate.nodes.going_back import objection
@@ -43,7 +42,7 @@ async def overruled(turn: Turn) -> Outcome | None:
 
 
 async def rescue(turn: Turn, phase: Phase | None, misfit: str) -> Outcome:
-    """Do all that can be done for a run that no longer fits the code: settle its writes, so that their keys are free."""
+    """Do what can be done for a run that no longer fits the code: settle its writes, so that their keys are free."""
     work, snapshot = turn.work, turn.work.snapshot
     if not snapshot.in_flight:
         return _left_for_other_code(turn, misfit)
@@ -94,7 +93,8 @@ async def _cancel(turn: Turn) -> Outcome:
     order = next((each for each in orders if work.is_from_operator(each.entry)), orders[0] if orders else None)
     if work.snapshot.awaits_children and order is not None:
         family = Family(work)
-        if not all(child.status in FINISHED for child in (children := await family.read())):
+        children = await family.read()
+        if not all(child.status in FINISHED for child in children):
             family.cancel(order.entry)
             return replace(awaiting_children(), reply="This is being cancelled, once its parts have all stopped.")
         if family.finish(children):

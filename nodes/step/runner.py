@@ -4,18 +4,15 @@ import asyncio
 
 from phasegate.checkpoints.database import Disconnected
 from phasegate.checkpoints.lease import LeaseLost
-from phasegate.checkpoints.work.codec import MAX_STATE_CHARS
 from phasegate.core import events
-from phasegate.core.errors import WorkflowError, log
-from phasegate.core.jsontext import dumps, jsonable
 from phasegate.core.run import Status
 from phasegate.gating.limits import out_of_time, require_step
 from phasegate.nodes import interrupts
 from phasegate.nodes.contract import Move, Outcome, Phase, Stop
 from phasegate.nodes.step import failures, outputs, overrides
-from phasegate.nodes.writes import corrections
 from phasegate.nodes.step.staging import stage
 from phasegate.nodes.step.turn import Turn
+from phasegate.nodes.writes import corrections
 
 
 async def take_step(turn: Turn) -> bool:
@@ -97,5 +94,3 @@ def _follow(turn: Turn, phase: Phase, move: Move) -> None:
         if is_left or not edge.keeps(field) or request.fingerprint != work.state.fingerprint(field):
             guards.withdraw(request)
     turn.enter(edge.target, edge.label)
-
-

@@ -40,7 +40,9 @@ def require_passes(step: StepContext, write: Write) -> None:
         )
 
 
-async def second_look(step: StepContext, write: Write, skippable: Sequence[Phase], timeout: float | None = None) -> Move | None:
+async def second_look(
+    step: StepContext, write: Write, skippable: Sequence[Phase], timeout: float | None = None
+) -> Move | None:
     """Go back to a guard that was skipped on facts which may have changed since."""
     for guard in skippable:
         if (given := step.guards.held(guard.name, write.of, write.phase)) and given.skipped:

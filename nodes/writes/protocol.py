@@ -103,7 +103,10 @@ class Protocol:
 
     async def demands(self, *, is_made: bool = False) -> list[Demand]:
         async with asyncio.timeout(self.provider.timeout):
-            return [Demand(cap, *await self._scope(cap), self.id, await self._amount(cap), is_made) for cap in self.provider.caps]
+            return [
+                Demand(cap, *await self._scope(cap), self.id, await self._amount(cap), is_made)
+                for cap in self.provider.caps
+            ]
 
     async def _scope(self, cap: Cap) -> tuple[str | None, str | None]:
         caller = self.step.caller
@@ -124,7 +127,9 @@ class Protocol:
 
     def mark(self) -> None:
         seconds = self.provider.timeout if self.operation.attempts == 0 else self.resend_seconds
-        self.step.operations.mark(self.id, names_of(self.provider, self.step), self.step.now + timedelta(seconds=seconds))
+        self.step.operations.mark(
+            self.id, names_of(self.provider, self.step), self.step.now + timedelta(seconds=seconds)
+        )
 
     async def attempt(self) -> None:
         """Make the call. Its mark must have been committed."""

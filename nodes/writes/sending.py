@@ -80,7 +80,9 @@ async def find_out(step: StepContext, writes: Sequence[Protocol]) -> None:
 def _waves(step: StepContext, writes: Sequence[Protocol]) -> Iterable[list[Protocol]]:
     """At least one wave, and more for as long as the turn has time."""
     size = writes[0].provider.concurrency if writes else 1
-    return ([*writes[start : start + size]] for start in range(0, len(writes), size) if not start or step.seconds_left > 0)
+    return (
+        [*writes[start : start + size]] for start in range(0, len(writes), size) if not start or step.seconds_left > 0
+    )
 
 
 def unsettled(step: StepContext, writes: Sequence[Protocol]) -> Stop:

@@ -90,7 +90,9 @@ class Batch(Gate):
         try:
             return self.provider.items.store(given)
         except ValueError as error:
-            raise WorkflowError(f"Nothing was written, because of the `each` of {self.provider.name!r}: {error}.") from None
+            raise WorkflowError(
+                f"Nothing was written, because of the `each` of {self.provider.name!r}: {error}."
+            ) from None
 
     def _unpaid(self, items: list[tuple[Any, Any]]) -> list[tuple[int, Any, Any]]:
         """Leave out one item for each equal one that an earlier try at this batch has left standing."""

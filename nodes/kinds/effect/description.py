@@ -6,7 +6,18 @@ from functools import cached_property
 from phasegate.core.caps import Cap
 from phasegate.core.text import listed, span
 from phasegate.nodes.calling import name_of
-from phasegate.nodes.description import SECOND_LOOK, Computed, Description, Facts, Part, WriteFacts, changed, describe_time, dropped, raised
+from phasegate.nodes.description import (
+    SECOND_LOOK,
+    Computed,
+    Description,
+    Facts,
+    Part,
+    WriteFacts,
+    changed,
+    describe_time,
+    dropped,
+    raised,
+)
 from phasegate.nodes.provider import Provider
 
 

@@ -1,13 +1,12 @@
 """What stands between entering an effect and claiming its write, for a single write and a batch alike."""
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from phasegate.checkpoints import pauses
 from phasegate.checkpoints.work.standing import Standing
 from phasegate.core.run import Operation
-from phasegate.nodes.contract import Edge, Move, Outcome, Phase, Write
+from phasegate.nodes.contract import Move, Outcome, Phase, Write
 from phasegate.nodes.provider import Provider
 from phasegate.nodes.step_context import StepContext
 from phasegate.nodes.writes import covers, sending, undoing

@@ -89,7 +89,14 @@ class Effect(Phase, Provider):
             yield from (f"has an undo that {problem}" for problem in _undo_problems(self.undo))
 
     def _payload_problems(self, state: State) -> Iterator[str]:
-        functions = (self.send, self.check, self.lookup, self.record, self.reverse, self.undo and self.undo.send)
+        functions = (
+            self.send,
+            self.check,
+            self.lookup,
+            self.record,
+            self.reverse,
+            self.undo.send if self.undo else None,
+        )
         given = state.model_fields[self.of].annotation
         what = f"state.{self.of}" if self.each is None else f"the items of state.{self.of}"
         for function in filter(None, functions):
@@ -114,7 +121,7 @@ class Effect(Phase, Provider):
             idempotent_for_seconds=describe_time(self.idempotent_for),
             timeout_seconds=self.timeout,
             caps=[*map(describe_cap, self.caps)],
-            undo=self.undo and describe_undo(self.undo),
+            undo=describe_undo(self.undo) if self.undo else None,
         )
 
 

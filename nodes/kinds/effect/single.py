@@ -72,11 +72,13 @@ class Single(Gate):
             return self.phase.move("capped")
 
     async def _claim(self) -> str | None:
-        """Commit the operation under its key. Returns the key if another run holds it for longer than is worth waiting."""
+        """Commit the operation under its key. Returns the key if another run holds it for too long to wait."""
         step, provider, work = self.step, self.provider, self.step.work
         payload, data = work.state.payload(provider.of), work.snapshot.state[provider.of]
         # The id is the same after a restore from backup, so that a lookup finds what the lost run wrote.
-        stamp = digest(work.snapshot.seed, step.operations.ordinal, provider.name, loose_digest(provider.of, work.state.value))
+        stamp = digest(
+            work.snapshot.seed, step.operations.ordinal, provider.name, loose_digest(provider.of, work.state.value)
+        )
         description, key = await describe(provider, payload, data), await key_of(provider, step, payload)
         operation = Operation(id=f"op-{stamp}", phase=provider.name, payload=data, description=description)
         give_up = monotonic() + min(sending.KEY_WAIT_SECONDS, step.seconds_left / 2)
