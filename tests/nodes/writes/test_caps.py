@@ -1,0 +1,111 @@
+import asyncio
+import json
+import sys
+from datetime import timedelta
+
+import pytest
+
+from phasegate import Caller, Cap, Engine
+from phasegate.errors import WorkflowError
+from tests.support.travel import ana, booked, lines, ops, payables, payouts, travel
+
+
+def capped(limit=100, name="payouts", **terms):
+    return payouts(name, caps=[Cap("daily", limit, **{"amount": lambda cents: cents} | terms)], capped="capped")
+
+
+async def pay(engine, cents=30, payee="ana", caller=ana, flow="payouts"):
+    return await engine.start(flow, state={"cents": cents, "payee": payee}, caller=caller)
+
+
+async def used(engine):
+    return [each.used for each in await engine.caps(caller=ops)]
+
+
+async def test_a_write_over_the_cap_takes_its_own_edge_until_the_window_has_passed(on_both, desk, notices):
+    engine = await on_both(capped())
+    assert [(await pay(engine, cents)).phase for cents in (60, 41, 40, 1)] == ["done", "capped", "done", "capped"]
+    assert (await used(engine), len(desk.made)) == ([100], 2)
+    assert "'daily' was reached" in notices[0].alerts[0]
+    await engine.prune(older_than=timedelta(0), caller=ops)
+    await engine.advance(hours=23)
+    assert (await pay(engine, 1)).phase == "capped"
+    await engine.advance(hours=2)
+    assert (await used(engine), (await pay(engine, 100)).phase) == ([0], "done")
+
+
+@pytest.mark.parametrize(
+    ("per", "paid"),
+    [("all", 1), ("tenant", 2), ("caller", 3), (lambda ctx, cents: ctx.state.payee, 4)],
+)
+async def test_each_scope_has_a_limit_of_its_own(harness, desk, per, paid):
+    engine = await harness(capped(1, per=per, amount=None))
+    for payee, who, tenant in zip("wxyz", "aaba", ["t", "t", "t", "u"], strict=True):
+        await pay(engine, payee=payee, caller=Caller(who, tenant=tenant))
+    assert len(desk.made) == paid
+
+
+async def test_an_unknown_write_counts_for_ever_and_only_a_refusal_releases_one(on_both, desk):
+    desk.drops, desk.refuses = {"lost"}, {"refused"}
+    engine = await on_both(capped())
+    await pay(engine, 20, "refused")
+    run = await pay(engine, 70, "lost")
+    await engine.advance(days=3)
+    assert await used(engine) == [70]
+    desk.receipts[run.operations[0].id] = ("lost", "ref")
+    await engine.resume(run.id, caller=ops)
+    assert await used(engine) == [0]
+
+
+async def test_an_undo_releases_nothing(harness, desk):
+    engine = await harness(travel(waits_at_last=True, caps=[Cap("one", 1)], capped="dropped"))
+    await engine.cancel((await booked(engine)).id, caller=ops)
+    assert "undo charge 500" in desk.made
+    assert ((await booked(engine)).status, desk.made.count("charge 500")) == ("refused", 1)
+
+
+async def test_a_batch_is_reserved_whole_or_not_at_all(on_both, desk):
+    engine = await on_both(payables(caps=[Cap("lines", 35, amount=lambda line: line.cents)], capped="capped"))
+    ends = [(await engine.start("payables", state=lines(*each), caller=ana)).phase for each in ("abcd", "efg")]
+    assert (ends, sorted(desk.made), await used(engine)) == (["capped", "done"], [*"efg"], [30])
+
+
+@pytest.mark.parametrize("amount", [-1, float("nan"), float("inf"), None, "5"])
+async def test_an_amount_that_cannot_be_counted_writes_nothing(harness, desk, amount):
+    assert ((await pay(await harness(capped(amount=lambda _: amount)))).status, desk.made) == ("error", [])
+
+
+async def test_workflows_share_a_cap_by_its_name_and_must_agree_on_it(harness):
+    engine = await harness(capped(50), capped(50, "other"))
+    assert [(await pay(engine, flow=name)).phase for name in ("payouts", "other")] == ["done", "capped"]
+    with pytest.raises(WorkflowError, match="other terms"):
+        Engine("sqlite:///unused.db", [capped(50), capped(60, "other")])
+
+
+RACER = """
+import asyncio, json, sys
+from phasegate import Cap, Engine
+from tests.support.travel import Desk, ana, payouts
+
+async def main():
+    flow, desk = payouts(caps=[Cap("daily", 200, amount=lambda cents: cents)], capped="capped"), Desk()
+    async with Engine(sys.argv[1], [flow], deps=desk) as engine:
+        engine.graph(flow)
+        print("ready", flush=True)
+        input()
+        runs = await asyncio.gather(*(engine.start(flow, caller=ana) for _ in range(25)))
+    print(json.dumps([len(desk.made), [run.phase for run in runs]]))
+
+asyncio.run(main())
+"""
+
+
+async def test_fifty_runs_racing_from_two_processes_pay_exactly_six_times(open_engine, db_url):
+    await open_engine(capped(200))
+    pipes = {"stdin": asyncio.subprocess.PIPE, "stdout": asyncio.subprocess.PIPE}
+    racers = [await asyncio.create_subprocess_exec(sys.executable, "-c", RACER, db_url, **pipes) for _ in range(2)]
+    for racer in racers:
+        await racer.stdout.readline()
+    results = [json.loads(out) for out, _ in await asyncio.gather(*(racer.communicate(b"\n") for racer in racers))]
+    assert sum(paid for paid, _ in results) == 6
+    assert sorted(phase for _, phases in results for phase in phases) == ["capped"] * 44 + ["done"] * 6
