@@ -9,6 +9,7 @@ from phasegate.core.errors import NotAllowed as NotAllowed
 from phasegate.core.errors import NotFound as NotFound
 from phasegate.core.errors import PhasegateError as PhasegateError
 from phasegate.core.errors import Refused as Refused
+from phasegate.core.errors import SetupError as SetupError
 from phasegate.core.errors import WorkflowError as WorkflowError
 
 __all__ = [name for name in dir() if not name.startswith("_")]

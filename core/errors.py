@@ -49,6 +49,14 @@ class Declined(PhasegateError):
     """Raise this from an effect or its `lookup` to say that the write certainly did not happen."""
 
 
+class SetupError(PhasegateError):
+    """Raise this from a workflow's code when a person must correct a key, a setting or a record.
+
+    The run stops as `error` and its notice goes out at once, without the retries that other exceptions get. Once a
+    write has been sent, this is like any other exception: the outcome is unknown until a lookup settles it.
+    """
+
+
 class ToolError(PhasegateError):
     """Raise this from a tool, or from a model phase's `reply`, to tell the model what it got wrong."""
 

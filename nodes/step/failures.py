@@ -4,7 +4,7 @@ from phasegate.checkpoints.snapshot import Snapshot
 from phasegate.checkpoints.work.retry import Backoff
 from phasegate.core import events
 from phasegate.core.descriptions import in_words, unknown_outcome
-from phasegate.core.errors import log
+from phasegate.core.errors import SetupError, log
 from phasegate.core.run import Status
 from phasegate.core.text import explain
 from phasegate.gating.limits import LimitReached
@@ -26,6 +26,8 @@ def interrupted(turn: Turn, phase: Phase | None, error: Exception) -> Stop:
     # An exception's words may quote a customer, so they go to the run, which can be erased, and not to the log.
     message = "Run %s failed in %s with %s. Its `error` says more."
     log.error(message, run_id, snapshot.visit.phase, kind, extra={"run_id": run_id})
+    if isinstance(error, SetupError) and not snapshot.in_flight:  # a retry would only delay the notice
+        return failed(snapshot, explain(error) + where(error), None)
     tries = None if snapshot.in_flight else MAX_ERROR_RETRIES
     asked_for = error.retry_after if isinstance(error, ModelUnavailable) else 0
     return failed(snapshot, explain(error) + where(error), Backoff("error", 5, 900, tries, asked_for))
