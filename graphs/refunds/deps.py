@@ -33,7 +33,7 @@ async def open_deps(db_url: str, settings: RefundSettings | None = None) -> Asyn
     settings = settings or RefundSettings()
     async with SqlShop(db_url, settings.shop) as shop:
         if settings.payments == "stripe":
-            yield Deps(shop, StripePayments.from_environment())
+            yield Deps(shop, StripePayments.from_environment(account=settings.stripe_account))
         else:
             async with SandboxPayments(db_url) as sandbox:
                 yield Deps(shop, sandbox)

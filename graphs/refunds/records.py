@@ -8,6 +8,7 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 from phasegate.errors import InvalidInput
 
 MAX_CENTS = 10**12
+STRIPE_ACCOUNT = r"^acct_[A-Za-z0-9_]{1,250}$"
 
 # Postgres rejects NUL, no driver can encode a lone surrogate, and the others could disguise the text of a confirmation.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")

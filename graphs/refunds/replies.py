@@ -2,6 +2,7 @@
 
 from phasegate import Approval, Operation
 from phasegate.graphs.refunds import policy
+from phasegate.graphs.refunds.payments.protocol import FOR_OPERATORS
 from phasegate.graphs.refunds.policy import AddressChange, Refund
 from phasegate.graphs.refunds.reading import WriteKind
 from phasegate.graphs.refunds.records import Order, money
@@ -86,7 +87,8 @@ async def summary_and_question(ctx: Ctx) -> str:
 
 def written(what: str, operation: Operation) -> str:
     if operation.status != "done":
-        return f"{_capital(what)} was not made. {operation.reason or ''}".strip()
+        reason = (operation.reason or "").partition(FOR_OPERATORS)[0]
+        return f"{_capital(what)} was not made. {reason}".strip()
     if operation.phase == "pay":
         return f"{_capital(what)} has been paid to your original payment method. Reference: {operation.reference}."
     return f"{_capital(what)} has been made."

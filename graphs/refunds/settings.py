@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from phasegate.graphs.limits import Count, LimitSettings
+from phasegate.graphs.refunds.records import STRIPE_ACCOUNT
 
 Intent = Literal["confirm", "judge", "both"]
 
@@ -23,6 +24,8 @@ class RefundSettings(BaseModel):
     shop: Path | None = None
     """A JSON file of customers and orders to load into an empty shop. The default is the bundled sample."""
     payments: Literal["sandbox", "stripe"] = "sandbox"
+    stripe_account: str | None = Field(default=None, pattern=STRIPE_ACCOUNT)
+    """The Stripe Connect account that holds the payments, such as acct_123. The default is the API key's own."""
     intent: Intent = "confirm"
     """How to establish that the customer wants a write: ask them to confirm, ask a model to judge, or both."""
     judge_threshold: float = Field(default=0.9, gt=0.5, le=1, strict=True)

@@ -1,7 +1,9 @@
 """Connects the guards and effects to the policy, the shop and the payment provider. Nothing here is cached."""
 
 from phasegate import Declined, Operation, Receipt
+from phasegate.errors import SetupError
 from phasegate.graphs.refunds import policy
+from phasegate.graphs.refunds.payments import PaymentCurrencies
 from phasegate.graphs.refunds.policy import AddressChange, PreferenceChange, Refund
 from phasegate.graphs.refunds.records import Order
 from phasegate.graphs.refunds.state import Change, Ctx, Proposal
@@ -32,12 +34,34 @@ async def over_cap(ctx: Ctx) -> bool:
 async def send_refund(ctx: Ctx, refund: Refund, operation_id: str) -> Receipt:
     if (order := await order_of(ctx, refund)) is None:
         raise Declined(f"Order {refund.order_id} is no longer on your account.")
-    return await ctx.deps.payments.refund(order.payment_intent, refund.amount_cents, operation_id)
+    receipt = await ctx.deps.payments.refund(order.payment_intent, refund.amount_cents, operation_id)
+    await _require_same_currency(ctx, order, receipt)  # The provider may have been unable to tell until now.
+    return receipt
 
 
 async def find_refund(ctx: Ctx, refund: Refund, operation_id: str) -> Receipt | None:
-    order = await order_of(ctx, refund)
-    return None if order is None else await ctx.deps.payments.find(order.payment_intent, operation_id)
+    """Look a refund up. The engine also does so before it first sends one, which catches a wrong currency in time."""
+    if (order := await order_of(ctx, refund)) is None:
+        return None
+    receipt = await ctx.deps.payments.find(order.payment_intent, operation_id)
+    await _require_same_currency(ctx, order, receipt)
+    return receipt
+
+
+async def _require_same_currency(ctx: Ctx, order: Order, receipt: Receipt | None) -> None:
+    """An amount is sent without a currency, so 4800 would refund 4,800 JPY where the customer agreed to $48.00."""
+    if not isinstance(payments := ctx.deps.payments, PaymentCurrencies):
+        return
+    currency = (await payments.currency_of(order.payment_intent) or order.currency).upper()
+    if currency == order.currency:
+        return
+    problem = f"Order {order.id} is in {order.currency}, but its payment {order.payment_intent} is in {currency}."
+    if receipt is None:
+        raise SetupError(f"{problem} Correct the order in the shop, then cancel this run and ask for the refund again.")
+    raise SetupError(
+        f"{problem} Refund {receipt.reference} was made in {currency}, so its amount is not the one that the "
+        "customer confirmed. Settle the difference with the provider, then resolve this run."
+    )
 
 
 async def book_refund(ctx: Ctx, refund: Refund, operation: Operation) -> None:

@@ -9,6 +9,7 @@ forks.set_forkserver_preload(
     [
         *("phasegate.engine.graph", "phasegate.engine.blocking", "alembic.command", "psycopg"),
         *("phasegate.graphs.refunds.flow", "stripe._stripe_client", "stripe._refund_service", "httpx"),
+        "stripe._payment_intent_service",
     ]
 )
 

@@ -68,6 +68,9 @@ class FakeStripe:
         self.lists_refunds = True  # False: lists come back empty, so a lookup misses
         self.read_error = None  # an HTTP status for every GET
         self.charges = None  # {payment_intent: cents} refuses other payments and overpayment; None takes anything
+        self.currency = "usd"  # of every payment
+        self.account = None  # the Connect account that holds every payment
+        self.reads_payments = True  # False: the key is restricted to refunds
         self.ledger = []  # refund objects, oldest first
         self.requests = []
         self._keys = {}  # key: [parameters, first response or None while in flight]
@@ -103,7 +106,7 @@ class FakeStripe:
                 "id": f"re_{len(self.ledger) + 1:06}",
                 "object": "refund",
                 "amount": amount,
-                "currency": "usd",
+                "currency": self.currency,
                 "payment_intent": payment_intent,
                 "status": status,
                 "metadata": metadata or {},
@@ -131,9 +134,9 @@ class FakeStripe:
         """Pay, then close the connection."""
         self._faults.append(_Fault(loses_reply=True))
 
-    def fail(self, status, *, code=None, kind=None, paid=False):
+    def fail(self, status, *, code=None, kind=None, paid=False, message="The request failed."):
         """Answer with an error, with `paid` after paying. Its key replays it, unless it is 401, 403, 409 or 429."""
-        self._faults.append(_Fault(error=_error(status, code, kind), pays=paid))
+        self._faults.append(_Fault(error=_error(status, code, kind, message), pays=paid))
 
     def _answer(self, request):
         """A status and a body, or None to hang up."""
@@ -141,16 +144,27 @@ class FakeStripe:
         key = request.headers.get("authorization", "").removeprefix("Bearer ")
         if key != self.key:
             return _error(401, message=f"Invalid API Key provided: {key}")
+        if request.headers.get("stripe-account") != self.account:
+            return _error(400, "resource_missing", message="No such payment_intent in this account.")
         if (request.method, request.path) == ("POST", "/v1/refunds"):
             return self._post(request)
         if request.method == "GET" and self.read_error:
             return _error(self.read_error)
+        if request.method == "GET" and request.path.startswith("/v1/payment_intents/"):
+            return self._payment(request.path.rpartition("/")[2])
         with self._lock:
             if (request.method, request.path) == ("GET", "/v1/refunds"):
                 return copy.deepcopy(self._list(request.params))
             if request.method == "GET" and (refund := self._by_id(request.path.removeprefix("/v1/refunds/"))):
                 return 200, copy.deepcopy(refund)
         return _error(404, "resource_missing" if request.path.startswith("/v1/refunds/") else None)
+
+    def _payment(self, payment_intent):
+        if not self.reads_payments:
+            return _error(403, message="The key lacks the permission to read PaymentIntents.")
+        if self.charges is not None and payment_intent not in self.charges:
+            return _error(404, "resource_missing")
+        return 200, {"id": payment_intent, "object": "payment_intent", "currency": self.currency}
 
     def _post(self, request):
         key = request.headers.get("idempotency-key") if self.idempotent else None

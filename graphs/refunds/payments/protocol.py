@@ -1,21 +1,29 @@
 """What the refund assistant needs from a payment provider."""
 
 from datetime import timedelta
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from phasegate import Receipt
-from phasegate.errors import PhasegateError
+from phasegate.errors import PhasegateError, SetupError
+
+FOR_OPERATORS = " For operators: "
+"""In the text of a `Declined`, what follows this stays in the operation's `reason` and is not told to the customer."""
 
 
 class PaymentError(PhasegateError):
     """The provider gave no definite answer, so money may or may not have moved."""
 
 
+class PaymentSetupError(PaymentError, SetupError):
+    """The provider cannot be used until a person corrects a key, a setting or the shop's record."""
+
+
 class Payments(Protocol):
     """A payment provider. Implement this to use your own.
 
     Return a receipt only for what the provider confirms, and raise `Declined` only if no money can have moved. Any
-    other exception means that the outcome is unknown.
+    other exception means that the outcome is unknown. To have each payment's currency checked against its order's, also
+    implement `PaymentCurrencies`.
     """
 
     @property
@@ -42,5 +50,18 @@ class Payments(Protocol):
             operation_id: The id that `refund` was given.
 
         Raises:
-            Declined: If the refund failed.
+            Declined: If the refund failed or was cancelled, even if it had succeeded before.
+            SetupError: If the provider rejects the key, or does not know the payment.
+        """
+
+
+@runtime_checkable
+class PaymentCurrencies(Protocol):
+    """An optional addition to `Payments`, for a provider that can tell which currency a payment was made in."""
+
+    async def currency_of(self, payment_intent: str) -> str | None:
+        """Return the payment's ISO 4217 code, in either letter case, or None if the provider cannot tell.
+
+        Args:
+            payment_intent: The provider's id for the original payment.
         """

@@ -4,7 +4,7 @@ import traceback
 import pytest
 
 from phasegate import Declined, Receipt
-from phasegate.errors import InvalidInput
+from phasegate.errors import InvalidInput, SetupError
 from phasegate.graphs.refunds.payments import PaymentError, StripePayments
 from tests.support.stripe import FakeStripe
 
@@ -53,7 +53,11 @@ async def test_a_refund_that_failed_is_declined_although_its_key_replays_a_succe
     [
         (400, "charge_disputed", Declined),
         (402, None, Declined),
-        (404, "resource_missing", Declined),
+        (400, "charge_already_refunded", Declined),
+        (400, None, Declined),
+        (404, "resource_missing", SetupError),
+        (404, None, SetupError),
+        *[(400, code, SetupError) for code in ("livemode_mismatch", "account_invalid", "balance_insufficient")],
         (400, "rate_limit", PaymentError),
         *[(status, None, PaymentError) for status in (401, 403, 409, 429, 500, 503)],
     ],
@@ -139,11 +143,37 @@ async def test_lookup_reads_every_page_and_prefers_a_refund_that_paid(stripe, pa
     assert await payments.find("pi_1", "other") is None
 
 
-async def test_an_unknown_payment_is_a_miss_and_then_a_refusal(stripe, payments):
+async def test_an_unknown_payment_is_a_mistake_in_the_set_up_and_never_a_miss_or_a_refusal(stripe, payments):
     stripe.charges = {}
-    assert await payments.find("pi_1", "op") is None
-    with pytest.raises(Declined, match="resource_missing"):
-        await payments.refund("pi_1", 500, "op")
+    for call in (payments.find("pi_1", "op"), payments.currency_of("pi_1"), payments.refund("pi_1", 500, "op")):
+        with pytest.raises(SetupError, match=r"test or live.*resource_missing"):
+            await call
+
+
+@pytest.mark.parametrize("status", ["failed", "canceled"])
+async def test_lookup_declines_a_refund_that_had_succeeded_and_gives_stripes_reason(stripe, payments, status):
+    assert await payments.refund("pi_1", 500, "op") == await payments.find("pi_1", "op") == Receipt(FIRST)
+    stripe.ledger[0].update(status=status, failure_reason="lost_or_stolen_card")
+    stripe.forget_keys()
+    stripe.page_size = 1
+    await payments.refund("pi_1", 500, "the next try")
+    with pytest.raises(Declined, match=f"{status}.*{FIRST}.*lost_or_stolen_card"):
+        await payments.find("pi_1", "op")
+
+
+async def test_every_request_names_the_connect_account(stripe):
+    stripe.account, stripe.page_size = "acct_1Shop", 1
+    payments = StripePayments(stripe.key, stripe.url, account="acct_1Shop")
+    await payments.refund("pi_1", 500, "op")
+    await payments.refund("pi_1", 100, "other")
+    assert (await payments.find("pi_1", "op"), await payments.currency_of("pi_1")) == (Receipt(FIRST), "usd")
+    assert {request.headers["stripe-account"] for request in stripe.requests} == {"acct_1Shop"}
+
+
+def test_a_key_given_as_the_account_is_rejected_without_being_shown(stripe):
+    with pytest.raises(InvalidInput, match="acct_") as caught:
+        StripePayments(stripe.key, account="sk_test_hunter2")
+    assert "hunter2" not in str(caught.value)
 
 
 @pytest.mark.parametrize("key", ["sk_test_hunter2", "sk_test\nhunter2"])
