@@ -32,26 +32,28 @@ def why_unlisted(fields: dict[str, str]) -> str | None:
     for name in ("status", "visibility", "published"):
         if key(fields.get(name, "")[:100]) in _UNLISTED:
             return fields[name].lower()
-    if _flag(fields.get("published", "")) is False:
+    if key(fields.get("visibility", "")[:100]) in ("unavailable", "unindexed"):  # As a status, it means sold out.
+        return fields["visibility"].lower()
+    if flag(fields.get("published", "")) is False:
         return "unpublished"
-    if _flag(fields.get("status", "")) is False and not _SOLD_OUT.search(key(fields["status"])):
+    if flag(fields.get("status", "")) is False and not _SOLD_OUT.search(key(fields["status"])):
         return "inactive"
-    return "hidden" if _flag(fields.get("hidden", "")) else None
+    return "hidden" if flag(fields.get("hidden", "")) else None
 
 
 def in_stock(fields: dict[str, str], format_name: str) -> bool:
     oversell = fields.get("oversell", "")
-    count = "" if key(oversell) in ("continue", "notify") or _flag(oversell) else fields.get("quantity", "")
+    count = "" if key(oversell) in ("continue", "notify") or flag(oversell) else fields.get("quantity", "")
     if format_name == "shopify":  # Shopify ignores the quantity unless inventory is tracked.
-        return key(fields.get("tracker", "")) in ("", "nottracked") or _flag(count) is not False
-    if _flag(fields.get("sold_out", "")) or _flag(fields.get("status", "")) is False:
+        return key(fields.get("tracker", "")) in ("", "nottracked") or flag(count) is not False
+    if flag(fields.get("sold_out", "")) or flag(fields.get("status", "")) is False:
         return False
     stated = fields.get("availability") or count
-    return any(_flag(part) is not False for part in stated.split("|"))
+    return any(flag(part) is not False for part in stated.split("|"))
 
 
 @lru_cache(maxsize=1_000)
-def _flag(cell: str) -> bool | None:
+def flag(cell: str) -> bool | None:
     """Read a word, a quantity or a stock status as yes or no. Return None if it means neither."""
     if re.fullmatch(r"[-−(]?\d[\d.,]{0,20}[-)]?", cell):
         return cell == cell.strip("-−()") and bool(cell.strip("0.,"))

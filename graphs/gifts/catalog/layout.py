@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from phasegate.graphs.gifts.catalog import currencies
 from phasegate.graphs.gifts.catalog.headings import KNOWN
+from phasegate.graphs.gifts.catalog.platforms import PLATFORMS
 from phasegate.graphs.gifts.catalog.settings import StoreSettings
 from phasegate.graphs.gifts.catalog.text import key, plain, quoted
 
@@ -59,6 +60,8 @@ class Layout:
                 if at in self.units:
                     found[f"{name}_unit"] = self.units[at]
                 break
+        if "on_sale" in self.columns:  # Where a column marks the sales, an empty cell means that there is none.
+            found.setdefault("on_sale", "no")
         return found
 
 
@@ -105,6 +108,10 @@ def layout_of(header: Sequence[str], settings: StoreSettings | None) -> Layout:
     layout.format = _format_of(layout)
     if layout.format == "woocommerce":
         _fill_by_position(layout)
+    elif layout.format in PLATFORMS:
+        own = PLATFORMS[layout.format].columns([key(heading[:200]) for heading in header])
+        columns = layout.columns | {name: found for name, found in own.items() if name not in mapped}
+        layout.columns = {name: found for name, found in columns.items() if found}
     return layout
 
 
@@ -149,6 +156,8 @@ def _apply_map(layout: Layout, mapped: dict[str, str]) -> None:
 
 def _format_of(layout: Layout) -> str:
     names, fields = {_heading(heading[:200])[0] for heading in layout.header}, layout.columns.keys()
+    if platform := next((name for name, rules in PLATFORMS.items() if rules.wrote(names)), None):
+        return platform
     if "variantprice" in names or ("handle" in fields and names & {"urlhandle", "option1name", "option1value"}):
         return "shopify"
     if "type" in fields and ("published" in fields or "parent" in fields or _is_full_woo_export(layout)):

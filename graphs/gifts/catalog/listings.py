@@ -10,6 +10,7 @@ from urllib.parse import quote
 from phasegate.graphs.gifts.catalog.availability import in_stock, why_unlisted
 from phasegate.graphs.gifts.catalog.files.rows import Row
 from phasegate.graphs.gifts.catalog.offers import Offer, Pricing, Unsellable
+from phasegate.graphs.gifts.catalog.platforms import wix
 from phasegate.graphs.gifts.catalog.settings import PLACEHOLDER, StoreSettings
 from phasegate.graphs.gifts.catalog.text import first_link, key, labels, plain, quoted, slug, web_link
 
@@ -39,15 +40,19 @@ class Listing:
 
 
 def is_variation(row: Row, format_name: str) -> bool:
-    return format_name == "woocommerce" and "variation" in row.fields.get("type", "").lower()
+    if format_name == "woocommerce":
+        return "variation" in row.fields.get("type", "").lower()
+    return "variant_of" in row.fields
 
 
 def names_of(row: Row, format_name: str) -> list[str]:
     """Return the ids that link a row to the other rows of its product. The first decides which product it joins."""
     fields = row.fields
     if is_variation(row, format_name):
-        return [fields.get("parent", "")]
-    if format_name == "woocommerce":
+        return [fields.get("variant_of", fields.get("parent", ""))]
+    if "group" in fields:
+        names = [fields["group"]]
+    elif format_name == "woocommerce":
         names = [f"id:{fields['id']}" if "id" in fields else "", fields.get("sku", "")]
     elif format_name == "shopify":
         names = [fields.get("handle") or fields.get("id") or slug(fields.get("title", ""))]
@@ -64,7 +69,9 @@ def listing_of(rows: Sequence[Row], pricing: Pricing) -> Listing:
         if row.fault:
             raise Unsellable("malformed row", row.fault, row.line)
     if is_variation(head, format_name):
-        raise Unsellable("variation without its product", quoted(fields.get("parent", "")))
+        parent = fields.get("variant_of", fields.get("parent", ""))
+        detail = quoted(parent) if parent else "if the rows have been sorted, export the file again"
+        raise Unsellable("variation without its product", detail)
     title = plain(fields.get("title", ""), 300)
     if not title or ("url" not in fields and len(title) < 13 and key(title) in _TOTALS):
         raise Unsellable("no title")
@@ -76,6 +83,7 @@ def listing_of(rows: Sequence[Row], pricing: Pricing) -> Listing:
     product_id = product_id if len(product_id) <= 190 else _derived_id(product_id, {})
     values = {"id": product_id, "handle": fields.get("handle", ""), "sku": fields.get("sku", ""), "title": title}
     image = next(filter(None, (first_link(row.fields.get("image_url", "")) for row in rows)), None)
+    described = rows if format_name == "square" else rows[:1]  # Square describes an item on just one of its rows.
     kinds = fields.get("type", "") if format_name != "woocommerce" else ""
     cells = f"{fields.get('category', '')}\0{kinds}{fields.get('tags', '')}".split("\0")
     return Listing(
@@ -83,7 +91,7 @@ def listing_of(rows: Sequence[Row], pricing: Pricing) -> Listing:
         title=title,
         price=offer.price,
         currency=offer.currency,
-        description=fields.get("description", ""),
+        description=next(filter(None, (row.fields.get("description") for row in described)), ""),
         purchase_url=web_link(fields.get("url", "")) or _filled(settings.url if settings else None, values),
         image_url=image or _filled(settings.image if settings else None, values),
         categories=tuple(dict.fromkeys(name for cell in cells if cell for name in labels(cell)))[:40],
@@ -93,11 +101,22 @@ def listing_of(rows: Sequence[Row], pricing: Pricing) -> Listing:
     )
 
 
+def _variants(rows: Sequence[Row], format_name: str) -> list[Row]:
+    """The rows that a customer can choose between. On some platforms, the first row only describes the others."""
+    head, *rest = rows
+    if format_name == "wix":
+        rest = [row for row in rest if row.fields.get("row_type") != "media"]
+        variants = [row._replace(fields=wix.variant_fields(head.fields, row.fields)) for row in rest] or [head]
+    else:
+        shown = [row for row in rest if not why_unlisted(row.fields)]
+        variants = shown if format_name == "woocommerce" and shown else [head, *shown]
+    return [row for row in variants if "withheld" not in row.fields and not why_unlisted(row.fields)]
+
+
 def _lowest_offer(rows: Sequence[Row], pricing: Pricing) -> Offer:
     format_name = pricing.source.format
-    variants = [row for row in rows[1:] if not why_unlisted(row.fields)]
-    if not (format_name == "woocommerce" and variants):
-        variants.insert(0, rows[0])
+    if not (variants := _variants(rows, format_name)):
+        raise Unsellable("not published", "none of its variants is for sale")
     offers = [(offer, row) for row in variants if (offer := pricing.offer(row))]
     if not offers:
         raise Unsellable("no price")

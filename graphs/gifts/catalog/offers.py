@@ -3,16 +3,18 @@
 import re
 from dataclasses import dataclass, field
 from datetime import datetime
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal
 from typing import NamedTuple
 
 from phasegate.graphs.gifts.catalog import currencies
+from phasegate.graphs.gifts.catalog.availability import flag
 from phasegate.graphs.gifts.catalog.files.rows import Row, Source
 from phasegate.graphs.gifts.catalog.layout import PRICES
 from phasegate.graphs.gifts.catalog.prices import Notation, amounts
-from phasegate.graphs.gifts.catalog.text import moments, quoted
+from phasegate.graphs.gifts.catalog.text import key, moments, quoted
 
 _LEAST = Decimal("0.001")
+_SIGNED = re.compile(r"(?P<before>[^\d(+−–-]*)(?P<sign>[(+−–-]?)(?P<number>.*?)[)%]?", re.S)
 
 
 class Unsellable(Exception):
@@ -39,10 +41,15 @@ class Pricing:
         for name in PRICES:
             if name in row.fields and not row.fault:
                 self.notation.learn(row.fields[name])
+        for name in ("surcharge", "discount"):
+            if name in row.fields and not row.fault:
+                self.notation.learn(_without_sign(row.fields[name])[0])
 
     def offer(self, row: Row) -> Offer | None:
         """The row's lowest price, or None if it has none above zero."""
         fields = row.fields
+        if "price" in fields and ("surcharge" in fields or "discount" in fields):
+            return self._adjusted(row)
         regular = self._read(row, "price")
         if regular and re.search(r"\d", fields.get("max_price", "")) and (top := self._read(row, "max_price")):
             regular = top if top.currency == regular.currency and top.price < regular.price else regular
@@ -57,10 +64,34 @@ class Pricing:
             return sale or regular
         return self._read(row, "list_price") if re.search(r"\d", fields.get("list_price", "")) else None
 
+    def _adjusted(self, row: Row) -> Offer | None:
+        """Add the surcharge to the price, which may be zero, and then take off the discount."""
+        prices, currency = self._values(row, "price", row.fields["price"])
+        price = min(prices) + self._signed(row, "surcharge")
+        if discount := self._signed(row, "discount"):
+            mode = key(row.fields.get("discount_mode", ""))
+            if mode not in ("percent", "amount") or discount < 0:
+                problem = f"the discount {quoted(row.fields['discount'])} must be above zero, as PERCENT or AMOUNT"
+                raise Unsellable("unreadable price", problem, row.line)
+            price -= discount if mode == "amount" else price * discount / 100
+            price = price.quantize(Decimal(1).scaleb(-currencies.places(currency)), ROUND_HALF_UP)
+        return Offer(_tidy(price, currency), currency) if price >= _LEAST else None
+
+    def _signed(self, row: Row, name: str) -> Decimal:
+        if name not in row.fields:
+            return Decimal(0)
+        number, sign = _without_sign(row.fields[name])
+        return sign * min(self._values(row, name, number)[0])
+
     def _read(self, row: Row, name: str) -> Offer | None:
-        cell, unit = row.fields.get(name), row.fields.get(f"{name}_unit", "")
-        if cell is None:
+        if name not in row.fields:
             return None
+        values, currency = self._values(row, name, row.fields[name])
+        lowest = min((value for value in values if value >= _LEAST), default=None)
+        return None if lowest is None else Offer(_tidy(lowest, currency), currency)
+
+    def _values(self, row: Row, name: str, cell: str) -> tuple[list[Decimal], str | None]:
+        unit = row.fields.get(f"{name}_unit", "")
         found = amounts(cell)
         if not found:
             raise Unsellable("unreadable price", f"{quoted(cell)}; write one such as 12.50", row.line)
@@ -76,8 +107,7 @@ class Pricing:
                     raise Unsellable("ambiguous price", problem, row.line)
                 raise self.source.error(f"the price {problem}.", row.line)
             values.append(value.scaleb(-currencies.places(currency)) if unit == "cents" else value)
-        lowest = min((value for value in values if value >= _LEAST), default=None)
-        return None if lowest is None else Offer(_tidy(lowest, currency), currency)
+        return values, currency
 
     def _currency(self, row: Row, sign: tuple[str, ...], unit: str) -> str | None:
         cell = row.fields.get("currency", "").partition("|")[0]
@@ -95,6 +125,8 @@ class Pricing:
         return currencies.choose(stated[0], *(meanings[0] for meanings in stated if len(meanings) == 1), setting)
 
     def _sale_is_on(self, fields: dict[str, str]) -> bool:
+        if flag(fields.get("on_sale", "")) is False:
+            return False
         start, end = fields.get("sale_starts", ""), fields.get("sale_ends", "")
         if span := fields.get("sale_dates"):
             start, _, end = (part.strip() for part in span.partition("/"))
@@ -110,6 +142,13 @@ class Pricing:
         if any(len(verdict) != 1 for verdict in verdicts):
             raise Unsellable("unclear sale dates", f"{quoted(start)} to {quoted(end)}; write dates as 2030-12-31")
         return True
+
+
+def _without_sign(cell: str) -> tuple[str, int]:
+    """Split "-5.00", "$(5.00)" or "10%" into its number, and 1 or -1."""
+    parts = _SIGNED.fullmatch(cell)
+    assert parts is not None
+    return parts["before"] + parts["number"], 1 if parts["sign"] in ("", "+") else -1
 
 
 def _tidy(price: Decimal, currency: str | None) -> Decimal:

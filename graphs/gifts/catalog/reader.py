@@ -14,6 +14,7 @@ from phasegate.graphs.gifts.catalog.files import rows_of
 from phasegate.graphs.gifts.catalog.files.rows import Row, Source
 from phasegate.graphs.gifts.catalog.listings import Listing, is_variation, listing_of, names_of
 from phasegate.graphs.gifts.catalog.offers import Pricing, Unsellable
+from phasegate.graphs.gifts.catalog.platforms import PLATFORMS
 from phasegate.graphs.gifts.catalog.settings import StoreSettings
 from phasegate.graphs.gifts.catalog.text import plain
 
@@ -21,7 +22,10 @@ MAX_ROWS = 2_000_000
 MAX_VARIANTS = 5_000
 _EXAMPLES = 1_000
 _FAULTS = ("malformed row", "unreadable price", "ambiguous price", "unknown currency", "conflicting currencies")
-_FORMATS = {"shopify": "Shopify", "woocommerce": "WooCommerce", "google": "Google Merchant", "etsy": "Etsy"}
+_FORMATS = {
+    "shopify": "Shopify", "woocommerce": "WooCommerce", "google": "Google Merchant", "etsy": "Etsy",
+    "squarespace": "Squarespace", "square": "Square", "wix": "Wix",
+}  # fmt: skip
 _REMEDIES = {
     "currency": "no currency. Set the store's `currency`, for example to USD.",
     "purchase_url": 'no http or https link. Set the store\'s `url`, for example to "https://shop.example/p/{id}".',
@@ -159,12 +163,14 @@ class Reading:
     def _spool(self, spool: sqlite3.Connection, progress: Callable[[int], None]) -> None:
         spool.execute("CREATE TABLE rows (number INTEGER PRIMARY KEY, name TEXT, row TEXT)")
         spool.execute("CREATE TABLE names (name TEXT PRIMARY KEY, product INTEGER) WITHOUT ROWID")
-        number = 0
+        number, platforms = 0, {name: rules() for name, rules in PLATFORMS.items()}
         for number, row in enumerate(rows_of(self.source), 1):
             if number > MAX_ROWS:
                 raise self.source.error(f"has over {MAX_ROWS:,} rows. Split it into several stores.")
             if number % 1_000 == 0:
                 progress(number)
+            if platform := platforms.get(self.source.format):
+                platform.link(row.fields)
             self.pricing.learn(row)
             names = [ascii(name) for name in names_of(row, self.source.format)]
             spool.execute("INSERT INTO rows VALUES (?, ?, ?)", (number, next(iter(names), None), json.dumps(row)))

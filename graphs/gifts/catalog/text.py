@@ -3,6 +3,7 @@
 import html
 import re
 import unicodedata
+from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta
 from itertools import permutations
 
@@ -63,6 +64,11 @@ def quoted(text: str) -> str:
 def key(text: str) -> str:
     """Normalise a heading or a keyword by removing its case, accents, spaces and punctuation."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
+
+
+def positions(headings: Sequence[str], *wanted: str) -> list[int]:
+    """Find the columns that have the wanted headings, in the order in which those are given."""
+    return [at for name in wanted for at, heading in enumerate(headings) if heading == name]
 
 
 def slug(text: str) -> str:
