@@ -14,7 +14,7 @@ from phasegate.graphs.gifts.catalog.prices import Notation, amounts
 from phasegate.graphs.gifts.catalog.text import key, moments, quoted
 
 _LEAST = Decimal("0.001")
-_SIGNED = re.compile(r"(?P<before>[^\d(+−–-]*)(?P<sign>[(+−–-]?)(?P<number>.*?)[)%]?", re.S)
+_SIGNED = re.compile(r"(?P<before>[^\d(+−–-]*)(?P<sign>[(+−–-]?)(?P<number>.*?)(?P<after>(?<=\d)-|[)%]?)", re.S)
 
 
 class Unsellable(Exception):
@@ -148,7 +148,8 @@ def _without_sign(cell: str) -> tuple[str, int]:
     """Split "-5.00", "$(5.00)" or "10%" into its number, and 1 or -1."""
     parts = _SIGNED.fullmatch(cell)
     assert parts is not None
-    return parts["before"] + parts["number"], 1 if parts["sign"] in ("", "+") else -1
+    is_negative = parts["sign"] not in ("", "+") or parts["after"] == "-"
+    return parts["before"] + parts["number"], -1 if is_negative else 1
 
 
 def _tidy(price: Decimal, currency: str | None) -> Decimal:

@@ -127,7 +127,8 @@ def _text(cell: Any) -> str:
         return str(value).replace("_x000D_", "").removesuffix(" 00:00:00")
     # Excel shows 15 digits. Anything beyond them is floating-point noise.
     number = Decimal(value if isinstance(value, int) else f"{value:.15g}")
-    return f"{number_cell(number)} {_unit(cell.number_format)}".strip()
+    unit = _unit(cell.number_format)
+    return f"{number_cell(number.scaleb(2) if unit == '%' else number)} {unit}".strip()  # 15% is stored as 0.15.
 
 
 @lru_cache(maxsize=200)

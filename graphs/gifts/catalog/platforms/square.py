@@ -71,7 +71,7 @@ class Square:
             fields["variant_of"] = item.group
         else:
             self._count += 1
-            state = {each: fields[each] for each in ("visibility", "hidden") if each in fields}
+            state: dict[str, str] = {each: fields[each] for each in ("visibility", "hidden") if each in fields}
             item = self._items[identity] = _Item(f"#{self._count}", state)
             fields["group"] = item.group
         item.variations.add(variation)

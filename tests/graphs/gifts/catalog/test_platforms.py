@@ -1,8 +1,10 @@
 """The rules of Squarespace, Square and Wix for prices, variants and what is for sale."""
 
+import io
 from decimal import Decimal
 
 import pytest
+from openpyxl import Workbook
 
 from phasegate.errors import InvalidInput
 
@@ -114,7 +116,7 @@ def test_the_settings_can_choose_one_square_location(read, samples):
     [
         (",", "", "19.99"),
         (",", "+5", "24.99"),
-        *[(",", minus, "17.49") for minus in ("-2.50", "'-2.50", "−2.50", "(2.50)", "-$2.50", '"-2,50"')],
+        *[(",", minus, "17.49") for minus in ("-2.50", "'-2.50", "−2.50", "(2.50)", "2.50-", "-$2.50", '"-2,50"')],
         ("AMOUNT,4", "5", "20.99"),
         ("PERCENT,15", "", "16.99"),
         ("percent,50%", "5.02", "12.51"),
@@ -129,6 +131,15 @@ def test_a_wix_discount_comes_off_the_price_and_the_surcharge(read, discount, su
 def test_a_wix_price_that_cannot_be_worked_out_is_not_guessed(read, discount, surcharge, named):
     with pytest.raises(InvalidInput, match=named):
         read(f"{WIX}p,Product,Pen,19.99,,true,{discount}\np,Variant,,,{surcharge},true,,\n")
+
+
+def test_a_discount_that_a_workbook_formats_as_a_percentage_is_read_as_shown(read):
+    book, file = Workbook(), io.BytesIO()
+    book.active.append(WIX.strip().split(","))
+    book.active.append(["p", "Product", "Pen", 20, None, True, "PERCENT", 0.15])
+    book.active["H2"].number_format = "0%"
+    book.save(file)
+    assert offers(read(file.getvalue())) == [("Pen", "17")]
 
 
 def test_a_wix_product_whose_variants_are_all_hidden_is_not_for_sale(read):
