@@ -52,8 +52,8 @@ class Declined(PhasegateError):
 class SetupError(PhasegateError):
     """Raise this from a workflow's code when a person must correct a key, a setting or a record.
 
-    The run stops as `error` and its notice goes out at once, without the retries that other exceptions get. Once a
-    write has been sent, this is like any other exception: the outcome is unknown until a lookup settles it.
+    The run stops as `error` and its notice goes out at once, without the retries that other exceptions get. From an
+    effect's own function, raise it only if the write certainly did not happen: `resume` then sends it afresh.
     """
 
 

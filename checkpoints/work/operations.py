@@ -70,6 +70,10 @@ class Operations:
         times = {"first_sent_at": operation.first_sent_at or now, "last_sent_at": now, "deadline": deadline}
         self.update_as_sent(operation_id, sending_as=names, status="unknown", attempts=operation.attempts + 1, **times)
 
+    def unmark(self, operation_id: str) -> None:
+        """The first attempt certainly wrote nothing, and the provider did not refuse it either."""
+        self.update(operation_id, status="claimed", attempts=0, first_sent_at=None, last_sent_at=None, deadline=None)
+
     async def commit_marks(self, names: Names, *, is_first: bool) -> bool:
         """False if an unread input kept first attempts from going. Raises Paused or CapReached."""
         self.work.also(partial(pauses.require_none, self.work.row.tenant, names))

@@ -12,7 +12,7 @@ from phasegate.checkpoints.work.standing import Standing
 from phasegate.core import telemetry
 from phasegate.core.caps import Cap, as_amount
 from phasegate.core.descriptions import MAX_DESCRIPTION, default_description
-from phasegate.core.errors import Declined, Incompatible, WorkflowError
+from phasegate.core.errors import Declined, Incompatible, SetupError, WorkflowError
 from phasegate.core.jsontext import digest
 from phasegate.core.receipt import Receipt
 from phasegate.core.run import Operation
@@ -131,8 +131,8 @@ class Protocol:
             self.id, names_of(self.provider, self.step), self.step.now + timedelta(seconds=seconds)
         )
 
-    async def attempt(self) -> None:
-        """Make the call. Its mark must have been committed."""
+    async def attempt(self) -> SetupError | None:
+        """Make the call, once its mark is committed. Returns the error that kept a first attempt from going."""
         step, operation = self.step, self.operation
         deadline = operation.deadline or step.now
 
@@ -149,11 +149,15 @@ class Protocol:
             self._accept(self._checked(receipt))
         except Exception as error:
             # After a first attempt, a refusal may only mean that the first attempt worked.
+            if operation.attempts == 1 and isinstance(error, SetupError):
+                step.operations.unmark(self.id)
+                return error
             if operation.attempts == 1 and isinstance(error, Declined):
                 step.operations.update_as_sent(self.id, status="declined", reason=explain(error))
             else:
                 reason = "The attempt ran out of time." if step.now >= deadline else explain(error)
                 step.operations.update(self.id, reason=reason)
+        return None
 
     # After it was sent
 

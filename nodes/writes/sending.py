@@ -40,7 +40,7 @@ async def together(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
 async def send(step: StepContext, writes: Sequence[Protocol]) -> bool:
     """Mark the writes as sent, then make the calls. False if an unread input kept first attempts from going.
 
-    Raises Paused or CapReached, with nothing marked.
+    Raises Paused or CapReached, with nothing marked. Raises an attempt's SetupError once all the answers are committed.
     """
     if not (is_first := writes[0].operation.attempts == 0) and step.work.events:
         await step.work.commit(brief=True)  # what the last attempt showed must outlive a mark that is kept out
@@ -48,7 +48,9 @@ async def send(step: StepContext, writes: Sequence[Protocol]) -> bool:
         write.mark()
     if not await step.operations.commit_marks(names_of(writes[0].provider, step), is_first=is_first):
         return False
-    await together(write.attempt() for write in writes)
+    for mistake in filter(None, await together(write.attempt() for write in writes)):
+        await step.work.commit(brief=True)
+        raise mistake
     return True
 
 

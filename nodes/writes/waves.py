@@ -15,6 +15,7 @@ from time import monotonic
 from phasegate.checkpoints import operations as table
 from phasegate.checkpoints.lease import KeyHeld
 from phasegate.checkpoints.pauses import Paused
+from phasegate.core.errors import SetupError
 from phasegate.core.run import Status
 from phasegate.nodes.contract import Stop
 from phasegate.nodes.step_context import StepContext
@@ -52,6 +53,9 @@ class Waves:
             except Paused as pause:
                 paused = pause
                 await self._settle(self.writes)
+            except SetupError:  # the rest would only fail too
+                await self._settle(self.writes)
+                raise
         if self._failures:
             await step.work.commit(brief=True)
             raise next(iter(self._failures.values()))

@@ -69,11 +69,17 @@ class Booking(BaseModel):
     visits: int = 0
 
 
-def travel(*, undos=("flight", "hotel", "charge"), between=None, full="dropped", version=1, waits_at_last=False, **charging):
+def travel(
+    *, undos=("flight", "hotel", "charge"), between=None, full="dropped", version=1, waits_at_last=False, **charging
+):
     """`between` is a function of the context that runs after the flight, and returns the next phase."""
-    flow = Workflow("travel", Context[Booking, Desk], version=version, index=lambda ctx: {"cents": ctx.state.trip.cents})
+    flow = Workflow(
+        "travel", Context[Booking, Desk], version=version, index=lambda ctx: {"cents": ctx.state.trip.cents}
+    )
     covers = ["flight", "hotel", "charge"]
-    flow.confirm("confirm", of="trip", ask="Shall I book it?", yes="flight", no="dropped", other="dropped", covers=covers)
+    flow.confirm(
+        "confirm", of="trip", ask="Shall I book it?", yes="flight", no="dropped", other="dropped", covers=covers
+    )
 
     def effect(name, then, declined, **options):
         options = {"lookup": look, "record": book, "reverse": unbook} | options

@@ -3,10 +3,10 @@ import asyncio
 import pytest
 
 from phasegate import Limits
-from phasegate.errors import Conflict
+from phasegate.errors import Conflict, SetupError
 from phasegate.nodes.items import MAX_ITEMS
 from phasegate.testing import Harness, crash_sweep
-from tests.support.travel import DAY, Desk, ana, lines, ops, payables
+from tests.support.travel import DAY, Desk, ana, lines, ops, payables, payouts
 
 
 def outcomes(run):
@@ -120,3 +120,19 @@ async def test_no_crash_doubles_an_item_or_its_undo():
         return desk.made
 
     assert len((await crash_sweep(scenario)).cuts) > 20
+
+
+@pytest.mark.parametrize(("flow", "state", "made"), [(payables, lines(*"abc"), "abc"), (payouts, {"payee": "b"}, "b")])
+async def test_a_write_that_a_set_up_mistake_kept_from_going_is_sent_after_resume(
+    harness, desk, notices, flow, state, made
+):
+    async def wrong_key(what):
+        if what == "b":
+            raise SetupError("The key is read-only.")
+
+    desk.on_send = wrong_key
+    engine = await harness(flow := flow())
+    run = await engine.start(flow, state=state, caller=ana)
+    assert (run.status, "read-only" in notices[0].error) == ("error", True)
+    desk.on_send = None
+    assert ((await engine.resume(run.id, caller=ops)).status, sorted(desk.made)) == ("completed", [*made])

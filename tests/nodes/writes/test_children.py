@@ -19,7 +19,9 @@ class Claim(BaseModel):
 def claims(child, *, limits=Limits(), **options):  # noqa: B008
     flow = Workflow("claims", Context[Claim, Desk], limits=limits)
     options = {"of": "payees", "guards": [], "into": "results", "failed": "no"} | options
-    flow.children("all", run=child, each=lambda ctx: [Payout(payee=p) for p in ctx.state.payees], then="done", **options)
+    flow.children(
+        "all", run=child, each=lambda ctx: [Payout(payee=p) for p in ctx.state.payees], then="done", **options
+    )
     flow.end("done", Status.COMPLETED)
     if options["failed"] == "no":
         flow.end("no", Status.REFUSED)

@@ -19,7 +19,12 @@ async def test_a_held_run_waits_says_so_and_is_checked_afresh_after_unpause(on_b
     assert await engine.unpause("payouts", caller=Caller.operator("kim"), reason="Over") == []
     assert ([run.status for run in await engine.tick()], len(checks)) == (["completed"] * 2, 2)
     [pause] = await engine.pauses(caller=ops, ended=True)
-    assert (pause.paused_by, pause.reason, pause.unpaused_by, pause.unpause_reason) == ("ops", "Incident", "kim", "Over")
+    assert (pause.paused_by, pause.reason, pause.unpaused_by, pause.unpause_reason) == (
+        "ops",
+        "Incident",
+        "kim",
+        "Over",
+    )
 
 
 async def test_no_write_leaves_after_pause_has_returned(on_both, desk):

@@ -83,7 +83,9 @@ async def test_the_role_count_and_deadline_are_read_once_from_the_context(harnes
     assert (run.approval.role, run.approval.approvals, run.approval.expires_at, calls) == ("ap-a", 2, deadline, [1])
 
 
-@pytest.mark.parametrize("options", [{"role": lambda ctx: ""}, {"approvals": lambda ctx: 0}, {"expires": lambda ctx: 5}])
+@pytest.mark.parametrize(
+    "options", [{"role": lambda ctx: ""}, {"approvals": lambda ctx: 0}, {"expires": lambda ctx: 5}]
+)
 async def test_a_computed_value_that_makes_no_sense_is_an_error(harness, options):
     _, run = await asked(harness, **options)
     assert (run.status, run.approval) == ("error", None)
