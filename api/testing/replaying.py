@@ -11,6 +11,7 @@ from phasegate.checkpoints.work.unit import UnitOfWork
 from phasegate.core import events
 from phasegate.core.caller import Caller
 from phasegate.core.errors import InvalidInput, Refused
+from phasegate.core.files import MAX_FILE_BYTES, File, about, checked
 from phasegate.core.run import Event, Run
 from phasegate.engine.workflow import Workflow, blueprint_of
 from phasegate.nodes.chat.models import Mode, Models
@@ -30,6 +31,7 @@ async def replay(
     deps: object = None,
     caller: Caller | None = None,
     mode: Mode = "tools",
+    files: Sequence[File] = (),
 ) -> Run:
     """Play a recorded run against today's code, and check that it does the same things.
 
@@ -42,21 +44,28 @@ async def replay(
         deps: What the workflow's functions get as `ctx.deps`.
         caller: The run's caller. Pass it if the code reads their roles, which the journal does not keep.
         mode: The Engine's `mode` when the run was recorded.
+        files: The files that the run was sent. Pass them if the code reads their content, which the journal does
+            not keep. Any other file has its recorded name, type and size, and is filled with zeros.
 
     Raises:
         AssertionError: At the first thing that the run does differently.
-        InvalidInput: If the recording cannot be read, or lacks some of its events.
+        InvalidInput: If the recording cannot be read, or lacks some of its events, or if one of `files` is not valid.
     """
     recording = Recording(journal)
     caller = caller or Caller(recording.started["by"], tenant=recording.saved.tenant)
-    player = _Replay(workflow, StandIns(recording, mode), caller, deps)
+    # They may come from many messages, so the limits of one message apply to each file and not to the list.
+    given = [checked([file])[0] for file in files] if isinstance(files, list | tuple) else checked(files)
+    player = _Replay(workflow, StandIns(recording, mode), caller, deps, given)
     async with player.engine:
         return await player.play(workflow)
 
 
 class _Replay(Process):
-    def __init__(self, workflow: Workflow[Any, Any], stand_ins: StandIns, caller: Caller, deps: object) -> None:
+    def __init__(
+        self, workflow: Workflow[Any, Any], stand_ins: StandIns, caller: Caller, deps: object, files: Sequence[File]
+    ) -> None:
         super().__init__()
+        self.files = {about(file)["id"]: file for file in files}
         self.stand_ins, self.caller = stand_ins, caller
         self.recording, self.id = stand_ins.recording, stand_ins.recording.saved.id
         self.inputs = [
@@ -106,7 +115,8 @@ class _Replay(Process):
         first = [event for event in self.recording.saved.journal if event.step == 0]
         self.stand_ins.done = acts(first)
         del self.inputs[: len(self.stand_ins.done)]
-        text = first[1].data["text"] if first[1:] else None
+        message = events.Message.of(first[1].data) if first[1:] else None
+        text, files = (message.text, self._files_of(message)) if message else (None, [])
         self.engine.graph(workflow)  # compiling is slow the first time, so do it before setting the clock
         self._set_clock(first[0].at)
         try:
@@ -114,9 +124,16 @@ class _Replay(Process):
             with suppress(ValueError):  # it was recorded under the fields' names, whatever their aliases
                 if state.keys() <= (codec := blueprint_of(workflow).codec).model.model_fields.keys():
                     state = codec.load(state)
-            return await self.engine.start(workflow, text, caller=self.caller, state=state, id=self.id)
+            return await self.engine.start(workflow, text, caller=self.caller, state=state, id=self.id, files=files)
         except InvalidInput as error:
             raise AssertionError(f"The run can no longer start as it did. {error}") from None
+
+    def _files_of(self, message: events.Message) -> list[File]:
+        return [
+            self.files.get(each["id"])
+            or File(bytes(min(each["size"], MAX_FILE_BYTES)), each["media_type"], each["name"])
+            for each in message.files or ()
+        ]
 
     def _has_arrived(self, place: int, done: list[Act]) -> bool:
         """Whether the input at `place` had arrived before the commit that brings the replay's acts up to `done`."""
@@ -136,7 +153,7 @@ class _Replay(Process):
         operator = Caller.operator(getattr(entry, "by", "replay"), tenant=tenant)
         match entry:
             case events.Message():
-                return await engine.send(self.id, entry.text, caller=self.caller)
+                return await engine.send(self.id, entry.text, caller=self.caller, files=self._files_of(entry))
             case events.Signal():
                 return await engine.signal(self.id, entry.name, entry.data, caller=operator)
             case events.Cancel():

@@ -3,12 +3,13 @@ from datetime import timedelta
 from typing import Literal
 
 import pytest
+from langchain.agents import create_agent
 from pydantic import BaseModel
 
-from phasegate import Call, Context, Limits, Status, Workflow, tool
+from phasegate import Call, Context, File, Limits, Status, Workflow, tool
 from phasegate.errors import InvalidInput
 from phasegate.testing import Harness, HostileModel, ScriptedModel, replay
-from tests.support.flows import ANA, BOSS, OPS, Bank, finish, library, payouts, search
+from tests.support.flows import ANA, BOSS, OPS, Bank, echo, finish, library, payouts, search
 
 
 async def payout(amount, then=None, flow=None, **bank):
@@ -167,3 +168,55 @@ async def test_a_file_that_is_no_recording_is_refused(tmp_path, text):
     (file := tmp_path / "run.json").write_text(text)
     with pytest.raises(InvalidInput, match=r"Record it with Harness\.save"):
         await replay(library(), file)
+
+
+async def test_a_run_with_files_replays_and_code_that_reads_them_needs_their_content():
+    async def describes(ctx):
+        ctx.say(str([(file.name, file.media_type, len(file.data)) for file in await ctx.files(latest=True)]))
+
+    async def reads(ctx):
+        ctx.say(str([file.data for file in await ctx.files(latest=True)]))
+
+    async def record(flow):
+        async with Harness(flow) as engine:
+            run = await engine.start(flow, files=[photo], caller=ANA)
+            return await engine.journal(await engine.send(run.id, "", files=[note], caller=ANA))
+
+    photo, note = File(b"png", "image/png", "teapot.png"), File(b"Cracked", "Text/Plain; charset=utf-8")
+    assert "[(None, 'text/plain', 7)]" in (await replay(echo(describes), await record(echo(describes)))).reply
+
+    journal = await record(echo(reads))
+    assert "Cracked" in (await replay(echo(reads), journal, files=[note, photo])).reply
+    with pytest.raises(AssertionError, match="first differs"):
+        await replay(echo(reads), journal, files=[photo])
+    with pytest.raises(InvalidInput, match="must be a list of Files"):
+        await replay(echo(reads), journal, files=photo)
+
+
+async def test_an_agent_in_a_graph_phase_gets_the_recorded_answers_and_runs_its_own_tools_again():
+    class Report(BaseModel):
+        pass
+
+    def weather(forecast):
+        def outlook(city: str) -> str:
+            """Give a city's forecast."""
+            return f"{forecast} in {city}"
+
+        flow = Workflow("weather", Context[Report, None])
+
+        @flow.graph(build=lambda ctx: create_agent(ctx.model, [outlook]), input=lambda ctx: {"messages": ctx.message})
+        def research(ctx, output) -> Literal["done"]:
+            ctx.say(" / ".join(message.text for message in output["messages"][-2:]))
+            return "done"
+
+        flow.end("done", Status.COMPLETED)
+        return flow
+
+    with ScriptedModel(Call("outlook", city="Oslo"), "Take a coat.") as model:
+        async with Harness(weather("Snow"), model=model) as engine:
+            journal = await engine.journal(await engine.start("weather", "What shall I wear?", caller=ANA))
+
+    run = await replay(weather("Snow"), journal)
+    assert run.reply == "Snow in Oslo / Take a coat."
+    with pytest.raises(AssertionError, match="Rain in Oslo"):
+        await replay(weather("Rain"), journal)

@@ -4,9 +4,10 @@ import asyncio
 
 import pytest
 
-from phasegate import Caller, McpServer
+from phasegate import Caller
 from phasegate.errors import Conflict
 from phasegate.graphs.refunds import tools
+from phasegate.nodes.tools.mcp_connection import Connection
 from tests.support.flows import advance, journal
 from tests.support.refunds import ADDRESS, CUSTOMER
 
@@ -15,7 +16,7 @@ NEW_ADDRESS = "change my address to 5 Elm St, Paris, 75001, France"
 
 async def test_a_plain_refund_is_confirmed_and_paid_with_no_server_started(open_desk, monkeypatch):
     started = []
-    monkeypatch.setattr(McpServer, "_client", started.append)
+    monkeypatch.setattr(Connection, "_client", started.append)
     desk = await open_desk()
     run = await desk.chat("refund A-101")
     assert run.status == "needs_input"
