@@ -1,7 +1,7 @@
 """Any LangChain chat model, through its public interface. Subclasses add what one provider needs."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import aclosing, nullcontext
+from contextlib import aclosing, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 from urllib.parse import urlsplit
@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, ToolCallChunk
 from langchain_core.messages.ai import add_ai_message_chunks
-from langchain_core.runnables import RunnableConfig, ensure_config
-from langchain_core.runnables.config import merge_configs
+from langchain_core.runnables import RunnableConfig
+from langchain_core.runnables.config import merge_configs, var_child_runnable_config
 from langsmith import tracing_context
 
 from phasegate.core.jsontext import digest
@@ -120,14 +120,10 @@ class LangChainTransport:
         model = exchange.model.model_copy(update=exchange.changes) if exchange.changes else exchange.model
         choice = {name: options.pop(name) for name in ("tool_choice", "parallel_tool_calls") if name in options}
         runnable = model.bind_tools(exchange.tools, **choice) if exchange.tools else model
+        ours = RunnableConfig(callbacks=[chunks], tags=[] if request.audience == "caller" else [NOT_STREAMED])
         # The wrapper has told the host's tracers of this call, and they should not hear of it twice.
-        is_wrapped = request.audience == "wrapper"
-        config = merge_configs(
-            RunnableConfig(callbacks=[]) if is_wrapped else ensure_config(),
-            self.bound.config,
-            RunnableConfig(callbacks=[chunks], tags=[] if request.audience == "caller" else [NOT_STREAMED]),
-        )
-        with tracing_context(enabled=False) if is_wrapped else nullcontext():
+        with _outside_the_trace() if request.audience == "wrapper" else nullcontext():
+            config = merge_configs(RunnableConfig(), self.bound.config, ours)  # the first stands for the turn's
             if request.listener is None:
                 message = await runnable.ainvoke(exchange.messages, config, **options)
             else:
@@ -174,6 +170,17 @@ class LangChainTransport:
 
     def read(self, exchange: Exchange, message: AIMessage, streamed_calls: list[ToolCallChunk]) -> Answer:
         return answers.read(message, streamed_calls)
+
+
+@contextmanager
+def _outside_the_trace() -> Iterator[None]:
+    # Passing no callbacks is not enough, since each LangChain wrapper takes them from the context again.
+    token = var_child_runnable_config.set(None)
+    try:
+        with tracing_context(enabled=False):
+            yield
+    finally:
+        var_child_runnable_config.reset(token)
 
 
 class _Chunks(BaseCallbackHandler):

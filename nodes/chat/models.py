@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from contextvars import Context
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from phasegate.core.caller import Caller
@@ -87,7 +88,9 @@ class Models:
             model = names.build(*names.split(model))
         if not isinstance(model, Runnable):
             raise InvalidInput(f"{_FORMS}, not a {type(model).__name__}.")
-        endpoints = [Endpoint(transport_for(bound), self._prices) for bound in unwrap(Bound(model))]
+        # In the current context, LangChain would add this turn's callbacks to a model that other callers share.
+        inside = Context().run(unwrap, Bound(model))
+        endpoints = [Endpoint(transport_for(bound), self._prices) for bound in inside]
         for endpoint in endpoints:
             endpoint.transport = self._wrap(endpoint.transport)
         return endpoints

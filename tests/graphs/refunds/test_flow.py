@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from phasegate import Caller
+from phasegate import Caller, McpServer
 from phasegate.errors import Conflict
 from phasegate.graphs.refunds import tools
 from phasegate.nodes.tools.mcp_connection import Connection

@@ -11,6 +11,7 @@ from genai_prices import Usage, calc_price
 from langchain.chat_models import init_chat_model
 from langchain_core.caches import InMemoryCache
 from langchain_core.runnables import ConfigurableField
+from langchain_core.tracers.run_collector import RunCollectorCallbackHandler
 
 from phasegate import Call, Caller, Engine, Limits, Price
 from phasegate.errors import InvalidInput
@@ -199,3 +200,20 @@ async def test_a_signature_goes_back_after_a_resume_in_another_process(serve, qu
     )
     said = await asyncio.to_thread(subprocess.check_output, command, env=environment, text=True)
     assert (said.strip(), fake.signatures[0] in fake.last) == ("There is yoga.", True)
+
+
+async def test_a_model_that_a_function_gives_does_not_keep_the_tracer_of_its_first_turn(serve, desk):
+    def requests_in(trace):
+        return [trace] * (trace.run_type == "llm") + [each for child in trace.child_runs for each in requests_in(child)]
+
+    model = serve(VLLm, "One.", "Two.").model().with_config(tags=["own"])
+    engine, first, second = (
+        await desk(lambda caller: model),
+        RunCollectorCallbackHandler(),
+        RunCollectorCallbackHandler(),
+    )
+    await engine.start("gym", "Hi", caller=ANA, config={"callbacks": [first], "tags": ["first"]})
+    await engine.start("gym", "Hi", caller=Caller("bo"), config={"callbacks": [second], "tags": ["second"]})
+    for tracer, tag in ((first, "first"), (second, "second")):
+        [request] = [each for trace in tracer.traced_runs for each in requests_in(trace)]
+        assert {"own", "first", "second"} & {*request.tags} == {"own", tag}

@@ -115,10 +115,12 @@ async def test_it_cannot_be_kept_and_billed_to_a_run_that_has_moved_on(desk):
         await kept[0].ainvoke("Hi")
 
 
-async def test_the_hosts_callbacks_hear_of_each_call_once(serve, desk):
-    async def work(ctx):
-        return (await ctx.model.ainvoke("Hi")).text
+async def by_one_call(ctx):
+    return (await ctx.model.ainvoke("Hi")).text
 
+
+@pytest.mark.parametrize("work", [by_one_call, by_agent, by_streaming_agent, by_sync_agent])
+async def test_the_hosts_callbacks_hear_of_each_call_once(serve, desk, work):
     def models_in(trace):
         return (trace.run_type in ("llm", "chat_model")) + sum(map(models_in, trace.child_runs))
 
