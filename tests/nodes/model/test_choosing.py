@@ -17,7 +17,7 @@ from phasegate import Call, Caller, Engine, Limits, Price
 from phasegate.errors import InvalidInput
 from phasegate.hosts.model import chat_model
 from phasegate.hosts.settings import ModelSettings
-from tests.support.flows import ANA, OPS
+from tests.support.flows import ANA
 from tests.support.gym import gym, timetable
 from tests.support.providers import Anthropic, Bedrock, DeepSeek, GeminiCompatible, OpenAIResponses, VLLm
 from tests.support.providers.server import KEY, Fails, Wire
@@ -87,7 +87,7 @@ async def test_a_run_is_billed_to_its_own_tenant_whoever_advances_it(serve, desk
     run = await engine.start("gym", "Hi", caller=south)
     assert (run.status, "function given as `model`" in run.error) == ("error", True)
     keys["south"] = "south-key"
-    await engine.resume(run.id, caller=Caller(OPS.id, OPS.roles, "south"))
+    await engine.resume(run.id, caller=Caller.operator("ops", tenant="south"))
     assert [headers["authorization"] for headers in fake.headers] == ["Bearer north-key", "Bearer south-key"]
 
 
