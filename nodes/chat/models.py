@@ -87,7 +87,7 @@ class Models:
         if isinstance(model, str):
             model = names.build(*names.split(model))
         if not isinstance(model, Runnable):
-            raise InvalidInput(f"{_FORMS}, not a {type(model).__name__}.")
+            raise InvalidInput(f"{_FORMS}, not a value of type {type(model).__name__}.")
         # In the current context, LangChain would add this turn's callbacks to a model that other callers share.
         inside = Context().run(unwrap, Bound(model))
         endpoints = [Endpoint(transport_for(bound), self._prices) for bound in inside]

@@ -81,7 +81,7 @@ def _effort(provider: str, effort: str) -> dict[str, Any]:
         return {"reasoning": False if effort == "none" else effort}
     if provider == "openrouter":
         return {"reasoning": {"effort": effort}}
-    return {"model_kwargs": {"reasoning_effort": effort}} if provider == "mistralai" else {"reasoning_effort": effort}
+    return {"reasoning_effort": effort}
 
 
 def _openai(name: str, options: dict[str, Any]) -> "BaseChatModel":

@@ -117,8 +117,8 @@ async def test_names_reach_their_providers(serve, desk, monkeypatch):
     ("model", "words"),
     [
         ([], "list is empty"),
-        (7, "not a int"),
-        ([[None]], "not a list"),
+        (7, "not a value of type int"),
+        ([[None]], "not a value of type list"),
         ("", "model's name must be"),
         ("gpt-4o", "Set OPENAI_API_KEY"),
         ("mistral:large", "Did you mean 'mistralai:'"),
@@ -130,6 +130,33 @@ async def test_names_reach_their_providers(serve, desk, monkeypatch):
 def test_a_model_that_cannot_work_is_refused_with_the_remedy(sqlite_url, model, words):
     with pytest.raises(InvalidInput, match=words):
         Engine(sqlite_url, [gym()], model=model)
+
+
+@pytest.mark.filterwarnings("error::UserWarning")  # a client only warns of an option that it does not know
+@pytest.mark.parametrize(
+    ("name", "variables", "client"),
+    [
+        ("openai:gpt-6-luna", "OPENAI_API_KEY", "ChatOpenAI"),
+        ("azure_openai:prod", "AZURE_OPENAI_API_KEY AZURE_OPENAI_ENDPOINT OPENAI_API_VERSION", "AzureChatOpenAI"),
+        ("anthropic:claude-sonnet-5-5", "ANTHROPIC_API_KEY", "ChatAnthropic"),
+        ("google_genai:gemini-3.8-flash", "GOOGLE_API_KEY", "ChatGoogleGenerativeAI"),
+        (
+            f"bedrock_converse:{Bedrock.name}",
+            "AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY AWS_REGION",
+            "ChatBedrockConverse",
+        ),
+        ("deepseek:deepseek-flash", "DEEPSEEK_API_KEY", "ChatDeepSeek"),
+        ("mistralai:mistral-small-latest", "MISTRAL_API_KEY", "ChatMistralAI"),
+        ("openrouter:qwen/qwen3-8b", "OPENROUTER_API_KEY", "ChatOpenRouter"),
+        ("ollama:qwen3:8b", "", "ChatOllama"),
+    ],
+)
+def test_each_providers_client_is_built_from_the_settings_with_its_effort(monkeypatch, name, variables, client):
+    for variable in variables.split():
+        monkeypatch.setenv(variable, "http://127.0.0.1:1" if "ENDPOINT" in variable else "us-east-1")
+    model = chat_model(ModelSettings(name=name, reasoning_effort="low"))
+    effort = getattr(model, "reasoning", None) or model.reasoning_effort
+    assert (type(model).__name__, effort in ("low", {"effort": "low"})) == (client, True)
 
 
 def test_the_settings_split_off_a_provider_only_when_there_is_no_base_url(monkeypatch):
