@@ -11,6 +11,7 @@ from phasegate.checkpoints.runs import Row
 from phasegate.checkpoints.snapshot import Snapshot
 from phasegate.core.errors import Incompatible
 from phasegate.core.jsontext import jsonable
+from phasegate.core.run import Status
 from phasegate.core.text import explain
 from phasegate.nodes import calling
 from phasegate.nodes.blueprint import Blueprint
@@ -93,7 +94,8 @@ def _misfits(blueprint: Blueprint, snapshot: Snapshot, found: Fit) -> Iterator[s
             yield f"it holds an approval from {request.approval.phase!r} for state.{request.field}; one is gone"
     if snapshot.awaits_children and phase.traits.starts is None:
         yield f"it is waiting for its children, and {phase.name!r} starts none"
-    is_ending = snapshot.closed is not None or (snapshot.undoing is not None and snapshot.undoing.cancels)
+    is_cancelled = snapshot.status is Status.CANCELLED or (snapshot.undoing is not None and snapshot.undoing.cancels)
+    is_ending = is_cancelled or snapshot.closed is not None
     if (found.upgraded or snapshot.shape != blueprint.shape) and not is_ending:
         yield from _unproved(blueprint, snapshot, found)
 

@@ -54,7 +54,9 @@ class Blueprint:
     @cached_property
     def shape(self) -> str:
         """Changes whenever a phase, an edge or an effect's guards do."""
-        edges = {name: [phase.kind, *map(vars, phase.edges), *phase.covers] for name, phase in self.phases.items()}
+        # `spender` adds nothing to `covers`. Without it, a workflow has the shape that the first release gave it.
+        ways = {name: [{k: v for k, v in vars(e).items() if k != "spender"} for e in p.edges] for name, p in self.phases.items()}
+        edges = {name: [phase.kind, *ways[name], *phase.covers] for name, phase in self.phases.items()}
         return digest(edges, {write.phase: (write.of, write.guards, write.after) for write in self.writes})[:12]
 
     def guarded_by(self, guard: str) -> dict[str, list[str | None]]:

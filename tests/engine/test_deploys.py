@@ -136,7 +136,7 @@ async def test_runs_left_for_other_code_flood_neither_the_log_nor_the_database(o
     event.listen(new._db._engine.sync_engine, "before_cursor_execute", lambda *given: statements.append(given[2]))
     for _ in range(5):
         assert await new.tick() == []
-    assert len(statements) == 5
+    assert len(statements) == 10  # one for due runs, and one for runs that have nothing left to wait for
     new._runtime.sweep.start_over()
     await new.tick()
     [warning] = caplog.messages

@@ -84,7 +84,7 @@ async def test_nothing_is_sent_again_once_the_provider_may_have_forgotten_the_ke
 
 
 async def test_without_idempotency_the_outcome_is_unknown_and_keeps_the_key_until_resolved(open_engine, monkeypatch):
-    monkeypatch.setattr("phasegate.nodes.kinds.effect.protocol.KEY_WAIT_SECONDS", 0)
+    monkeypatch.setattr("phasegate.nodes.writes.sending.KEY_WAIT_SECONDS", 0)
     bank = Bank(faults=["lost"], idempotent=False)
     engine = await open_engine(payouts(idempotent_for=None, lookup=None), deps=bank)
     run = await confirmed(engine)
@@ -143,7 +143,7 @@ async def test_the_key_is_held_until_a_failed_record_has_been_repeated(open_engi
     async def broken(*_):
         raise OSError("the books are down")
 
-    monkeypatch.setattr("phasegate.nodes.kinds.effect.protocol.KEY_WAIT_SECONDS", 0)
+    monkeypatch.setattr("phasegate.nodes.writes.sending.KEY_WAIT_SECONDS", 0)
     engine = await open_engine(payouts(), deps=(bank := Bank()))
     bank.book = broken
     run = await confirmed(engine)
