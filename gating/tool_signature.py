@@ -47,7 +47,7 @@ class ToolSignature:
             raise WorkflowError(f"Tool {name!r} has no signature to read. Wrap it in a plain function.") from None
         # A partial's keywords are the programmer's choice, such as a tenant, so the model may not replace them.
         fixed = {keyword for layer in _partials(function) for keyword in layer.keywords}
-        parameters = [each for each in self._signature.parameters.values() if each.name not in fixed]
+        parameters = [self._typed(each) for each in self._signature.parameters.values() if each.name not in fixed]
         self.takes_context = bool(parameters) and self._is_context(parameters[0])
         for place, parameter in enumerate(parameters):
             self._check(parameter, is_first=place == 0)
@@ -88,6 +88,13 @@ class ToolSignature:
         """The declared type of the result, or Any. Raises NameError if the type cannot be found."""
         annotation = self._signature.return_annotation
         return Any if annotation is self._signature.empty else self._resolve(annotation)
+
+    def _typed(self, parameter: inspect.Parameter) -> inspect.Parameter:
+        """A function that is made at run time may have its names in `__signature__` and its types apart from it."""
+        if parameter.annotation is not parameter.empty:
+            return parameter
+        hints = getattr(self._source, "__annotations__", {})
+        return parameter.replace(annotation=hints.get(parameter.name, parameter.empty))
 
     def _check(self, parameter: inspect.Parameter, *, is_first: bool) -> None:
         tool, name = f"Tool {self._name!r}", parameter.name

@@ -32,7 +32,7 @@ def to_send(events: Sequence[Event]) -> list[str]:
     """The ids of the files to send: all those of the latest message that has any, and a few before them."""
     latest, *earlier = [files for event in reversed(events) if (files := listed_in(event))] or [[]]
     chosen = [*latest]
-    for file in (file for files in earlier for file in reversed(files)):
+    for file in (file for files in earlier for file in reversed(files) if file not in chosen):
         if len(chosen) >= MOST_RESENT or sum(each["size"] for each in [*chosen, file]) > MOST_RESENT_BYTES:
             break
         chosen.append(file)

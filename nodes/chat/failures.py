@@ -11,6 +11,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ValidationError
 
 from phasegate.core.errors import PhasegateError
+from phasegate.core.jsontext import parse
 
 Kind = Literal["passing", "setup", "refused", "refused file", "unusable", "overflow", "unexpected"]
 
@@ -192,6 +193,10 @@ def body_of(error: BaseException) -> Mapping[str, Any]:
         if isinstance(body := body.model_dump() if isinstance(body, BaseModel) else body, Mapping):
             inner = body.get("error") or body.get("Error")
             return inner if isinstance(inner, Mapping) else body
+    # OpenRouter's client fails to read an error inside a 200 as an answer, and keeps the body as text.
+    with suppress(ValueError, TypeError, LookupError, AttributeError):
+        if isinstance(inner := parse(getattr(error, "body", ""))["error"], Mapping):
+            return inner
     return {}
 
 

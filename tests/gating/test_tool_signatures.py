@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from datetime import date
 from enum import Enum
 from functools import partial
+from inspect import Parameter, Signature
 from itertools import count
 from typing import TYPE_CHECKING, Annotated
 
@@ -119,6 +120,15 @@ async def test_a_result_may_hold_bytes_and_objects_that_json_cannot():
     scans = {"first": [Scan(data=PHOTO, source=Caller)]}
     [result], _ = await call([tool(name="scan")(lambda: scans)], Call("scan"))
     assert (result.value, result.text) == (scans, '{"first":[{"data":"iVBOR__--w==","source":"<type>"}]}')
+
+
+def test_a_function_made_at_run_time_may_keep_its_types_apart_from_its_signature():
+    def echo(**arguments):
+        return arguments
+
+    echo.__signature__ = Signature([Parameter("day", Parameter.KEYWORD_ONLY)])
+    echo.__annotations__ = {"day": date}
+    assert run(tool(echo), day="2027-01-02") == {"day": date(2027, 1, 2)}
 
 
 def test_bytes_reach_a_tool_unchanged():

@@ -4,6 +4,7 @@ import io
 import json
 import multiprocessing
 import os
+import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -56,6 +57,7 @@ def fork(*arguments):
 
 
 def _execute_with(environment, arguments):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job starts with it ignored
     os.environ.clear()
     os.environ.update(environment)
     sys.exit(execute(arguments))

@@ -8,7 +8,7 @@ from tests.support.cli import finish, phasegate, spawn
 from tests.support.flows import ANA, OPS, Bank, Claim, advance, journal, payouts
 from tests.support.workers import Desk, parcels, reaches, until
 
-HERE = "tests.hosts.cli.test_ops"
+HERE = "tests.hosts.cli.test_maintenance"
 
 rewritten = Workflow("payouts", Context[Claim, Bank], version=2)
 rewritten.end("done", Status.COMPLETED, reply="Nothing is paid any more.")

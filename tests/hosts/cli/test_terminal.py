@@ -60,7 +60,7 @@ def test_reading_imports_no_model_stack_and_survives_an_ascii_terminal():
         assert shown.code == 0
         assert told in shown.out
         assert "sqlalchemy" in shown.err
-        assert not re.search("langgraph|langchain|openai|alembic", shown.err.replace("phasegate.", "").lower())
+        assert not re.search(r"\| +(langgraph|langchain|langsmith|openai|alembic)", shown.err)
 
 
 def test_help_imports_nothing_heavy():

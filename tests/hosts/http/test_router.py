@@ -1,4 +1,5 @@
 import asyncio
+import base64
 from contextlib import suppress
 
 import httpx
@@ -17,7 +18,8 @@ ASYNC = {"Prefer": "respond-async"}
 
 async def awaiting_approval(host):
     path = f"/runs/{(await host.start('payouts', '350'))['id']}"
-    await host.ana.post(f"{path}/messages", json={"text": "yes"})
+    receipt = {"data": base64.b64encode(b"Receipt").decode(), "media_type": "text/plain"}
+    await host.ana.post(f"{path}/messages", json={"text": "yes", "files": [receipt]})
     (approval,) = (await host.boss.get("/approvals")).json()
     return path, f"/approvals/{approval['id']}/decision"
 
@@ -74,6 +76,7 @@ async def test_no_route_serves_the_wrong_caller_role_or_tenant(host, caller, rea
         "/runs/{run_id}/steps": (None, reads),
         "/runs/{run_id}/conversation": (None, reads),
         "/runs/{run_id}/events": (None, reads),
+        "/runs/{run_id}/files/{file_id}": (None, reads),
         "/runs/{run_id}/diagram": (None, diagram),
         "/runs/{run_id}/messages": ({"text": "never mind"}, moves),
         "/runs/{run_id}/signals": ({"name": "address"}, moves),
@@ -84,10 +87,13 @@ async def test_no_route_serves_the_wrong_caller_role_or_tenant(host, caller, rea
     }
     assert {*expected, "/workflows", "/runs", "/approvals"} == set(host.app.openapi()["paths"])
     before = await host.engine.get(run_id, caller=ANA)
+    [file] = [
+        file for each in (await host.ana.get(f"{path}/conversation")).json()["messages"] for file in each["files"]
+    ]
 
     for route, (body, status) in expected.items():
         if status is not None:
-            url = route.format(run_id=run_id, approval_id=decision.split("/")[2])
+            url = route.format(run_id=run_id, approval_id=decision.split("/")[2], file_id=file["id"])
             response = await (http.get(url) if body is None else http.post(url, json=body))
             assert response.status_code == status, route
 
@@ -101,7 +107,7 @@ async def test_every_route_asks_the_host_who_is_calling(host):
     del host.ana.headers["X-Caller"]
     for route, methods in host.app.openapi()["paths"].items():
         for method in methods:
-            response = await host.ana.request(method, route.format(run_id="a", approval_id="a"), json={})
+            response = await host.ana.request(method, route.format(run_id="a", approval_id="a", file_id="a"), json={})
             assert "x-caller" in response.json()["detail"], route
 
 
