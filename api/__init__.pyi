@@ -19,6 +19,8 @@ from .engine.schedule import Schedule as Schedule
 from .engine.workflow import Workflow as Workflow
 from .gating.calls import Call as Call
 from .gating.calls import Results as Results
+from .gating.grounding import OneOf as OneOf
+from .gating.grounding import Quoted as Quoted
 from .gating.tools import Tool as Tool
 from .gating.tools import tool as tool
 from .nodes.tools.mcp import McpServer as McpServer

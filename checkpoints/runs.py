@@ -90,6 +90,7 @@ class Row:
             **{name: getattr(self, name) for name in (*_SHOWN, "created_at", "updated_at")},
             phase_kind="undo" if snapshot.undoing else snapshot.visit.kind,
             parent=self.parent and self.parent.rpartition("/")[2],
+            choices=[] if stop or self.status is Status.RUNNING else snapshot.choices,
             visited=[name for name, step in entered if step >= snapshot.last_sent],
             reply="\n\n".join([*snapshot.said, stop.reply] if stop else snapshot.said),
             **{name: getattr(snapshot, name) for name in _KEPT},

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from phasegate.core.errors import Incompatible
 from phasegate.core.jsontext import dumps, problems
-from phasegate.core.run import Approval, Operation, Progress, Status, Usage
+from phasegate.core.run import Approval, Operation, Progress, Source, Status, Usage
 
 
 class Stored(BaseModel):
@@ -101,6 +101,7 @@ class ModelAttempts(Stored):
     moves: list[ModelMove] = []
     nudged: bool = False
     gave_up: bool = False
+    facts: str | None = None  # as they are shown to the model
 
 
 class TurnUsage(Stored):
@@ -146,6 +147,8 @@ class Snapshot(Stored):
     first_input: int = 1  # every earlier input has been taken
     heard: int = 0
     said: list[str] = []
+    choices: list[str] = []
+    sources: list[Source] = []  # of each tool's latest calls
     notes: list[str] = []
     output: Any = None
     stop: StopReport | None = None

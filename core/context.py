@@ -1,12 +1,15 @@
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
+from itertools import islice
 from typing import TYPE_CHECKING, Generic, Protocol, TypeVar, cast
 
 from pydantic import BaseModel
 
 from phasegate.core.caller import Caller
+from phasegate.core.errors import WorkflowError
 from phasegate.core.files import File
 from phasegate.core.run import Approval, Message, Operation
+from phasegate.core.text import encodable
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
@@ -14,6 +17,9 @@ if TYPE_CHECKING:
 S = TypeVar("S", bound=BaseModel)
 D_co = TypeVar("D_co", covariant=True)
 A = TypeVar("A", bound=BaseModel)
+
+MAX_CHOICES = 50
+MAX_CHOICE_CHARS = 200
 
 
 class Scene(Protocol):
@@ -36,7 +42,7 @@ class Scene(Protocol):
     @property
     def model(self) -> "BaseChatModel": ...
     async def files(self, latest: bool) -> list[File]: ...
-    def say(self, text: str) -> None: ...
+    def say(self, text: str, choices: list[str] | None) -> None: ...
     def note(self, text: str) -> None: ...
     async def ask(self, schema: type[A], prompt: str, label: str | None, timeout: float | None) -> A | None: ...
 
@@ -108,13 +114,18 @@ class Context(Generic[S, D_co]):
         """
         return await self._scene.files(latest)
 
-    def say(self, text: str) -> None:
+    def say(self, text: str, *, choices: Iterable[str] | None = None) -> None:
         """Add a paragraph to this turn's reply.
 
         Args:
             text: What to tell the caller.
+            choices: Up to 50 answers to offer, as buttons on a page or numbers in a terminal. Choosing one sends its
+                text as an ordinary message.
+
+        Raises:
+            WorkflowError: If there are too many choices, or one is not a text of 1 to 200 characters.
         """
-        self._scene.say(text)
+        self._scene.say(text, None if choices is None else _checked(text, choices))
 
     def note(self, text: str) -> None:
         """Add a line to this turn's notes.
@@ -138,3 +149,14 @@ class Context(Generic[S, D_co]):
             timeout: The most seconds to wait.
         """
         return await self._scene.ask(schema, prompt, label, timeout)
+
+
+def _checked(question: str, given: Iterable[str]) -> list[str]:
+    choices = [*islice(given, MAX_CHOICES + 1)]
+    are_texts = all(isinstance(each, str) and 0 < len(each.strip()) <= MAX_CHOICE_CHARS for each in choices)
+    if isinstance(given, str) or len(choices) > MAX_CHOICES or not are_texts or (choices and not question.strip()):
+        raise WorkflowError(
+            f"`ctx.say` takes a question, and `choices` that are a list of at most {MAX_CHOICES} texts, each of 1 to "
+            f"{MAX_CHOICE_CHARS} characters."
+        )
+    return [*dict.fromkeys(encodable(each.strip()) for each in choices)]

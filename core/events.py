@@ -175,6 +175,8 @@ class Reply(Entry, kind="reply"):
     """A paragraph was added to the reply to the caller."""
 
     text: str
+    choices: list[str] | None = None
+    """The answers that it offers."""
     refused: list[int] | None = None
     """If it reports that the model refused a message, the numbers of the events that later requests leave out."""
 
@@ -192,7 +194,10 @@ class ModelCalled(Entry, kind="model"):
     """One request to a model, whether or not it was answered."""
 
     purpose: str | None = None
-    """Who asked, if a model phase did not ask for its next move: "ask", "summary" or "ctx.model"."""
+    """Who asked, if a model phase did not ask for its next move: "ask", "summary" or "ctx.model".
+
+    In guided mode, "pick" and "fill" are the two requests that make up a call.
+    """
     label: str | None = None
     """The label that was given to `ctx.ask`."""
     model: str
@@ -239,6 +244,15 @@ class ToolCalled(Entry, kind="call"):
     """On the first call of an answer, the text that came beside it. Only the model sees it again."""
     opaque: str | None = None
     """On the first call of an answer, data such as signed reasoning, packed so that only its provider gets it back."""
+    sources: list[Json] | None = None
+    """For each grounded argument, the fields of its Source."""
+
+
+class Fact(Entry, kind="fact"):
+    """One of a model phase's `facts` was read. `text` is the JSON that the model is shown."""
+
+    name: str
+    text: str
 
 
 class Nudge(Entry, kind="nudge"):

@@ -76,6 +76,23 @@ class Vote(Frozen):
     """The reason that they gave, if any."""
 
 
+class Source(Frozen):
+    """Where a tool's argument that is marked with `OneOf` or `Quoted` came from."""
+
+    tool: str
+    """The tool's name."""
+    argument: str
+    """The argument's name."""
+    value: Any
+    """Its value, as JSON data."""
+    origin: str
+    """"caller" for a quotation, and otherwise the name of the function that OneOf was given."""
+    text: str
+    """The message that was quoted, or up to 300 characters of it. For OneOf, the value's label."""
+    message: int | None = None
+    """For a quotation, the `seq` of that message's event in the journal."""
+
+
 class Approval(Frozen):
     """A request for another person's decision on one frozen payload."""
 
@@ -115,6 +132,8 @@ class Approval(Frozen):
     """How many different people must reject it."""
     votes: list[Vote] = []
     """The votes so far, if either of those is above 1. `decided_by` is then the person who cast the last."""
+    sources: list[Source] = []
+    """Where the grounded arguments of each tool's latest calls came from, such as which message said "$15"."""
 
 
 class Operation(Frozen):
@@ -217,6 +236,8 @@ class Run(Frozen):
     """When it was started."""
     updated_at: datetime
     """When it last changed."""
+    choices: list[str] = []
+    """Answers that the reply offers. To choose one, send its text as an ordinary message."""
     alerts: list[str] = []
     """What an operator should know about the latest stop, such as that a cap was reached. Customers are not told."""
     parent: str | None = None

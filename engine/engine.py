@@ -85,7 +85,8 @@ class Engine:
             function of the run's caller that gives any of these.
         deps: What functions get as `ctx.deps`. It is a value, or a function of the caller that gives a context
             manager, or a mapping from each workflow to one of those.
-        mode: "schema" has the model answer with one JSON object, for servers with poor tool calling.
+        mode: "schema" has the model answer with one JSON object, for servers with poor tool calling. "guided",
+            for small models, has it pick a tool in one request and fill in the arguments in the next.
         prices: The price of each model by name, where the built-in table lacks it or is wrong.
         notify: Is called at least once with each run that needs a person: for an approval, a hand-off, an unknown
             outcome, a write that could not be recorded, a failure with no retry left, or anything in `run.alerts`.

@@ -1,7 +1,7 @@
 """Checking what a host hands to an Engine."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from phasegate.checkpoints import index
 from phasegate.core.errors import InvalidInput, NotAllowed
@@ -11,7 +11,7 @@ from phasegate.engine.reconcile_flow import RECONCILING
 from phasegate.engine.schedule import Schedule
 from phasegate.engine.workflow import Workflow, family_of
 from phasegate.nodes.blueprint import Blueprint
-from phasegate.nodes.chat.models import Models
+from phasegate.nodes.chat.models import Mode, Models
 
 if TYPE_CHECKING:
     from langchain_core.runnables import RunnableConfig
@@ -20,8 +20,8 @@ Flow = Workflow[Any, Any]
 
 
 def check_options(mode: str, lease_seconds: float, pool_size: int) -> None:
-    if mode not in ("tools", "schema"):
-        raise InvalidInput("`mode` must be 'tools' or 'schema'.")
+    if mode not in get_args(Mode):
+        raise InvalidInput("`mode` must be 'tools', 'schema' or 'guided'.")
     if not 0.1 <= lease_seconds <= 86_400:
         raise InvalidInput("`lease_seconds` must be from 0.1 to 86,400.")
     if not 1 <= pool_size <= 1_000:

@@ -110,6 +110,7 @@ class Workflow(Generic[S, D]):
         *,
         prompt: Text[S, D],
         tools: Sequence["Tool[Context[S, D], object] | BaseTool"],
+        facts: Sequence[Reads[S, D, object]] = (),
         talks: bool = True,
         reply: Callable[[Context[S, D], str], Later[str]] | None = None,
         fallback: Reads[S, D, Call | Sequence[Call] | str] | None = None,
@@ -127,6 +128,8 @@ class Workflow(Generic[S, D]):
         Args:
             prompt: The system prompt.
             tools: What the model may call here. They read or propose, so they are safe to repeat.
+            facts: Functions of the context, which are called before the model's first request of a turn. The model
+                is shown their results as data, each under its function's name and the first line of its docstring.
             talks: Whether the model's text is the reply to the caller. If so, the turn ends when the model writes
                 text, or when the function calls `ctx.say` and stays.
             reply: Sees `(ctx, text)` before the caller does. It returns the text to show, or raises ToolError to
@@ -134,8 +137,9 @@ class Workflow(Generic[S, D]):
             fallback: Stands in when there is no model, or the model is down, loops or spends its tries. It returns
                 a `Call`, a list of them, or a reply.
             tries: How many unusable answers the model may give in one turn.
-            mode: "schema" has the model answer with one JSON object, for servers with poor tool calling. The
-                default is the Engine's.
+            mode: "schema" has the model answer with one JSON object, for servers with poor tool calling.
+                "guided", for small models, has it pick a tool in one request and fill in the arguments in the next.
+                The default is the Engine's.
             model: A model for this phase alone, in place of the Engine's.
             name: The phase's name, if it is not the function's. Runs store it, so keep it if you rename the function.
             label: Makes the phase one of the steps that `run.progress` counts, and names it for the caller.
@@ -144,7 +148,10 @@ class Workflow(Generic[S, D]):
             WorkflowError: If the name is taken or not valid, or the workflow is already in use,
                 or the function's return type does not list phases.
         """
-        options = locals() | {"tools": [_as_tool(each) for each in tools]}
+        options = locals() | {
+            "tools": [_as_tool(each) for each in tools],
+            "facts": [facts] if callable(facts) else facts,
+        }
 
         def declare(function: ModelFunction[S, D]) -> ModelFunction[S, D]:
             own = name or function.__name__
@@ -267,6 +274,7 @@ class Workflow(Generic[S, D]):
         no: str,
         other: str,
         needed: Reads[S, D, bool] | None = None,
+        reads: Callable[[Context[S, D], str], Later[bool | None]] | None = None,
         covers: Sequence[str] = (),
         label: str | None = None,
     ) -> None:
@@ -280,6 +288,8 @@ class Workflow(Generic[S, D]):
             no: The phase to go to after a plain no.
             other: The phase to go to after any other answer, such as "yes, but only half".
             needed: If this function of the context returns False, the question is skipped.
+            reads: Reads the answer in place of the built-in rules. It takes `(ctx, text)`, and returns True for a yes,
+                False for a no, or None for neither.
             covers: The effects that may each write once on one pass. Without it, the first write spends the pass.
             label: Makes the phase one of the steps that `run.progress` counts, and names it for the caller.
 

@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, create_mod
 
 from phasegate.core.context import Context
 from phasegate.core.errors import WorkflowError
+from phasegate.gating.grounding import Markers, OneOf, Quoted, finding_markers
 from phasegate.gating.schemas import Schema, simplify
 
 _annotated: Any = Annotated  # It is subscripted with values, which a type checker would take for types.
@@ -31,6 +32,7 @@ class Arguments:
     names: dict[str, str]
     """The function's name for each field of `model`."""
     schema: Schema
+    markers: Markers
 
 
 class ToolSignature:
@@ -57,6 +59,8 @@ class ToolSignature:
         """Build the model that validates the arguments. Raises UndefinedType if it is too early for that."""
         try:
             hints = {each.name: self._resolve(each.annotation) for each in self._parameters}
+            for name in (name for name, hint in hints.items() if any(n is Quoted or n is OneOf for n in _notes(hint))):
+                raise WorkflowError(f"Tool {self._name!r}: write Quoted() or OneOf(function) for `{name}`.")
             # The fields have aliases, so that an argument may have a name that BaseModel uses, such as `json`.
             names = {f"argument_{number}": each.name for number, each in enumerate(self._parameters)}
             fields: dict[str, Any] = {
@@ -68,7 +72,8 @@ class ToolSignature:
             }
             model = create_model("Arguments", __config__=ConfigDict(extra="forbid"), **fields)
             model.model_rebuild(_types_namespace=self._namespace())
-            schema = model.model_json_schema()
+            with finding_markers() as markers:
+                schema = model.model_json_schema()
         except NameError as error:
             raise UndefinedType(
                 f"Tool {self._name!r} has an argument whose type cannot be found: {_first_line(error)}. Define or "
@@ -82,7 +87,7 @@ class ToolSignature:
         for name, hint in hints.items():
             if name in schema["properties"] and (description := _description(hint)):
                 schema["properties"][name].setdefault("description", description)
-        return Arguments(model, names, simplify(schema))
+        return Arguments(model, names, simplify(schema), markers)
 
     def result_type(self) -> Any:
         """The declared type of the result, or Any. Raises NameError if the type cannot be found."""
@@ -177,9 +182,12 @@ def _is_context_type(hint: Any) -> bool:
     return any(isinstance(kind := get_origin(each) or each, type) and Context in kind.__mro__ for each in _layers(hint))
 
 
+def _notes(hint: Any) -> Iterator[Any]:
+    return (note for each in _layers(hint) if get_origin(each) is Annotated for note in reversed(get_args(each)[1:]))
+
+
 def _description(hint: Any) -> str | None:
-    notes = (note for each in _layers(hint) if get_origin(each) is Annotated for note in reversed(get_args(each)[1:]))
-    return next((note for note in notes if isinstance(note, str)), None)
+    return next((note for note in _notes(hint) if isinstance(note, str)), None)
 
 
 def _first_line(error: Exception) -> str:

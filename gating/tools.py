@@ -16,6 +16,7 @@ from phasegate.core.context import Context
 from phasegate.core.errors import ToolError, WorkflowError
 from phasegate.core.jsontext import digest, problems
 from phasegate.gating.arguments import decode_json_strings, validate, without_nulls
+from phasegate.gating.grounding import Markers
 from phasegate.gating.schemas import Schema
 from phasegate.gating.tool_signature import Arguments, ToolSignature, UndefinedType, innermost
 from phasegate.gating.tool_values import collecting
@@ -69,6 +70,15 @@ class RunnableTool(Tool[Any, Any]):
     reports_to_callbacks: bool = False
     """Whether the tool tells LangChain's callbacks of its calls by itself."""
 
+    @property
+    def markers(self) -> Markers:
+        """What its arguments are tied to."""
+        return {}
+
+    def argument_name(self, field: str) -> str:
+        """The model's name for a field of the arguments."""
+        return field
+
     @abstractmethod
     def bind(self, arguments: dict[str, Any]) -> tuple[Callable[..., Any], bool]:
         """Return the call to make, and whether it takes a context. Raises ToolError for wrong arguments."""
@@ -96,6 +106,13 @@ class FunctionTool(RunnableTool):
     @property
     def parameters(self) -> Schema:
         return self._arguments.schema
+
+    @property
+    def markers(self) -> Markers:
+        return self._arguments.markers
+
+    def argument_name(self, field: str) -> str:
+        return self._arguments.names.get(field, field)
 
     def check(self) -> None:
         _ = self._arguments

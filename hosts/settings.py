@@ -41,7 +41,7 @@ class PriceSettings(Section):
 
 class ModelSettings(Section):
     name: str | None = Field(default=None, max_length=MAX_NAME)
-    mode: Literal["tools", "schema"] = "tools"
+    mode: Literal["tools", "schema", "guided"] = "tools"
     api: Literal["chat", "responses"] | None = None
     reasoning_effort: str | None = Field(default=None, pattern=r"^[a-z]{1,20}$")
     temperature: Number | None = Field(default=None, ge=0, le=2)

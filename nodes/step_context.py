@@ -159,9 +159,9 @@ class _CallView:
         ids = [file["id"] for message in (messages[-1:] if latest else messages) for file in message.files or ()]
         return await self._work.read_files([*dict.fromkeys(ids)])
 
-    def say(self, text: str) -> None:
+    def say(self, text: str, choices: list[str] | None) -> None:
         if not self.is_over:
-            self._work.say(text)
+            self._work.say(text, choices=choices)
 
     def note(self, text: str) -> None:
         if not self.is_over:

@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from phasegate.testing.comparing import lasting, shown
 
 MAX_BYTES = 20_000_000
 INPUTS = (entries.Message, entries.Signal, entries.Decision, entries.Cancel, entries.Back, entries.Resolve)
+_GUIDED = ("pick", "fill")
 _REMEDY = (
     "Record it with Harness.save or `phasegate show RUN --journal --json`, or pass the whole list of a run's events."
 )
@@ -41,7 +42,8 @@ def acts(events: Iterable[Event], earlier: Sequence[Act] = ()) -> list[Act]:
         if (told := _tell(entries.typed(event))) is not None:
             template, *values = told
             act = Act([template, *lasting(values)], template.format(*map(shown, values)), event)
-            if not (event.kind in ("operation", "stopped") and found and found[-1] == act):
+            is_repeat = found and found[-1] == act and found[-1].event.data.get("id") == event.data.get("id")
+            if not (event.kind in ("operation", "stopped") and is_repeat):
                 found.append(act)
     return found
 
@@ -98,7 +100,9 @@ class Recording:
         events = [e for e in events if not (e.step in undone and e.kind in ("model", "stopped"))]
         found: list[Act] = []
         for number, event in enumerate(events):
-            if event.kind == "model" and (answer := _answer(event, events[number + 1 : number + 200])) is not None:
+            if event.kind == "model" and event.data.get("purpose") in _GUIDED:
+                self.answers[len(found), None, None] += _guided_move(event, events[number + 1 : number + 200])
+            elif event.kind == "model" and (answer := _answer(event, events[number + 1 : number + 200])) is not None:
                 self.answers[len(found), event.data.get("purpose"), event.data.get("label")].append(answer)
             found += acts([event], found[-1:])[len(found[-1:]) :]
         return found
@@ -120,6 +124,15 @@ def _answer(event: Event, later: list[Event]) -> Answer | None:
         calls = [read_call(each["tool"], json.dumps(each["arguments"])) for each in data.get("calls", ())]
     read, written = data["tokens"]
     return Answer(data.get("text", ""), calls, data.get("fault"), read, written)
+
+
+def _guided_move(event: Event, later: list[Event]) -> list[Answer]:
+    """The move that this request ended, as one answer. There is none if the same move went on to another request."""
+    step = [each for each in later if each.step == event.step]
+    if step and step[0].kind == "model":
+        return []
+    plain = replace(event, data={name: value for name, value in event.data.items() if name not in ("purpose", "text")})
+    return [answer] if (answer := _answer(plain, later)) else []
 
 
 def _call(data: dict[str, Any]) -> Call:

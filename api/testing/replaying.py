@@ -161,15 +161,24 @@ class _Replay(Process):
             case events.Back():
                 return await engine.back(self.id, entry.phase, caller=operator, reason=entry.reason)
             case events.Resolve():
-                return await engine.resolve(self.id, reference=entry.reference, caller=operator)
+                return await engine.resolve(
+                    self.id, reference=entry.reference, operation=self._own_id(entry.operation), caller=operator
+                )
         decided, asked = entry.stored()["approval"], (await engine.get(self.id, caller=operator)).approval
+        vote = _last_vote(decided)
         return await engine.decide(
             asked.id if asked else decided["id"],
-            approve=decided["status"] != "rejected",
-            caller=Caller(decided["decided_by"], {decided["role"]}, tenant),
+            approve=vote["approve"],
+            caller=Caller(vote["by"], {decided["role"]}, tenant),
             amend=decided["amendment"],
-            reason=decided["reason"],
+            reason=vote["reason"],
         )
+
+    def _own_id(self, recorded: str) -> str | None:
+        """The replay's id for an operation of the recording. They are matched by the order of their claims."""
+        both = (self.recording.acts, self.stand_ins.done)
+        theirs, ours = ([a.event.data["id"] for a in each if a.event.kind == "operation"] for each in both)
+        return dict(zip(theirs, ours, strict=False)).get(recorded)
 
     def _keeps_in_step(self, run: Run) -> int:
         """Return how many recorded acts the replay has repeated. Raise AssertionError if one differs."""
@@ -197,6 +206,11 @@ class _Replay(Process):
         self.clock_ahead = to - datetime.now(UTC)
 
 
+def _last_vote(approval: dict[str, Any]) -> dict[str, Any]:
+    alone = {"by": approval["decided_by"], "at": approval["decided_at"], "reason": approval["reason"]}
+    return [alone | {"approve": approval["status"] != "rejected"}, *approval.get("votes", ())][-1]
+
+
 def _arrival(event: Event) -> datetime:
-    at = event.data["approval"]["decided_at"] if event.kind == "decision" else event.data.get("at")
+    at = _last_vote(event.data["approval"])["at"] if event.kind == "decision" else event.data.get("at")
     return event.at if at is None else datetime.fromisoformat(at)

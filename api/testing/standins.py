@@ -1,10 +1,13 @@
 """Stand-ins for the model, the tools and the providers, which answer from a recording."""
 
+import asyncio
 import json
 from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Callable, Generator, Iterable, Iterator
 from contextlib import suppress
+from contextvars import Context
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice, takewhile
 from types import GenericAlias
 from typing import Any, get_args, get_origin
 
@@ -25,6 +28,8 @@ from phasegate.nodes.chat.metered import MeteredModel
 from phasegate.nodes.chat.models import Mode
 from phasegate.testing.recording import Act, Recording, acts
 
+MOST_YIELDS = 500
+
 
 class StandIns:
     """Replaces a workflow's tools and effects in a replay. It also acts as the Engine's Models, and as their Client."""
@@ -32,7 +37,7 @@ class StandIns:
     work: UnitOfWork
 
     def __init__(self, recording: Recording, mode: Mode) -> None:
-        self.recording, self.mode = recording, mode
+        self.recording, self.mode = recording, "tools" if mode == "guided" else mode
         self.done: list[Act] = []
         """What the replay has committed."""
         self.unanswered: set[int] = set()
@@ -43,9 +48,19 @@ class StandIns:
         if option == "tools":
             recorded = self._recorded_call
             return [
-                _RecordedTool(name=t.name, description="", when=t.when, retries=0, real=t, recorded=recorded)
+                _RecordedTool(
+                    name=t.name,
+                    description="",
+                    when=t.when,
+                    retries=0,
+                    real=t,
+                    recorded=recorded,
+                    refusal=self._recorded_refusal,
+                )
                 for t in given
             ]
+        if option in ("facts", "mode"):  # only a model would read facts, and a guided move is recorded as one call
+            return () if option == "facts" else "tools" if given == "guided" else given
         return {"send": self._send, "lookup": self._look_up, "record": None, "reverse": None}.get(option, given)
 
     def for_caller(self, caller: object) -> "StandIns":
@@ -83,13 +98,31 @@ class StandIns:
                 return None if call.outcome == "refused" else call
         return None
 
-    async def _send(self, *_: object) -> Receipt:
-        if (receipt := await self._look_up()) is None:
+    def _recorded_refusal(self, tool: str, arguments: dict[str, Any]) -> str | None:
+        ahead = self._ahead()
+        calls = (
+            ToolCalled.of(each.data) for each in ahead if each.kind == ToolCalled.kind and each.step == ahead[0].step
+        )
+        return next((c.result for c in calls if (c.tool, c.arguments, c.outcome) == (tool, arguments, "refused")), None)
+
+    async def _send(self, *arguments: object) -> Receipt:
+        if (receipt := await self._look_up(*arguments)) is None:
             raise ConnectionError("The recording has no receipt here.")
         return receipt
 
-    async def _look_up(self, *_: object) -> Receipt | None:
-        match [typed(event) for event in self._ahead()[:1]]:
+    async def _look_up(self, *arguments: object) -> Receipt | None:
+        """The next thing that the recording says of this operation, if the run got there without an input or a stop."""
+        ours = [act.event.data["id"] for act in acts(self.work.events, self.done) if act.event.kind == "operation"]
+        theirs = [act.event.data["id"] for act in self.recording.acts if act.event.kind == "operation"]
+        wanted = dict(zip(ours, theirs, strict=False)).get(arguments[-1])
+        changes = takewhile(lambda event: event.kind == OperationChanged.kind, self._ahead())
+        own = [*islice((event for event in changes if event.data["id"] == wanted), 1)]
+        if own and own[0].data["status"] in ("declined", "done", "pending"):
+            for _ in range(MOST_YIELDS):  # the items of a wave are answered in the order in which they were then
+                if self._ahead()[:1] == own:
+                    break
+                await asyncio.sleep(0)
+        match [*map(typed, own)]:
             case [OperationChanged(status="declined", reason=reason)]:
                 raise Declined(reason or "")
             case [OperationChanged(status="done" | "pending" as status, reference=reference)]:
@@ -103,13 +136,17 @@ class _RecordedTool(RunnableTool):
 
     real: RunnableTool
     recorded: Callable[[str, dict[str, Any]], ToolCalled | None]
+    refusal: Callable[[str, dict[str, Any]], str | None]
 
     @property
     def parameters(self) -> Schema:
         return self.real.parameters or {}
 
     def bind(self, arguments: dict[str, Any]) -> tuple[Callable[..., Any], bool]:
-        bound = None if self.real.parameters is None else self.real.bind(arguments)  # a remote tool stays unloaded
+        # The host's records are not read, so a grounded argument gets the verdict that it got when it was recorded.
+        if self.real.markers and (refusal := self.refusal(self.name, arguments)):
+            raise ToolError(refusal)
+        bound = None if self.real.parameters is None else Context().run(self.real.bind, arguments)  # not a remote one
 
         async def answer(ctx: Any) -> Any:
             if (call := self.recorded(self.name, arguments)) is None:

@@ -8,7 +8,7 @@ from phasegate.checkpoints.snapshot import ModelAttempts, StopReport, Visit
 from phasegate.checkpoints.work.unit import UnitOfWork
 from phasegate.core import events
 from phasegate.core.jsontext import digest
-from phasegate.core.run import Progress, Status
+from phasegate.core.run import FINISHED, Progress, Status
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Position:
         snapshot = self.work.snapshot
         snapshot.entered = {name: entry for name, entry in snapshot.entered.items() if entry <= step}
         snapshot.completed = {name: passed for name, passed in snapshot.completed.items() if passed <= step}
-        snapshot.said, snapshot.notes = [], []
+        snapshot.said, snapshot.notes, snapshot.choices = [], [], []
 
     def set_version(self, version: int) -> None:
         if (old := self.work.row.version) != version:
@@ -65,3 +65,4 @@ class Position:
             told = report.model_dump() if report else {}
             work.record(events.Stopped(status=status.value, phase=snapshot.visit.phase, **told))
         snapshot.status, snapshot.stop = status, report
+        snapshot.sources = [] if status in FINISHED else snapshot.sources

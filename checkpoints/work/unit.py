@@ -1,6 +1,6 @@
 """The unit of work, which collects a step's changes and commits them together."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
@@ -17,7 +17,7 @@ from phasegate.checkpoints.work.codec import StateCodec
 from phasegate.checkpoints.work.state import RunState
 from phasegate.core import events
 from phasegate.core.files import File
-from phasegate.core.run import FINISHED, INTERRUPTED, Event, Status, Usage
+from phasegate.core.run import FINISHED, INTERRUPTED, Event, Source, Status, Usage
 from phasegate.core.text import MAX_MESSAGE, MAX_REASON, clip
 
 E = TypeVar("E", bound=events.Entry)
@@ -26,6 +26,7 @@ Listener = Callable[[Event], Awaitable[None]]
 Pending = Statement | operations.Changed | caps.Demand | caps.Settled
 
 MAX_NOTES = 50
+MAX_SOURCES = 50
 MOST_OPERATIONS_IN_FORMAT_1 = 20
 
 
@@ -119,16 +120,20 @@ class UnitOfWork:
         """The events of one kind that are not committed yet."""
         return [kind.of(event.data) for event in self.events if event.kind == kind.kind]
 
-    def say(self, text: str, *, refused: list[int] | None = None) -> None:
+    def say(self, text: str, *, refused: list[int] | None = None, choices: list[str] | None = None) -> None:
         if text := clip(text.strip(), MAX_MESSAGE):
             self.drop_old_reply()
             self.snapshot.said.append(text)
-            self.record(events.Reply(text=text, refused=refused))
+            self.snapshot.choices = self.snapshot.choices if choices is None else choices
+            self.record(events.Reply(text=text, refused=refused, choices=choices or None))
 
     def announce(self, text: str = "", *, until: datetime | None = None) -> None:
         """Say what the phase is waiting for, and remember that it has been said and when the wait ends."""
         self.say(text)
         self.snapshot.visit.asked, self.snapshot.visit.until = self.seq, until
+
+    def withdraw_choices(self) -> None:
+        self.snapshot.choices = []
 
     def forget_announcement(self) -> None:
         self.snapshot.visit.asked = None
@@ -143,7 +148,7 @@ class UnitOfWork:
 
     def drop_old_reply(self) -> None:
         if self._reply_is_old:
-            self.snapshot.said, self.snapshot.notes, self._reply_is_old = [], [], False
+            self.snapshot.said, self.snapshot.notes, self.snapshot.choices, self._reply_is_old = [], [], [], False
 
     def set_output(self, output: object) -> None:
         self.snapshot.output = output
@@ -181,7 +186,7 @@ class UnitOfWork:
             self._reply_is_old = message.after_seq >= news_at
             self.drop_old_reply()
             self._renew_limits()
-            self.snapshot.heard += 1
+            self.snapshot.heard, self.snapshot.choices = self.snapshot.heard + 1, []
             self.take(message)
         return message
 
@@ -203,6 +208,11 @@ class UnitOfWork:
 
     def update_attempts(self, **changes: Any) -> None:
         self.snapshot.effort = self.snapshot.effort.model_copy(update=changes)
+
+    def keep_sources(self, tools: Collection[str], sources: Sequence[Source]) -> None:
+        """Replace the sources of these tools' earlier calls. An approver is shown those that are kept."""
+        kept = [each for each in self.snapshot.sources if each.tool not in tools]
+        self.snapshot.sources = [*kept, *sources][-MAX_SOURCES:]
 
     def lose_model(self) -> None:
         """Use fallbacks for the rest of this turn."""

@@ -81,6 +81,8 @@ class Answer:
     """Set if the model or its provider refused the message. It holds the model's own words, if there were any."""
     opaque: str | None = None
     """What the provider wants sent back with these calls, such as signed reasoning."""
+    choices: list[str] = field(default_factory=list)
+    """The answers to offer with the text, if it is a question."""
 
 
 CUT_OFF = "Your answer was cut off at the length limit. Be brief."

@@ -18,7 +18,7 @@ from phasegate.nodes.chat.messages import Transport
 if TYPE_CHECKING:
     from langchain_core.runnables import Runnable
 
-Mode = Literal["tools", "schema"]
+Mode = Literal["tools", "schema", "guided"]
 OneModel: TypeAlias = "Runnable[Any, Any] | str"
 FixedModel: TypeAlias = "OneModel | Sequence[OneModel]"
 ModelChoice: TypeAlias = "FixedModel | Callable[[Caller], FixedModel | None]"

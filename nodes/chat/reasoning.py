@@ -1,6 +1,7 @@
 """Text in an answer that no customer may see: the model's reasoning, and calls that its server did not parse."""
 
 import re
+from collections.abc import Collection
 
 from phasegate.core.jsontext import parse
 
@@ -23,17 +24,18 @@ _END_TOKEN = re.compile(r"<\|(return|end)\|>")
 
 _CALLS = (
     *(f"<{slash}tool_{what}{s}>" for slash in ("", "/") for what in ("call", "response") for s in ("", "s")),
-    *(
-        "[TOOL_CALLS]",
-        "<|python_tag|>",
-        "<function=",
-        "<|tool_call",
-        "<｜tool▁call",
-        "<｜DSML｜",
-        "<|channel|>commentary",
-    ),
+    *("<tools>", "<tool>", "<tool_use", "<tool_code", "<toolcall", "<function_call", "<functioncall", "<function="),
+    *("<invoke ", "[TOOL_CALLS]", "[TOOL_REQUEST]", "<|python_tag|>", "<|tool_call", "<|START_ACTION|>", "functools["),
+    *("<|action_start|>", "<｜tool▁call", "<｜DSML｜", "<|channel|>commentary", "```tool_"),
 )
-_CALL = re.compile("|".join(map(re.escape, _CALLS)) + r"|^\W{0,9}(json\s*\[?\s*)?\{\s*\"(name|tool|actions)\"")
+_NAME, _ARGUMENTS = "name|tool|tool_name|function|action", "arguments|parameters|args|input|action_input|tool_input"
+_CALL = re.compile(
+    "|".join(map(re.escape, _CALLS))
+    + r"""|\A\W{0,9}(json\s*\[?\s*)?\{\s*["'](name|tool|actions|tool_calls?|function_call)["']"""
+    + rf"""|["']({_NAME})["']\s*:\s*["'][\w.-]+["']\s*,\s*["']({_ARGUMENTS})["']\s*:"""
+    + r"""|<[\w|:]*(tool|function|call)[\w|]*( [^<>]{0,200})?>\s*[\[{<]|^Action Input:""",
+    re.IGNORECASE | re.MULTILINE,
+)
 
 MARKS = (*(mark.lower() for pair in _PAIRS for mark in pair), *map(str.lower, _CALLS), "<|return|>", "<|end|>")
 """In lower case, everything whose start a stream must hold back."""
@@ -60,8 +62,19 @@ def answer_in(text: str) -> str:
     return (text if _is_object(text) else without_reasoning(text)).strip()
 
 
-def holds_call(text: str) -> bool:
-    return _CALL.search(text) is not None
+def holds_call(text: str, tools: Collection[str] = ()) -> bool:
+    """Whether a text has a call in any known markup, or uses the name of one of these tools as a call would."""
+    if _CALL.search(text):
+        return True
+    if not (names := "|".join(re.escape(name) for name in tools if name in text)):
+        return False
+    forms = (
+        rf"""\b({names})\(\s*(\w+\s*[=:]|[{{"')])""",  # as in Python
+        rf"""<\W?({names})[\s/>]|[{{,]\s*["']({names})["']\s*:\s*\{{""",  # as a tag, or as a key
+        rf"""["']({_NAME})["']\s*:\s*["']({names})["']|^\W*(Action: *|call:|functions\.)?({names})\W*\{{""",
+        rf"""^Action: *({names})\s*$""",
+    )
+    return re.search("|".join(forms), text, re.MULTILINE) is not None
 
 
 def _is_object(text: str) -> bool:

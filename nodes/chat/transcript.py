@@ -19,7 +19,13 @@ _GO_ON = {"role": "user", "content": f"{FROM_ENGINE} Go on."}
 
 
 def render(
-    system: str, events: Sequence[Event], files: Mapping[str, File], *, native: bool, room: int | None = None
+    system: str,
+    events: Sequence[Event],
+    files: Mapping[str, File],
+    *,
+    mode: str,
+    room: int | None = None,
+    instruction: str = "",
 ) -> list[ChatMessage]:
     """The messages of a request.
 
@@ -27,11 +33,12 @@ def render(
         system: The prompt.
         events: The conversation, with this visit's calls.
         files: The files to send, by id. Any others are only named.
-        native: Whether calls are the provider's own, as against the schema-guided mode.
+        mode: The mode of the phase, which decides how calls are written.
         room: The most characters for one text.
+        instruction: The engine's own last word to the model.
     """
     messages: list[ChatMessage] = []
-    for message in _messages(events, files, native):
+    for message in _messages(events, files, mode):
         message["content"] = _joined(_fitted(block, room) for block in _as_blocks(message["content"]))
         previous = messages[-1] if messages else {}
         if message["role"] != "tool" and message["role"] == previous.get("role"):  # many templates refuse two in a row
@@ -39,6 +46,10 @@ def render(
             previous.update(message, content=both)
         else:
             messages.append(message)
+    if instruction:
+        last = messages.pop()["content"] if messages and messages[-1]["role"] == "user" else None
+        note = _as_blocks(encodable(f"{FROM_ENGINE} {instruction}"))
+        messages.append({"role": "user", "content": _joined([*_as_blocks(last), *note])})
     if not messages or messages[0]["role"] != "user":
         messages.insert(0, _GO_ON)
     if messages[-1]["role"] == "assistant":
@@ -62,14 +73,14 @@ def _joined(given: Iterable[attachments.Block]) -> str | list[attachments.Block]
     return blocks if attachments.within(blocks) else "\n\n".join(block["text"] for block in blocks) or None
 
 
-def _messages(history: Sequence[Event], files: Mapping[str, File], native: bool) -> Iterator[ChatMessage]:
+def _messages(history: Sequence[Event], files: Mapping[str, File], mode: str) -> Iterator[ChatMessage]:
     # The same file in two messages is sent once, with the later one.
     last_seen = {entry["id"]: event.seq for event in history for entry in attachments.listed_in(event)}
     for (kind, _), group in groupby(history, lambda event: (event.kind, event.step)):
         if kind == ToolCalled.kind:
             # A model's own ids may be empty, or all the same.
             calls = {f"c{event.seq:08d}": ToolCalled.of(event.data) for event in group}
-            yield from (_native_calls if native else _schema_calls)(calls)
+            yield from {"tools": _native_calls, "schema": _schema_calls, "guided": _told_calls}[mode](calls)
             continue
         for event in group:
             if isinstance(entry := typed(event), Message) and entry.files:
@@ -80,6 +91,8 @@ def _messages(history: Sequence[Event], files: Mapping[str, File], native: bool)
                 yield {"role": "user", "content": content}
             elif isinstance(entry, Message | Nudge | Reply):
                 text = f"{FROM_ENGINE} {entry.text}" if isinstance(entry, Nudge) else entry.text
+                if isinstance(entry, Reply) and entry.choices:
+                    text += "".join(f"\n{number}. {choice}" for number, choice in enumerate(entry.choices, 1))
                 yield {"role": "assistant" if isinstance(entry, Reply) else "user", "content": text}
 
 
@@ -99,6 +112,13 @@ def _schema_calls(calls: dict[str, ToolCalled]) -> Iterator[ChatMessage]:
     yield {"role": "assistant", "content": _json({"actions": actions})}
     for call in calls.values():
         yield {"role": "user", "content": f"[The result of {_name(call)}, not from the user] {_result(call)}"}
+
+
+def _told_calls(calls: dict[str, ToolCalled]) -> Iterator[ChatMessage]:
+    """A small model would copy the form of a call into its reply, so here none is put in its mouth."""
+    for call in calls.values():
+        about = f"{FROM_ENGINE} You used {_name(call)} with {_json(call.arguments)}."
+        yield {"role": "user", "content": f"{about} Its result: {_result(call)}"}
 
 
 def _name(call: ToolCalled) -> str:

@@ -177,6 +177,7 @@ class Approve(Phase):
             expires_at=expires_at,
             approvals=approvals,
             rejections=self.rejections,
+            sources=row.snapshot.sources,
             votes=self._earlier_rejections(step.work),
         )
         return step.guards.open_approval(approval, self.of, self.traits.distinct_from)

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from phasegate.core import events
+from phasegate.core.errors import WorkflowError
 from phasegate.core.run import Status
 from phasegate.nodes import checks
 from phasegate.nodes.calling import Function, Words
@@ -20,6 +22,7 @@ class Confirm(Phase):
     of: str
     ask: Words
     needed: Function | None
+    reads: Function | None
     yes: str
     no: str
     other: str
@@ -40,13 +43,21 @@ class Confirm(Phase):
         is_outdated = self.of in step.work.state.changed_by_deploy
         if (message := step.work.hear()) is None:
             return await self._put_question(step) if is_outdated else Stop(Status.NEEDS_INPUT, listens=True)
-        question = next(
-            (each.data["text"] for each in step.work.transcript if each.seq == asked and each.kind == "reply"), ""
-        )
-        answer = read_answer(message.entry.text, question)
+        answer = await self._read(step, message.entry.text, asked)
         if answer and (is_outdated or message.after_seq < asked):  # it is a yes to something else
             return await self._put_question(step)
         return self.move({True: "yes", False: "no", None: "other"}[answer])
+
+    async def _read(self, step: StepContext, text: str, asked: int) -> bool | None:
+        if self.reads is None:
+            replies = (each for each in step.work.transcript if each.seq == asked and each.kind == events.Reply.kind)
+            return read_answer(text, next((each.data["text"] for each in replies), ""))
+        # It gets a copy, since it must not change the payload that the caller was asked about.
+        if not isinstance(answer := await step.call(self.reads, text, copy=True), bool | None):
+            raise WorkflowError(
+                f"The `reads` of {self.name!r} must return True, False or None, not {type(answer).__name__}."
+            )
+        return answer
 
     async def is_needed(self, step: StepContext) -> bool:
         """An answer of "not needed" holds until the payload changes or a message arrives."""
@@ -55,30 +66,34 @@ class Confirm(Phase):
         return not still_skipped and await step.needs(self.needed)
 
     async def _put_question(self, step: StepContext) -> Stop:
+        step.work.withdraw_choices()  # they were offered for another question
         step.work.announce(await step.words(self.ask))
         return Stop(Status.NEEDS_INPUT, listens=True)
 
     def problems(self, phases: Phases, state: State) -> Iterator[str]:
         yield from checks.words(ask=self.ask)
         yield from checks.functions("ctx", needed=self.needed)
+        yield from checks.functions("ctx, text", reads=self.reads)
         yield from checks.field(self.of, state)
 
     def describe(self) -> Description:
-        return ConfirmDescription(**self.described("of", given=["needed"]), ask=describe_words(self.ask))
+        return ConfirmDescription(**self.described("of", given=["needed", "reads"]), ask=describe_words(self.ask))
 
 
 class ConfirmDescription(Description, kind="confirm"):
-    loosened_by = {"of": changed, "needed": added}
+    loosened_by = {"of": changed, "needed": added, "reads": added}
 
     of: str
     ask: str | Computed
     needed: bool
+    reads: bool = False
 
     @cached_property
     def facts(self) -> Facts:
+        yes = "a yes that the workflow's own code reads" if self.reads else "a plain yes"
         return Facts(
             look="confirm",
             caption=["guard: caller confirms", *["if needed"] * self.needed],
             instant=[edge for edge in self.edges if edge.passes and self.needed],
-            consent=ConsentFacts(self.of, "The caller, with a plain yes", self.needed, is_from_caller=True),
+            consent=ConsentFacts(self.of, f"The caller, with {yes}", self.needed, is_from_caller=True),
         )

@@ -1,24 +1,36 @@
-"""Reading a plain yes or no, in English, French, Italian, Portuguese and Japanese."""
+"""Reading a plain yes or no, in the commonest languages. A condition, a question or a change makes it neither."""
 
 import re
 import unicodedata
 
 _YES = (
-    "yes|yeah|yep|yup|y|ok|okay|sure|confirm|confirmed|i confirm|correct|that's right|that's correct|go ahead|do it"
-    "|please do|proceed|absolutely|of course"
-    "|oui|ouais|d'accord|je confirme|allez-y|vas-y|bien sûr|tout à fait"
-    "|sì|si|sí|certo|confermo|va bene|d'accordo|procedi|proceda"
-    "|sim|confirmo|claro|pode ser|pode sim|com certeza|está bem|tá bom"
+    "yes|yess+|yeah|yea|yep|yup|y|aye|ok|okay|okey|sure|sure thing|for sure|confirm|confirmed|i confirm|correct"
+    "|(?:that's|thats|that is|it's|all) (?:right|correct)|go ahead|go for it|(?:let's |just )?do it|do that|do so"
+    "|please do|proceed|absolutely|definitely|certainly|exactly|indeed|of course|agreed|i agree|alright|all right"
+    "|(?:that )?(?:sounds|looks) (?:good|great|right|fine|perfect)|that works|works for me|fine by me|i do|i'm sure"
+    "|oui|ouais|d'accord|je confirme|allez-y|vas-y|bien sûr|bien sur|tout à fait|c'est (?:bon|ça|exact)|volontiers"
+    "|sì|si|sí|certo|certamente|confermo|va bene|d'accordo|procedi|proceda|esatto"
+    "|sim|confirmo|claro|pode ser|pode sim|com certeza|está bem|tá bom|isso mesmo"
+    "|vale|de acuerdo|adelante|por supuesto|claro que s[íi]|correcto|está bien|hazlo|hágalo|dale"
+    "|ja|jawohl|klar|ja klar|genau|einverstanden|in ordnung|gerne?|richtig|stimmt|bestätigt|ich bestätige|natürlich"
+    "|akkoord|graag|zeker|jazeker|klopt|evet|kyllä|да|так|ναι|نعم|כן|हाँ|हां|네|예"
+    "|是|是的|对|对的|對|好|好的|可以|确认|確認|同意"
     "|はい|ええ|うん|お願いします|おねがいします|それでお願いします|お願いいたします|そうです|了解です|承知しました|okです"
+    "|👍|👌|✅|✔"
 )
 _NO = (
-    "no|nope|nah|n|cancel|don't|do not|stop|non|annulez|annuler|annulla|não|nao|cancelar|いいえ|いや|やめます|結構です"
+    "no|nope|nah|n|cancel|don't|do not|stop|no way|never mind|non|annulez|annuler|annulla|não|nao|cancelar|nein|nee"
+    "|nej|nie|hayır|нет|不|不要|不是|取消|아니요|いいえ|いや|やめます|結構です|👎|❌"
 )
 _POLITE = (
-    "please|thanks|thank you|merci|s'il vous plaît|s'il vous plait|s'il te plaît|svp|grazie|per favore"
-    "|por favor|obrigado|obrigada|ありがとうございます|ありがとう|どうぞ"
+    "please|pls|plz|(?:many )?thanks(?: a lot| a million| again| so much| very much)?|thx|cheers|(?:much )?appreciated"
+    "|thank you(?: so much| very much| kindly)?|great|perfect|lovely|sir|madam|oh"
+    "|merci(?: beaucoup| bien)?|s'il vous plaît|s'il vous plait|s'il te plaît|svp|parfait|grazie(?: mille)?|per favore"
+    "|perfetto|por favor|(?:muito )?obrigad[oa]|perfeito|(?:muchas )?gracias|perfecto|bitte|danke(?: ?schön| sehr)?"
+    "|vielen dank|perfekt|bedankt|dank je|dank u|alstublieft|спасибо|пожалуйста|谢谢|謝謝|감사합니다"
+    "|ありがとうございます|ありがとう|どうぞ"
 )
-_GAP = r"[\s.,!。、👍🙏]"  # no question mark: "yes?" is not an answer
+_GAP = r"[\s.,!¡。、–—🙏🙂😊❤\ufe0f\U0001f3fb-\U0001f3ff-]"  # no question mark: "yes?" is not an answer
 _LONGEST = 80
 
 
@@ -46,7 +58,8 @@ def read_answer(text: str, question: str = "") -> bool | None:
 
     A yes may repeat the question's own verb, as "Yes, book it" does for "Shall I book the trip?".
     """
-    if len(text := _normal(text)) > _LONGEST:
+    # Repeating an emoji changes nothing.
+    if len(text := re.sub(r"([👍👌✅])(?:[\ufe0f\U0001f3fb-\U0001f3ff]?\1)+", r"\1", _normal(text))) > _LONGEST:
         return None
     if (plain := next((answer for answer, pattern in _PLAIN if pattern.fullmatch(text)), None)) is not None:
         return plain

@@ -15,6 +15,7 @@ from phasegate.core.jsontext import problems
 from phasegate.core.text import listed
 from phasegate.core.threads import in_thread
 from phasegate.gating.arguments import validate
+from phasegate.gating.grounding import Markers, finding_markers
 from phasegate.gating.tool_values import ToolOutput, as_text
 from phasegate.gating.tools import RunnableTool, name_for_models
 from phasegate.nodes.tools.foreign import ForeignTool
@@ -44,7 +45,8 @@ def from_langchain(tool: "BaseTool") -> RunnableTool:
         tool=tool,
         call_ids=call_ids,
     )
-    ours.set_schema(convert_to_openai_tool(tool)["function"]["parameters"])
+    with finding_markers() as ours.found_markers:
+        ours.set_schema(convert_to_openai_tool(tool)["function"]["parameters"])
     return ours
 
 
@@ -53,6 +55,11 @@ class _LangChainTool(ForeignTool):
     tool: "BaseTool" = field(repr=False)
     call_ids: set[str]
     reports_to_callbacks: bool = True
+    found_markers: Markers = field(default_factory=dict)
+
+    @property
+    def markers(self) -> Markers:
+        return self.found_markers
 
     def checked(self, arguments: dict[str, Any]) -> dict[str, Any]:
         """Apply the tool's own validators too, so that the model learns which argument broke which rule."""

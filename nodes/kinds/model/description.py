@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from phasegate.core.text import encodable
+from phasegate.core.text import encodable, listed
 from phasegate.gating.tools import RunnableTool
 from phasegate.nodes.description import Computed, Description, Facts, ToolDescription, added, dropped, raised
 
@@ -18,12 +18,15 @@ class ModelDescription(Description, kind="model"):
     tries: int
     mode: str | None
     own_model: bool
+    reads: list[str] = []
+    """The functions that give its facts."""
 
     @cached_property
     def facts(self) -> Facts:
         notes = [
             "The model talks to the caller." if self.talks else "The model only calls tools.",
             *["Code sees each reply first."] * self.reply,
+            *[f"It is shown these facts: {listed(self.reads)}."] * bool(self.reads),
             f"Tries: {self.tries}.",
             "Rules stand in when the model fails." if self.fallback else "There is no fallback.",
             *["It has a model of its own."] * self.own_model,

@@ -8,9 +8,11 @@ from typing import Any
 
 from phasegate.core import events, telemetry
 from phasegate.core.errors import ToolError
+from phasegate.core.run import Source
 from phasegate.core.text import clip, explain, redact
 from phasegate.gating.calls import Call, Result
 from phasegate.gating.gate import Admitted, admit
+from phasegate.gating.grounding import Grounds
 from phasegate.gating.tool_values import ToolOutput
 from phasegate.gating.tools import RunnableTool
 from phasegate.nodes import calling
@@ -25,6 +27,7 @@ async def execute(
     step: StepContext,
     calls: Sequence[Call],
     shown: Mapping[str, RunnableTool],
+    grounds: Grounds,
     *,
     by: str,
     seconds: float,
@@ -34,13 +37,16 @@ async def execute(
 
     `beside` is what came with the calls in the model's answer. It is journalled with the first of them.
     """
-    verdicts = admit(calls, shown, step.limits.calls)
+    verdicts = admit(calls, shown, step.limits.calls, grounds)
     work = [_finish(step, verdict, seconds) for verdict in verdicts]
     finished = [await work[0]] if len(work) == 1 else await asyncio.gather(*work)
     finished[0][1].update(beside)
     for result, details in finished:
         details |= {"outcome": result.outcome, "result": result.text}
         step.work.record(events.ToolCalled(tool=result.tool, arguments=result.arguments, by=by, **details))
+    worked = [(result, details) for result, details in finished if result.outcome == "ok"]
+    sources = [Source(tool=result.tool, **each) for result, details in worked for each in details["sources"] or ()]
+    step.work.keep_sources({result.tool for result, _ in worked}, sources)
     step.work.add_usage(tool_calls=sum(isinstance(verdict, Admitted) for verdict in verdicts))
     return [result for result, _ in finished]
 
@@ -57,7 +63,7 @@ async def _finish(step: StepContext, verdict: Admitted | Result, seconds: float)
         telemetry.add_content(span, "gen_ai.tool.call.result", result.text)
         if result.outcome != "ok":
             telemetry.fail(span, result.outcome)
-    return result, {"ms": round((monotonic() - began) * 1000), "error": cause}
+    return result, {"ms": round((monotonic() - began) * 1000), "error": cause, "sources": [*verdict.sources] or None}
 
 
 async def _run(step: StepContext, admitted: Admitted, seconds: float) -> Finished:

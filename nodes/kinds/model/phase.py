@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import get_args
 
 from phasegate.core import events
 from phasegate.core.errors import ToolError, WorkflowError
@@ -12,10 +13,12 @@ from phasegate.core.run import INTERRUPTED, Status
 from phasegate.core.text import explain, listed
 from phasegate.gating import loops
 from phasegate.gating.calls import Call, Result, Results
+from phasegate.gating.grounding import OneOf
 from phasegate.gating.limits import LimitReached, only_reserve_left, out_of_time, reserved_seconds
+from phasegate.gating.offers import offer
 from phasegate.gating.tools import RunnableTool
 from phasegate.nodes import checks
-from phasegate.nodes.calling import Function, Words
+from phasegate.nodes.calling import Function, Words, name_of
 from phasegate.nodes.chat import refusals
 from phasegate.nodes.chat.client import Client
 from phasegate.nodes.chat.failures import MessageRefused, ModelLate, ModelUnavailable
@@ -27,10 +30,14 @@ from phasegate.nodes.description import Description, describe_words
 from phasegate.nodes.kinds.model import summary
 from phasegate.nodes.kinds.model.description import ModelDescription, describe_tool
 from phasegate.nodes.kinds.model.execute import execute
-from phasegate.nodes.kinds.model.prompting import Prompting, describe
+from phasegate.nodes.kinds.model.prompting import Prompting
+from phasegate.nodes.kinds.model.records import Records
+from phasegate.nodes.signatures import takes
 from phasegate.nodes.step_context import StepContext
 
 Shown = dict[str, RunnableTool]
+
+MAX_FACTS = 20
 
 NO_MODEL = (
     "No model is configured, so this ran on rules. To connect one, set PHASEGATE_MODEL and OPENAI_API_KEY, "
@@ -48,12 +55,13 @@ class _GaveUp(Exception):
 @dataclass(eq=False, kw_only=True)
 class Model(Phase):
     kind = "model"
-    replaceable = ("tools", "fallback")
+    replaceable = ("tools", "fallback", "facts", "mode")
 
     function: Function
     targets: Sequence[str]
     prompt: Words
     tools: Sequence[RunnableTool]
+    facts: Sequence[Function]
     talks: bool
     reply: Function | None
     fallback: Function | None
@@ -127,10 +135,12 @@ class Model(Phase):
         return None
 
     async def _move(self, step: StepContext, client: Client, shown: Shown, reserve: float) -> Outcome:
-        shown = await _loaded(step, shown)
-        native = (self.mode or step.models.mode) == "tools"
-        prompt, tools = await step.words(self.prompt), describe(shown.values())
-        prompting = Prompting(step, client, prompt, tools, native, self.talks, is_screened=self.reply is not None)
+        shown, records = await _loaded(step, shown), Records(step)
+        prompt = await step.words(self.prompt) + await records.facts(self.facts)
+        grounds = await records.grounds(shown.values())
+        offers = {name: made for name, tool in shown.items() if (made := offer(tool, grounds))}
+        shown, mode = {name: shown[name] for name in offers}, self.mode or step.models.mode
+        prompting = Prompting(step, client, prompt, offers, mode, self.talks, is_screened=self.reply is not None)
         try:
             answer = await prompting.next_move(step.seconds_left - reserve)
         except MessageRefused as refused:
@@ -139,7 +149,7 @@ class Model(Phase):
             return await self._reply(step, answer, shown)
         beside = {"text": None if answer.fault else answer.text or None, "opaque": answer.opaque}
         results = await execute(
-            step, answer.calls, shown, by="model", seconds=step.seconds_left - reserve / 2, **beside
+            step, answer.calls, shown, grounds, by="model", seconds=step.seconds_left - reserve / 2, **beside
         )
         if (outcome := await self._decide(step, results)) is not None:
             return outcome
@@ -175,7 +185,7 @@ class Model(Phase):
             except ToolError as error:
                 fault = f"Your reply was withheld from the user. {error}"
         if fault is None:
-            return _say(step, text)
+            return _say(step, text, answer.choices)
         step.work.record(events.Nudge(text=fault))
         return self._spend_try(step)
 
@@ -195,7 +205,10 @@ class Model(Phase):
             wanted = "one or more Calls, or a reply" if self.talks else "one or more Calls"
             raise WorkflowError(f"The fallback of {self.name!r} must return {wanted}.")
         await _loaded(step, {each.tool: shown[each.tool] for each in calls if each.tool in shown})
-        results = await execute(step, calls, shown, by="fallback", seconds=step.seconds_left)
+        called = [shown[each.tool] for each in calls if each.tool in shown]
+        results = await execute(
+            step, calls, shown, await Records(step).grounds(called), by="fallback", seconds=step.seconds_left
+        )
         if (outcome := await self._decide(step, results)) is not None:
             return outcome
         if _loop(step, results) is not None:
@@ -220,21 +233,28 @@ class Model(Phase):
                 yield f"has a second tool named {name!r}. Rename it."
         for tool in self.tools:
             tool.check()
+            if not all(takes(each.values, "ctx") for each in tool.markers.values() if isinstance(each, OneOf)):
+                yield f"has a tool, {tool.name}, whose OneOf needs a function that takes (ctx)."
         if not self.tools:
             yield "has no tools, so it could never be left. For one question to a model, use ctx.ask in a code phase."
-        if self.tries < 1 or self.mode not in (None, "tools", "schema"):
-            yield "needs `tries` of at least 1, and a `mode` of 'tools' or 'schema'."
+        if self.tries < 1 or self.mode not in (None, *get_args(Mode)):
+            yield "needs `tries` of at least 1, and a `mode` of 'tools', 'schema' or 'guided'."
+        if len(self.facts) > MAX_FACTS or not all(takes(each, "ctx") for each in self.facts):
+            yield f"needs `facts` to be a list of at most {MAX_FACTS} functions that take (ctx)."
 
     def describe(self) -> Description:
         options = self.described("talks", "tries", "mode", given=["reply", "fallback"])
         tools, prompt = [*map(describe_tool, self.tools)], describe_words(self.prompt)
-        return ModelDescription(**options, prompt=prompt, tools=tools, own_model=self.model is not None)
+        return ModelDescription(
+            **options, prompt=prompt, tools=tools, own_model=self.model is not None, reads=[*map(name_of, self.facts)]
+        )
 
 
-def _say(step: StepContext, text: object) -> Stop:
+def _say(step: StepContext, text: object, choices: Sequence[str] = ()) -> Stop:
     if not isinstance(text, str):
         raise WorkflowError(f"The `reply` of {step.work.snapshot.visit.phase!r} must return text, or raise ToolError.")
-    step.work.announce(text)
+    step.work.say(text, choices=[*choices] or None)
+    step.work.announce()
     return Stop(Status.NEEDS_INPUT, listens=True)
 
 

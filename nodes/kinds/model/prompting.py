@@ -1,26 +1,24 @@
 """Asking the model for its next move in a phase."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from time import monotonic
 
 from phasegate.core.files import File, about
 from phasegate.core.run import Event
 from phasegate.gating.limits import LimitReached
+from phasegate.gating.offers import Offer
 from phasegate.gating.schemas import Schema
-from phasegate.gating.tools import RunnableTool
 from phasegate.nodes.chat import attachments, reasoning, refusals, schema_mode, transcript
 from phasegate.nodes.chat.client import Client
 from phasegate.nodes.chat.failures import MessageRefused, Overflow
 from phasegate.nodes.chat.holdback import Holdback
 from phasegate.nodes.chat.messages import Answer, Request
+from phasegate.nodes.chat.models import Mode
 from phasegate.nodes.kinds.model import summary
+from phasegate.nodes.kinds.model.guided import Guide
 from phasegate.nodes.step_context import StepContext
-
-
-def describe(tools: Iterable[RunnableTool]) -> list[Schema]:
-    functions = ({"name": tool.name, "description": tool.description, "parameters": tool.parameters} for tool in tools)
-    return [{"type": "function", "function": function} for function in functions]
 
 
 @dataclass
@@ -28,16 +26,23 @@ class Prompting:
     step: StepContext
     client: Client
     prompt: str
-    tools: list[Schema]
-    native: bool
+    offers: Mapping[str, Offer]
+    mode: Mode
     talks: bool
     is_screened: bool
     """Code sees each reply first and may withhold it, so none may be streamed."""
     _files: dict[str, File] = field(default_factory=dict)
+    _instruction: str = ""
+    _form: Schema | None = None
+    _purpose: str | None = None
 
     async def next_move(self, seconds: float) -> Answer:
         """Raises MessageRefused, ModelUnavailable, ModelRejected or LimitReached."""
-        deadline = monotonic() + seconds
+        ask = partial(self._ask, monotonic() + seconds)
+        return await (Guide(ask, self.offers, self.talks).next_move() if self.mode == "guided" else ask("", None, None))
+
+    async def _ask(self, deadline: float, instruction: str, form: Schema | None, purpose: str | None) -> Answer:
+        self._instruction, self._form, self._purpose = instruction, form, purpose
         try:
             return await self._within_context(deadline)
         except MessageRefused as refused:
@@ -70,11 +75,12 @@ class Prompting:
             raise LimitReached("context", "This is more than the model can read at once.") from None
 
     async def _send(self, request: Request, deadline: float) -> Answer:
-        is_open = self.talks and self.native and not self.is_screened
-        stream = Holdback(self.step.deltas) if is_open and self.step.deltas is not None else None
+        is_open = self.talks and request.schema is None and not self.is_screened
+        stream = Holdback(self.step.deltas, self.offers) if is_open and self.step.deltas is not None else None
         request = replace(request, audience="caller" if is_open else "code", listener=stream)
+        about = {"purpose": self._purpose} if self._purpose else {}
         try:
-            answer = self._checked(await self.client.request(self.step.meter, request, deadline - monotonic()))
+            answer = self._checked(await self.client.request(self.step.meter, request, deadline - monotonic(), **about))
         except Exception:
             if stream is not None:
                 await stream.discard()
@@ -84,9 +90,11 @@ class Prompting:
         return answer
 
     def _checked(self, answer: Answer) -> Answer:
-        answer = answer if self.native else schema_mode.read(answer)
+        if self._form is not None:
+            return replace(answer, text=reasoning.answer_in(answer.text))
+        answer = schema_mode.read(answer) if self.mode == "schema" else answer
         answer = replace(answer, text=reasoning.without_reasoning(answer.text).strip())
-        if not answer.fault and reasoning.holds_call(answer.text):
+        if not answer.fault and reasoning.holds_call(answer.text, self.offers):
             return replace(
                 answer, fault="You wrote a tool call or its result as text. Call the tool, or reply in words."
             )
@@ -98,7 +106,10 @@ class Prompting:
         if missing := [id for id in wanted if id not in self._files]:
             self._files |= {about(file)["id"]: file for file in await self.step.work.read_files(missing)}
         files = {id: self._files[id] for id in wanted if id in self._files}
-        if self.native:
-            return Request(transcript.render(system, events, files, native=True, room=room), self.tools)
-        guide, schema = schema_mode.guide(self.tools, talks=self.talks, limit=self.step.limits.calls)
-        return Request(transcript.render(f"{system}\n\n{guide}", events, files, native=False, room=room), schema=schema)
+        tools, form = [each.function for each in self.offers.values()], self._form
+        if self.mode == "schema":
+            guide, form = schema_mode.guide(tools, talks=self.talks, limit=self.step.limits.calls)
+            system = f"{system}\n\n{guide}"
+        # It goes last, so that a server can reuse its work on all that comes before it.
+        messages = transcript.render(system, events, files, mode=self.mode, room=room, instruction=self._instruction)
+        return Request(messages, tools if self.mode == "tools" else (), form)

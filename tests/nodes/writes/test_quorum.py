@@ -5,6 +5,7 @@ import pytest
 
 from phasegate import Caller, Context, Status, Workflow
 from phasegate.errors import Conflict, NotAllowed, WorkflowError
+from phasegate.testing import replay
 from tests.support.travel import DAY, Invoices, ana, ben, cy, dee, lines, payables
 
 
@@ -103,3 +104,13 @@ async def test_a_wait_can_end_at_a_moment_from_the_state(harness):
 def test_more_than_one_rejection_needs_an_expiry():
     with pytest.raises(WorkflowError, match="needs `expires`"):
         payables(approval={"rejections": 2, "expires": None, "expired": None}).check()
+
+
+async def test_a_quorum_a_batch_and_its_undos_can_be_replayed(harness, desk):
+    desk.refuses = {"b"}
+    engine = await harness(flow := payables(approval={"approvals": 2}, has_undo=True))
+    run = await engine.start(flow, state=lines(*"abc"), caller=ana)
+    for who in (ben, cy):
+        await engine.decide(run.approval.id, approve=True, caller=who)
+    made = [*desk.made]
+    assert ((await replay(flow, await engine.journal(run))).status, desk.made) == ("refused", made)

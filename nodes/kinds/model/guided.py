@@ -1,0 +1,128 @@
+"""Guided mode, for small models: one request picks a tool or a reply, and the next fills in that tool's arguments.
+
+A server may enforce a schema without showing it to the model, so each request lists its choices in words too.
+"""
+
+import json
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from phasegate.core.context import MAX_CHOICE_CHARS
+from phasegate.core.text import listed
+from phasegate.gating.calls import read_call
+from phasegate.gating.offers import Offer
+from phasegate.gating.schemas import Schema
+from phasegate.gating.tool_values import as_text
+from phasegate.nodes.chat.messages import Answer
+from phasegate.nodes.chat.schema_mode import find_object
+
+UNCLEAR = "unclear"
+MOST_CHOICES = 10
+
+Ask = Callable[[str, Schema | None, str | None], Awaitable[Answer]]
+"""Sends the conversation with an instruction after it, the form of the answer, and the request's purpose."""
+
+
+@dataclass
+class Guide:
+    ask: Ask
+    offers: Mapping[str, Offer]
+    talks: bool
+
+    async def next_move(self) -> Answer:
+        names = [*self.offers, *[self._reply] * self.talks]
+        if len(names) < 2:
+            return await self._go_on(names[0]) if names else Answer(fault="No tool can be used now.")
+        answer = await self.ask(self._menu(), _object({"next": {"type": "string", "enum": names}}), "pick")
+        if answer.calls or answer.fault:
+            return answer
+        found = find_object(answer.text) or {"next": answer.text.strip("\"'`. ")}
+        if (picked := next((each for each in found.values() if each in names), None)) is None:
+            return Answer(fault=f"Your answer could not be read. Choose one of: {listed(names)}.")
+        return await self._go_on(picked)
+
+    @property
+    def _reply(self) -> str:
+        """The name of the choice to reply, which no tool has."""
+        return next(
+            name for name in ("reply" + "_" * n for n in range(len(self.offers) + 1)) if name not in self.offers
+        )
+
+    def _menu(self) -> str:
+        lines = [f"- {name}: {' '.join(each.tool.description.split())}" for name, each in self.offers.items()]
+        way_out = "The user only asks a question, wonders what might happen, or chats; or a result above answers them."
+        lines += [f"- {self._reply}: {way_out}"] * self.talks
+        return "\n".join(['What does the user want now? Answer in JSON: {"next": ...}, with one of these.', *lines])
+
+    async def _go_on(self, picked: str) -> Answer:
+        return await self._fill(self.offers[picked]) if picked in self.offers else await self.ask("", None, None)
+
+    async def _fill(self, offer: Offer) -> Answer:
+        name, rules = offer.tool.name, offer.parameters.get("properties", {})
+        if not rules:
+            return Answer(calls=[read_call(name, "")])
+        required = [*offer.parameters.get("required", ())]
+        form = {each: self._with_way_out(rule, each in required) for each, rule in rules.items()}
+        kept = {key: part for key, part in offer.parameters.items() if key in ("$defs", "definitions")}
+        answer = await self.ask(self._questions(offer, required), _object(form) | kept, "fill")
+        if answer.calls or answer.fault:
+            return answer
+        if (given := find_object(answer.text)) is None:
+            return Answer(fault=f"Your answer could not be read. Give the arguments of {name} as one JSON object.")
+        unsaid = [each for each, value in given.items() if each in rules and _is_way_out(value, rules[each])]
+        if self.talks and (missing := [each for each in unsaid if each in required]):
+            return await self._question(offer, missing)
+        arguments = {each: value for each, value in given.items() if each not in unsaid or each in required}
+        return Answer(calls=[read_call(name, json.dumps(arguments))])
+
+    def _with_way_out(self, rule: Any, is_required: bool) -> Any:
+        """With no way to say that it does not know, a model makes a value up."""
+        if not is_required:
+            return {"anyOf": [{"type": "null"}, rule]}
+        if (
+            not self.talks
+            or not isinstance(rule, dict)
+            or (rule.keys() <= {"type", "description"} and rule.get("type") == "string")
+        ):
+            return rule
+        if rule.get("type") == "string" and "enum" in rule:
+            return rule | {"enum": [*dict.fromkeys([*rule["enum"], UNCLEAR])]}
+        return {"anyOf": [rule, {"type": "string", "enum": [UNCLEAR]}]}
+
+    def _questions(self, offer: Offer, required: list[str]) -> str:
+        lines = [f"You chose {offer.tool.name}: {' '.join(offer.tool.description.split())}", "Answer in JSON, with:"]
+        for name, rule in offer.parameters["properties"].items():
+            rule = rule if isinstance(rule, dict) else {}
+            shown = {key: part for key, part in rule.items() if key != "description"}
+            if name in offer.options and any(label for _, label in offer.options[name]):
+                shown.pop("enum", None)  # the description has the values, with their labels
+            kind = shown["type"] if shown.keys() == {"type"} else json.dumps(shown, ensure_ascii=False)
+            way_out = "null" if name not in required else f'"{UNCLEAR}"' if self.talks else None
+            words = [rule.get("description"), way_out and f"Write {way_out} if the user has not said."]
+            lines.append(f"- {name} ({kind}): {' '.join(filter(None, words))}")
+        return "\n".join(lines)
+
+    async def _question(self, offer: Offer, missing: list[str]) -> Answer:
+        wanted = listed(name.replace("_", " ") for name in missing)
+        answer = await self.ask(
+            f"Nothing has been done yet. Ask the user one short question, to learn: {wanted}.", None, None
+        )
+        options = offer.options.get(missing[0], [])[: MOST_CHOICES + 1]
+        labels = [label or as_text(value) for value, label in options]
+        # Two records may have one label, and a choice must tell them apart.
+        choices = [
+            f"{label} ({value})" if labels.count(label) > 1 else label
+            for label, (value, _) in zip(labels, options, strict=True)
+        ]
+        is_short = len(choices) <= MOST_CHOICES and all(0 < len(each) <= MAX_CHOICE_CHARS for each in choices)
+        return replace(answer, choices=choices if is_short else [])
+
+
+def _is_way_out(value: object, rule: Any) -> bool:
+    allowed = rule.get("enum", ()) if isinstance(rule, dict) else ()
+    return isinstance(value, str) and value.strip().lower() in (UNCLEAR, "null") and value not in allowed
+
+
+def _object(properties: dict[str, Any]) -> Schema:
+    return {"type": "object", "properties": properties, "required": [*properties], "additionalProperties": False}
