@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextvars import copy_context
+from functools import partial
 from typing import Any, TypedDict
 
 from langchain_core.callbacks import BaseCallbackManager
@@ -40,7 +41,8 @@ def compile_graph(blueprint: Blueprint, saver: Saver | None) -> Graph:
     """Every turn enters at START, which routes to the stored phase, and leaves at END once its stop is committed."""
     graph = StateGraph(Channels)
     for name, phase in blueprint.phases.items():
-        graph.add_node(name, _step, destinations=(*dict.fromkeys(edge.target for edge in phase.edges), END))
+        # LangGraph would search a plain function's bytecode for subgraphs, once for each node.
+        graph.add_node(name, partial(_step), destinations=(*dict.fromkeys(edge.target for edge in phase.edges), END))
     graph.add_conditional_edges(START, _stored_phase, [*blueprint.phases])
     return graph.compile(checkpointer=saver, name=blueprint.name)
 

@@ -24,7 +24,7 @@ class Admitted:
 
 
 def admit(
-    calls: Sequence[Call], shown: Mapping[str, RunnableTool], limit: int, grounds: Grounds
+    calls: Sequence[Call], shown: Mapping[str, RunnableTool], limit: int, grounds: Grounds | None = None
 ) -> list[Admitted | Result]:
     """Admit or refuse each call. One refusal stands for all that are over the limit."""
     verdicts = [_admit(call, shown, grounds or Grounds()) for call in calls[:limit]]

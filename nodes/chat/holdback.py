@@ -11,7 +11,7 @@ from phasegate.nodes.chat.reasoning import MARKS, SPOKEN_MARK, holds_call, witho
 _STARTS = frozenset(mark[:length] for mark in MARKS for length in range(1, len(mark)))
 _LONGEST = max(map(len, MARKS))
 _EDGE_OF_MARK = re.compile(r"[<>\[\]◁▷:{(`_\n]")
-_IN_DOUBT = re.compile(r"`*\{|<[\w|]|^`{3}|^Action:", re.MULTILINE)
+_IN_DOUBT = re.compile(r"`*\{|<[A-Za-z|]|^`{3}|^Action:", re.MULTILINE)
 _LIKE_JSON = re.compile(r"\W{0,9}(json\s*\[?\s*)?\{|\W{0,9}(j|js|jso|json\W*)?\Z")
 
 
