@@ -58,6 +58,7 @@ class Change:
     """Give up the lease with this status, unless an input has arrived unseen."""
     due_at: datetime | None = None
     waits_for: str | None = None
+    flagged_at: datetime | None = None
     marks: bool = False
     """It marks a write as sent, so it must not overlap with the start of a pause."""
 
@@ -83,6 +84,7 @@ class Writer:
                 **{name: new[name] for name in ("version", "phase", "seq")},
                 snapshot=func.coalesce(new["snapshot"], runs.c.snapshot),
                 waits_for=case((parks, bindparam("awaited", type_=Text)), else_=null()),
+                flagged_at=bindparam("flag", type_=Instant),
                 claims=case((bindparam("ends_step", type_=Boolean), 0), else_=runs.c.claims),
                 status=case((parks, bindparam("park", type_=Text)), else_=Status.RUNNING.value),
                 holder=case((parks, null()), else_=runs.c.holder),
@@ -112,6 +114,7 @@ class Writer:
             "park": change.park and change.park.value,
             "timer": change.due_at,
             "awaited": change.waits_for,
+            "flag": change.flagged_at,
             "new_version": row.version,
             "new_phase": change.phase,
             "new_seq": row.seq + len(change.events),

@@ -61,6 +61,7 @@ class Lease:
             return False
         _update(row, told, asked_at)
         row.phase, row.text, row.seq = change.phase, change.snapshot or row.text, row.seq + len(change.events)
+        row.flagged_at = change.flagged_at
         row.waits_for = None if self.held else change.waits_for
         row.claims = 0 if change.ends_step else row.claims
         return True

@@ -137,7 +137,14 @@ async def _erase(db: Database, connection: AsyncConnection, row: Row, account: e
     event = {"seq": row.seq + 1, "step": old.step, "at": row.now, "kind": account.kind, "data": dumps(account.stored())}
     await connection.execute(insert(tables.journal).values(thread=row.thread, **event))
     # The new epoch fences out a holder whose lease has lapsed.
-    closed = {"status": bare.status.value, "holder": None, "due_at": None, "waits_for": None, "epoch": row.epoch + 1}
+    closed = {
+        "status": bare.status.value,
+        "holder": None,
+        "due_at": None,
+        "waits_for": None,
+        "flagged_at": None,
+        "epoch": row.epoch + 1,
+    }
     changed = update(runs).where(runs.c.thread == row.thread)
     await connection.execute(changed.values(snapshot=bare.dump(), seq=row.seq + 1, updated_at=row.now, **closed))
 

@@ -20,8 +20,8 @@ from phasegate.core.jsontext import escaped
 from phasegate.core.moment import Moment
 from phasegate.core.run import Run, Status
 
-_SHOWN = ("id", "workflow", "version", "status", "phase", "caller_id", "tenant", "holder", "due_at")
-_KEPT = ("notes", "output", "state", "operations", "usage", "progress", "alerts", "children")
+_SHOWN = ("id", "workflow", "version", "status", "phase", "caller_id", "tenant", "holder", "due_at", "flagged_at")
+_KEPT = ("notes", "output", "state", "operations", "usage", "progress", "alerts", "staff", "children")
 
 
 @dataclass(kw_only=True)
@@ -44,6 +44,7 @@ class Row:
     due_at: datetime | None = None
     parent: str | None = None
     waits_for: str | None = None
+    flagged_at: datetime | None = None
     created_at: datetime
     updated_at: datetime
     text: str
@@ -145,6 +146,7 @@ async def search(
     newer_than: timedelta | None = None,
     where: Sequence[tuple[str, str]] = (),
     parent: str | None = None,
+    flagged: bool = False,
     wrote_since: datetime | None = None,
     operation: str | None = None,
     before: tuple[datetime, str] | None = None,
@@ -160,6 +162,8 @@ async def search(
         if value is not None:
             query = query.where(runs.c[column] == value)
     query = query.where(*(index.matches(name, value) for name, value in where))
+    if flagged:
+        query = query.where(runs.c.flagged_at.is_not(None))
     if wrote_since is not None:
         query = query.where(runs.c.updated_at >= wrote_since, exists().where(written.c.thread == runs.c.thread))
     if operation is not None:  # by its id or its reference

@@ -163,6 +163,7 @@ class Snapshot(Stored):
     erased: bool = False
     alerts: list[str] = []
     owes_notice: bool = False
+    staff: str | None = None  # the operator who has taken the conversation over
     indexed: str | None = None  # a hash of the values in the index
     closed: str | None = None  # the reply of a run that the engine itself has handed off for good
     unfinished: dict[str, Unfinished] = {}

@@ -69,6 +69,8 @@ runs = Table(
     Column("snapshot", Text, nullable=False),
     Column("parent", Text),  # the thread of the run that started it
     Column("waits_for", Text),  # a key, a pause or its children; see waking.py
+    Column("flagged_at", Instant),  # since when it has needed a person
+    _sparse("phasegate_runs_flagged", "flagged_at"),
     _sparse("phasegate_runs_due", "due_at"),
     _sparse("phasegate_runs_parent", "parent", "status"),
     _sparse("phasegate_runs_waiting", "waits_for"),

@@ -57,6 +57,7 @@ class Signal(Entry, kind="signal"):
     data: Any = None
     by: str
     at: str
+    reason: str | None = None
 
 
 class Decision(Entry, kind="decision"):
@@ -90,6 +91,16 @@ class Back(Entry, kind="back"):
     phase: str
     step: int
     state: Json
+    by: str
+    reason: str | None = None
+    operator: bool | None = None
+
+
+class StaffAnswer(Entry, kind="answer"):
+    """An operator answered the caller with this `text`, or with `close` marked the matter as dealt with, or both."""
+
+    text: str | None = None
+    close: bool
     by: str
     reason: str | None = None
     operator: bool | None = None
@@ -175,6 +186,8 @@ class Reply(Entry, kind="reply"):
     """A paragraph was added to the reply to the caller."""
 
     text: str
+    by: str | None = None
+    """The operator who wrote it, if the workflow did not."""
     choices: list[str] | None = None
     """The answers that it offers."""
     refused: list[int] | None = None

@@ -240,6 +240,10 @@ class Run(Frozen):
     """Answers that the reply offers. To choose one, send its text as an ordinary message."""
     alerts: list[str] = []
     """What an operator should know about the latest stop, such as that a cap was reached. Customers are not told."""
+    flagged_at: datetime | None = None
+    """When a hand-off, a reached cap or a correction first called for a person. `Engine.answer` can clear it."""
+    staff: str | None = None
+    """The operator who has answered it since it ended, and to whom the caller's messages go until they close it."""
     parent: str | None = None
     """The id of the run that started it, if it is a child."""
     children: list[str] = []

@@ -96,7 +96,8 @@ class Send(Arrival):
             raise NotAllowed(f"Only run {row.id}'s own caller may send it a message.")
 
     async def admit(self, at: Locked) -> events.Entry:
-        _require_open(at)
+        if at.row.snapshot.staff is None:
+            _require_open(at)
         await files.add(at.db, at.connection, at.row.thread, self.files)
         return self.entry(at.row.now.isoformat())
 
@@ -109,6 +110,10 @@ class Signal(Arrival):
     action = "signal"
     name: str
     data: object
+    reason: str | None = None
+
+    def __post_init__(self) -> None:
+        require_reason(self.reason)
 
     async def admit(self, at: Locked) -> events.Entry:
         row, blueprint, name = at.row, at.blueprint, self.name
@@ -130,7 +135,7 @@ class Signal(Arrival):
             raise InvalidInput(
                 f"The data of signal {name!r} is not valid ({cause}). Correct it and send it again."
             ) from None
-        return events.Signal(name=name, data=stored, by=self.caller.id, at=row.now.isoformat())
+        return events.Signal(name=name, data=stored, by=self.caller.id, at=row.now.isoformat(), reason=self.reason)
 
 
 @dataclass(frozen=True)
@@ -299,6 +304,30 @@ class Cancel(Explained):
 
     async def rescues(self, at: Locked) -> bool:
         return True
+
+
+@dataclass(frozen=True)
+class Answer(Explained):
+    action = "answer"
+    text: str | None
+    close: bool
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.text is not None or not self.close:
+            require_message(self.text or "", has_files=False)
+
+    def allow(self, row: Row) -> None:
+        if not self.caller.is_operator:
+            access.require_reader(row, self.caller)
+            raise NotAllowed("Only an operator may answer for a run. Use Caller.operator.")
+
+    async def admit(self, at: Locked) -> events.Entry:
+        if self.text is not None and at.row.snapshot.status is Status.CANCELLED:
+            raise _ended(at.row)
+        if self.text is None and at.row.flagged_at is None:
+            raise Conflict(f"Run {at.row.id} is not waiting for a person, so there is nothing to close.")
+        return events.StaffAnswer(text=self.text, close=bool(self.close), **self.signed(at.row))
 
 
 @dataclass(frozen=True)

@@ -89,6 +89,7 @@ class BlockingEngine:
     signal = _blocking(Engine.signal)
     decide = _blocking(Engine.decide)
     resolve = _blocking(Engine.resolve)
+    answer = _blocking(Engine.answer)
     cancel = _blocking(Engine.cancel)
     back = _blocking(Engine.back)
     resume = _blocking(Engine.resume)

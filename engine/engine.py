@@ -240,6 +240,7 @@ class Engine:
         data: object = None,
         *,
         caller: Caller,
+        reason: str | None = None,
         request_id: str | None = None,
         background: bool = False,
         config: "RunnableConfig | None" = None,
@@ -251,6 +252,7 @@ class Engine:
             name: The name of the wait phase.
             data: A value of that phase's `signal` type, or anything that the type accepts.
             caller: The run's own caller, or an operator.
+            reason: Why, for the journal.
             request_id: Makes it safe to repeat the call: a second one with this id changes nothing.
             background: Return once the input is stored, and leave the work to a worker or `tick`.
             config: LangChain callbacks, tags and metadata, for the trace of the turn that this call advances.
@@ -262,7 +264,7 @@ class Engine:
             Conflict: If the run has ended for good, or its queue is full.
             Incompatible: If the run no longer fits the workflow's code.
         """
-        return await self._give(run_id, admission.Signal(caller, name, data), request_id, background, config)
+        return await self._give(run_id, admission.Signal(caller, name, data, reason), request_id, background, config)
 
     async def decide(
         self,
@@ -331,6 +333,39 @@ class Engine:
         return await self._give(
             run_id, admission.Resolve(caller, reason, reference, operation), request_id, background, config
         )
+
+    async def answer(
+        self,
+        run_id: str,
+        text: str | None = None,
+        *,
+        caller: Caller,
+        close: bool = False,
+        reason: str | None = None,
+        request_id: str | None = None,
+        background: bool = False,
+    ) -> Run:
+        """Answer a run's caller as a person, in the same conversation, or close a hand-off or an alert.
+
+        If the run has ended, the caller's messages then go to you and not to the workflow, until you close it.
+
+        Args:
+            run_id: The run's id.
+            text: What to tell the caller. It may be left out when closing.
+            caller: An operator.
+            close: Take the run off the list of those that call for a person.
+            reason: Why, for the journal. The run's caller is not shown it.
+            request_id: Makes it safe to repeat the call: a second one with this id changes nothing.
+            background: Return once the input is stored, and leave the work to a worker or `tick`.
+
+        Raises:
+            InvalidInput: If the text is empty or too long.
+            NotFound: If there is no such run, as far as this caller may know.
+            NotAllowed: If the caller is not an operator.
+            Conflict: If the run was cancelled, or there is nothing to close.
+            Incompatible: If the run no longer fits the workflow's code.
+        """
+        return await self._give(run_id, admission.Answer(caller, reason, text, close), request_id, background)
 
     async def cancel(
         self,
@@ -651,6 +686,7 @@ class Engine:
         newer_than: timedelta | None = None,
         where: Mapping[str, object] | None = None,
         parent: str | None = None,
+        flagged: bool = False,
         before: Run | None = None,
         limit: int = 100,
     ) -> builtins.list[Run]:
@@ -667,6 +703,7 @@ class Engine:
             newer_than: Only runs that started within this time.
             where: Only runs whose `index` gave all these values. "reference" also finds the run that made a write.
             parent: Only the children of the run of this id.
+            flagged: Only runs that call for a person, as after a hand-off, and that nobody has closed.
             before: The last run of the previous page.
             limit: The most to return, up to 1,000.
 
@@ -684,6 +721,7 @@ class Engine:
             caller_id=caller_id,
             older_than=older_than,
             newer_than=newer_than,
+            flagged=flagged,
             where=setup.where(where),
             parent=None if parent is None else access.thread(caller, parent),
             before=None if before is None else (before.created_at, thread_of(before.tenant, before.id)),

@@ -19,7 +19,15 @@ from phasegate.nodes.chat.messages import Answer
 from phasegate.testing.comparing import lasting, shown
 
 MAX_BYTES = 20_000_000
-INPUTS = (entries.Message, entries.Signal, entries.Decision, entries.Cancel, entries.Back, entries.Resolve)
+INPUTS = (
+    entries.Message,
+    entries.Signal,
+    entries.Decision,
+    entries.Cancel,
+    entries.Back,
+    entries.Resolve,
+    entries.StaffAnswer,
+)
 _GUIDED = ("pick", "fill")
 _REMEDY = (
     "Record it with Harness.save or `phasegate show RUN --journal --json`, or pass the whole list of a run's events."

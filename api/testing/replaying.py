@@ -158,6 +158,8 @@ class _Replay(Process):
                 return await engine.signal(self.id, entry.name, entry.data, caller=operator)
             case events.Cancel():
                 return await engine.cancel(self.id, caller=operator, reason=entry.reason)
+            case events.StaffAnswer():
+                return await engine.answer(self.id, entry.text, close=entry.close, caller=operator)
             case events.Back():
                 return await engine.back(self.id, entry.phase, caller=operator, reason=entry.reason)
             case events.Resolve():

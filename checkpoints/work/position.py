@@ -22,6 +22,7 @@ class Position:
         work.record(events.Moved(from_=snapshot.visit.phase, to=phase, edge=edge or None, progress=shown))
         snapshot.visit, snapshot.effort = Visit(phase=phase, kind=kind, since=snapshot.step + 1), ModelAttempts()
         snapshot.entered[phase] = snapshot.step + 1
+        snapshot.staff = None  # as after `back`
         snapshot.progress = progress or snapshot.progress
 
     def update_visit(self, **changes: Any) -> None:
@@ -30,6 +31,13 @@ class Position:
     def close(self, reply: str) -> None:
         """Hand the run to a person for good, wherever it is."""
         self.work.snapshot.closed = reply
+
+    def hand_to(self, staff: str | None) -> None:
+        """Have the caller's messages go to this operator, or with None to the workflow again."""
+        snapshot = self.work.snapshot
+        snapshot.staff = staff
+        if staff is not None and snapshot.closed:  # the caller has been told, and a person is now talking to them
+            snapshot.closed = ""
 
     def take_alerts(self) -> bool:
         """At a stop: whether there are new alerts to tell the host of. Old ones go once the run has moved on."""

@@ -60,6 +60,7 @@ class UnitOfWork:
         self._outline: object = None
         self._usage = self.snapshot.usage
         self.needs_format_2 = False
+        self.flagged_at = self.row.flagged_at
         # An interrupted turn goes on with its reply. After any other stop, the reply stands until there is a new one.
         self._reply_is_old = self.entered_as not in (Status.RUNNING, *INTERRUPTED)
         self._clock = monotonic()
@@ -110,8 +111,14 @@ class UnitOfWork:
         """Add changes to other tables to the next commit, with no event."""
         self._statements += statements
 
-    def alert(self, text: str) -> None:
+    def flag(self, is_open: bool = True) -> None:
+        """Put the run on the list of those that need a person, or take it off."""
+        self.flagged_at = (self.flagged_at or self.lease.now) if is_open else None
+
+    def alert(self, text: str, *, flags: bool = True) -> None:
         """Have the host told something when the run next stops."""
+        if flags:
+            self.flag()
         snapshot, text = self.snapshot, clip(text, MAX_REASON)
         snapshot.alerts, snapshot.owes_notice = [*snapshot.alerts * snapshot.owes_notice, text][-MAX_NOTES:], True
         self.record(events.Alert(text=text))
@@ -120,12 +127,14 @@ class UnitOfWork:
         """The events of one kind that are not committed yet."""
         return [kind.of(event.data) for event in self.events if event.kind == kind.kind]
 
-    def say(self, text: str, *, refused: list[int] | None = None, choices: list[str] | None = None) -> None:
+    def say(
+        self, text: str, *, refused: list[int] | None = None, choices: list[str] | None = None, by: str | None = None
+    ) -> None:
         if text := clip(text.strip(), MAX_MESSAGE):
             self.drop_old_reply()
             self.snapshot.said.append(text)
             self.snapshot.choices = self.snapshot.choices if choices is None else choices
-            self.record(events.Reply(text=text, refused=refused, choices=choices or None))
+            self.record(events.Reply(text=text, refused=refused, choices=choices or None, by=by))
 
     def announce(self, text: str = "", *, until: datetime | None = None) -> None:
         """Say what the phase is waiting for, and remember that it has been said and when the wait ends."""
@@ -227,11 +236,11 @@ class UnitOfWork:
     def save(self, text: str | None = None) -> None:
         """Mark the point that `rewind` returns to."""
         lists = (self._queue[:], self.events[:], self._statements[:], self._taken[:], self.snapshot.operations[:])
-        self._saved = (text or self.snapshot.dump(), self._reply_is_old, lists)
+        self._saved = (text or self.snapshot.dump(), self._reply_is_old, self.flagged_at, lists)
 
     def rewind(self) -> None:
         """Undo all since the last `save` or commit, except that the model's calls were made and are paid for."""
-        text, self._reply_is_old, (queue, saved, statements, taken, written) = self._saved
+        text, self._reply_is_old, self.flagged_at, (queue, saved, statements, taken, written) = self._saved
         paid = [event for event in self.events[len(saved) :] if event.kind == events.ModelCalled.kind]
         kept = {"usage": self.snapshot.usage, "children_usage": self.snapshot.children_usage, "operations": written[:]}
         self.row.snapshot = Snapshot.load(text, self.row.id).model_copy(update=kept)
@@ -305,7 +314,15 @@ class UnitOfWork:
             snapshot.format, count = 2, len(snapshot.operations)
             self._statements[:0] = [operations.Changed(each, n - count) for n, each in enumerate(snapshot.operations)]
         text = None if keeps_snapshot else snapshot.dump()
-        return Change(snapshot.visit.phase, text, self.events, self._seen, self._as_statements(), **how)
+        return Change(
+            snapshot.visit.phase,
+            text,
+            self.events,
+            self._seen,
+            self._as_statements(),
+            flagged_at=self.flagged_at,
+            **how,
+        )
 
     def _as_statements(self) -> list[Statement]:
         """Every commit takes its locks in this order: keys, other runs, caps, and last its parent's allowance."""

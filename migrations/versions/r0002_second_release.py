@@ -24,6 +24,12 @@ def upgrade() -> None:
 
     add("runs", "parent")
     add("runs", "waits_for")
+    add("runs", "flagged_at", TIME)
+    index("runs", "flagged", "flagged_at", where="flagged_at IS NOT NULL")
+    runs = sa.table("phasegate_runs", *map(sa.column, ("status", "updated_at", "flagged_at")), schema=_schema())
+    op.execute(
+        runs.update().where(runs.c.status == op.inline_literal("handed_off")).values(flagged_at=runs.c.updated_at)
+    )
     index("runs", "parent", "parent", "status", where="parent IS NOT NULL")
     index("runs", "waiting", "waits_for", where="waits_for IS NOT NULL")
 
@@ -67,4 +73,8 @@ def upgrade() -> None:
 
 
 def add(to: str, name: str, kind: Any = sa.Text) -> None:
-    op.add_column(f"phasegate_{to}", sa.Column(name, kind), schema=op.get_context().version_table_schema)
+    op.add_column(f"phasegate_{to}", sa.Column(name, kind), schema=_schema())
+
+
+def _schema() -> str | None:
+    return op.get_context().version_table_schema

@@ -25,7 +25,7 @@ _END_TOKEN = re.compile(r"<\|(return|end)\|>")
 _CALLS = (
     *(f"<{slash}tool_{what}{s}>" for slash in ("", "/") for what in ("call", "response") for s in ("", "s")),
     *("<tools>", "<tool>", "<tool_use", "<tool_code", "<toolcall", "<function_call", "<functioncall", "<function="),
-    *("<invoke ", "[TOOL_CALLS]", "[TOOL_REQUEST]", "<|python_tag|>", "<|tool_call", "<|START_ACTION|>", "functools["),
+    *("<invoke ", "[TOOL_CALLS]", "[TOOL_REQUEST]", "<|python_tag|>", "<|tool_call", "<|START_ACTION|>"),
     *("<|action_start|>", "<｜tool▁call", "<｜DSML｜", "<|channel|>commentary", "```tool_"),
 )
 _NAME, _ARGUMENTS = "name|tool|tool_name|function|action", "arguments|parameters|args|input|action_input|tool_input"

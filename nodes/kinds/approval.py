@@ -152,7 +152,9 @@ class Approve(Phase):
             return None
         approval = request.approval
         if (request.remind_at or approval.requested_at + self.remind) <= step.now:
-            step.work.alert(f"Reminder: approval {approval.id} is still waiting for the role {approval.role}.")
+            step.work.alert(
+                f"Reminder: approval {approval.id} is still waiting for the role {approval.role}.", flags=False
+            )
         passed = (step.now - approval.requested_at) // self.remind
         step.guards.remind_at(request, approval.requested_at + self.remind * (passed + 1))
         return request.remind_at

@@ -25,7 +25,7 @@ async def overruled(turn: Turn) -> Outcome | None:
     if snapshot.status is Status.CANCELLED:
         return Stop(Status.CANCELLED, reply=snapshot.stop.reply if snapshot.stop else None)
     if snapshot.closed is not None:
-        return Stop(Status.HANDED_OFF, reply=snapshot.closed)
+        return Stop(Status.HANDED_OFF, reply=snapshot.closed or None)
     if not snapshot.in_flight and snapshot.undoing is None:
         if work.waiting(events.Cancel) and snapshot.status not in FINISHED:
             return await _cancel(turn)

@@ -9,7 +9,7 @@ from phasegate.core.run import Status
 from phasegate.gating.limits import out_of_time, require_step
 from phasegate.nodes import interrupts
 from phasegate.nodes.contract import Move, Outcome, Phase, Stop
-from phasegate.nodes.step import failures, outputs, overrides
+from phasegate.nodes.step import failures, outputs, overrides, staff
 from phasegate.nodes.step.staging import stage
 from phasegate.nodes.step.turn import Turn
 from phasegate.nodes.writes import corrections
@@ -38,6 +38,7 @@ async def _act(turn: Turn, phase: Phase | None) -> Outcome:
     for decision in work.waiting(events.Decision):
         step.guards.take_decision(decision)
         work.save()
+    staff.attend(turn, phase)
     if (as_before := await corrections.apply(step)) is not None:
         return as_before
     outcome = await overrides.overruled(turn)

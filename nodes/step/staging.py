@@ -28,10 +28,12 @@ def stage(turn: Turn, stop: Stop | None) -> None:
     _drop_dead_inputs(work, stop)
     report = None if stop.reply is None else StopReport(reply=stop.reply, limit=stop.limit, error=stop.error)
     Position(work).set_status(stop.status, report, is_news=is_news)
+    if stop.status is Status.HANDED_OFF and is_news:
+        work.flag()
     has_alerts = Position(work).take_alerts()
     if (_needs_a_person(turn, stop.status, due_at, is_news) or has_alerts) and turn.notifies:
         parked = replace(work.row, status=stop.status, phase=work.snapshot.visit.phase, holder=None, due_at=due_at)
-        parked.snapshot = work.snapshot
+        parked.snapshot, parked.flagged_at = work.snapshot, work.flagged_at
         turn.notice = notices.Notice(work.row.thread, work.seq, parked.view())
     goes_on = stop.listens and work.waiting(events.Message)
     return work.stage(turn.notice, park=None if goes_on else stop.status, due_at=due_at, waits_for=stop.waits_for)

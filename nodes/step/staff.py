@@ -1,0 +1,36 @@
+"""A person's part in a conversation: an operator's answers, and the caller's messages to that operator."""
+
+from phasegate.checkpoints.work.position import Position
+from phasegate.core import events
+from phasegate.core.run import OUTCOMES
+from phasegate.nodes.contract import Phase
+from phasegate.nodes.step.turn import Turn
+
+
+def attend(turn: Turn, phase: Phase | None) -> None:
+    """The phase then runs as usual, and finds that it is still waiting for whatever it was."""
+    work = turn.work
+    for waiting in work.waiting(events.StaffAnswer):
+        answer = waiting.entry
+        _hear_for_staff(turn)
+        work.take(waiting)
+        if answer.text is not None:
+            work.say(answer.text, choices=[], by=answer.by)
+            if phase is not None and phase.is_guard:  # or a yes to the operator would pass for a yes to the guard
+                work.forget_announcement()
+            if work.snapshot.status in OUTCOMES:
+                Position(work).hand_to(answer.by)
+        if answer.close:
+            Position(work).hand_to(None)
+        work.flag(not answer.close)
+        work.save()
+    if _hear_for_staff(turn):
+        work.alert(f"The caller has written to {work.snapshot.staff}.")
+        work.save()
+
+
+def _hear_for_staff(turn: Turn) -> bool:
+    messages = turn.work.waiting(events.Message) if turn.work.snapshot.staff else []
+    for _ in messages:
+        turn.work.hear()
+    return bool(messages)
