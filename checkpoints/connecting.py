@@ -1,18 +1,22 @@
 """Parses database URLs, configures connections and words their errors, for the engine and for the sample shop."""
 
 import asyncio
+import os
 import re
 import select
 import sqlite3
+import ssl
 import sys
 import time
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
 from sqlalchemy import URL, Engine, ExceptionContext, event, make_url
 from sqlalchemy.exc import ArgumentError, DisconnectionError
 
+from phasegate.checkpoints.url_options import SCHEMA_KEYS, for_libpq
 from phasegate.core.errors import DatabaseError, InvalidInput
 from phasegate.core.text import is_sendable, redact
 
@@ -28,6 +32,8 @@ _POSTGRES_DEFAULTS = {
     "tcp_user_timeout": 25_000,
     "application_name": "phasegate",
 }
+# A dashboard's copy button may give the URL in quotes, as a line of a .env file, or as a psql command.
+_PASTED = re.compile(r"""(?:psql\s+|(?:export\s+)?\w+\s*=\s*)?(["']?)(?:jdbc:)?(?P<url>.*)\1""", re.DOTALL)
 _DISK_FULL = ("53100", sqlite3.SQLITE_FULL)
 _READ_ONLY = ("25006", sqlite3.SQLITE_READONLY)
 _FORMS = "Write postgresql://user:password@host/database or sqlite:///file.db."
@@ -38,20 +44,39 @@ def read_url(text: str) -> URL:
     try:
         if len(text) > MAX_URL or not is_sendable(unquote(text)):  # libpq would stop at a NUL, and use its defaults
             raise InvalidInput(f"The database URL must be up to {MAX_URL:,} characters, with no NUL. {_FORMS}")
-        url = _with_driver(text)
+        url = _with_driver(_parse(text))
         url.get_dialect()().create_connect_args(url)
     except (ArgumentError, ValueError, TypeError):
         raise InvalidInput(f"The database URL, or an option after its `?`, cannot be read. {_FORMS}") from None
     return url
 
 
-def _with_driver(text: str) -> URL:
-    url = make_url(text)
+def schema_in(text: str) -> str | None:
+    """The schema that a readable URL names, as Prisma's do. Prisma writes `public` when nobody has chosen one."""
+    url = _parse(text)
+    named = [name for key in SCHEMA_KEYS for name in url.normalized_query.get(key, ())]
+    return named[-1] if named and named[-1] != "public" and url.get_backend_name() != "sqlite" else None
+
+
+def _parse(text: str) -> URL:
+    found = _PASTED.fullmatch(text.strip())
+    assert found is not None
+    url = make_url(found["url"])
+    return url.set(drivername=url.drivername.lower())
+
+
+def _with_driver(url: URL) -> URL:
     match url.get_backend_name():
-        case "postgresql" | "postgres" if text.count("@") > 1 and "@" in f"{url.host}{url.database}":
-            raise InvalidInput("The database URL has a second `@`. Write one in a password as %40.")
-        case "postgresql" | "postgres":
-            return url.set(drivername="postgresql+psycopg")
+        case "postgresql" | "postgres" | "postgis":
+            # With an `@` in the password, the rest of the password would be taken for the host and printed in errors.
+            is_cut_short = url.database is None and url.password and "@" in "".join(map(str, url.query.values()))
+            if is_cut_short or (url.username and "@" in f"{url.host}{url.database}{[*url.query]}"):
+                raise InvalidInput("The database URL has a second `@`. Write one in a password as %40.")
+            if url.password == "[YOUR-PASSWORD]":
+                raise InvalidInput("The database URL still says [YOUR-PASSWORD]. Put the password in its place.")
+            return url.set(drivername="postgresql+psycopg", query=for_libpq(url.query))
+        case "prisma":
+            raise InvalidInput("That is a URL for Prisma Accelerate. Use the database's direct postgres:// URL.")
         case "sqlite" if url.database in (None, "", ":memory:"):
             raise InvalidInput("An in-memory database would lose every run. Name a file: sqlite:///phasegate.db.")
         case "sqlite":
@@ -79,7 +104,17 @@ def connect_args(url: URL) -> dict[str, Any]:
     if url.get_backend_name() == "sqlite":
         return {"timeout": BUSY_SECONDS}
     # Prepared statements belong to a session, which PgBouncer does not keep.
-    return {"prepare_threshold": None} | {k: v for k, v in _POSTGRES_DEFAULTS.items() if k not in url.query}
+    defaults: dict[str, Any] = {"prepare_threshold": None} | _POSTGRES_DEFAULTS
+    if url.query.get("sslmode") == "verify-full" and not _has_own_authority():
+        defaults["sslrootcert"] = ssl.get_default_verify_paths().cafile or "system"
+    return {key: value for key, value in defaults.items() if key not in url.query}
+
+
+def _has_own_authority() -> bool:
+    """Whether libpq has been given certificates to trust. Unlike other drivers, it does not use the system's."""
+    folder = Path(os.environ.get("APPDATA", ""), "postgresql") if sys.platform == "win32" else Path("~/.postgresql")
+    is_set = "PGSSLROOTCERT" in os.environ or "PGSERVICE" in os.environ
+    return is_set or os.path.exists(os.path.expanduser(folder / "root.crt"))  # noqa: PTH110, PTH111 - they never raise
 
 
 def look_after(engine: Engine) -> None:

@@ -36,6 +36,7 @@ class Database:
         self, url: str, schema: str | None = None, pool_size: int = 10, hooks: StorageHooks | None = None
     ) -> None:
         self.url, self.hooks = connecting.read_url(url), hooks or StorageHooks()
+        schema = connecting.schema_in(url) if schema is None else schema
         if schema is not None:
             connecting.require_schema_name(self.url, schema)
         self.schema = schema
