@@ -1,6 +1,7 @@
 """A workflow engine for LLM agents: fixed phases, gated tools, and writes that happen once.
 
-The public names are those in `__init__.pyi`, and those of the modules errors, testing, http, mcp, worker and graphs.
+The public names are those in `__init__.pyi`, and those of the modules errors, testing, http, mcp, worker,
+notices and graphs.
 """
 
 import lazy_loader

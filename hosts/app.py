@@ -17,10 +17,13 @@ from phasegate.engine.engine import Engine, runtime_of
 from phasegate.engine.workflow import Workflow
 from phasegate.hosts.importing import explained, import_object
 from phasegate.hosts.model import chat_model, prices
+from phasegate.hosts.notices.notifier import Notifier
 from phasegate.hosts.settings import Settings
 from phasegate.hosts.shipped import SHIPPED, Progress
 
 Flow = Workflow[Any, Any]
+
+SERVE_ADDRESS = "http://127.0.0.1:8000"
 
 
 def workflows(settings: Settings, only: Collection[str] | None = None) -> Mapping[str, Flow]:
@@ -43,7 +46,7 @@ async def open_engine(
     """Open an Engine, and make sure that its tables exist.
 
     If the settings name an `app`, that Engine is used and the other arguments are ignored. Of the other settings,
-    only `model.stream` applies to it, since that changes how replies are shown and not what a run does.
+    only `model.stream` and `notify` apply to it, since they change who is shown what and not what a run does.
 
     Args:
         settings: Names the database, the model and the workflows' own settings.
@@ -54,8 +57,7 @@ async def open_engine(
     """
     async with AsyncExitStack() as stack:
         if settings.app:
-            engine = host_engine(settings.app)
-            runtime_of(engine).driver.streams |= settings.model.stream
+            engine = _configured_host_engine(settings.app, settings)
             await _create_tables(runtime_of(engine).db)
         else:
             flows = workflows(settings, only)
@@ -75,7 +77,7 @@ async def open_engine(
 @asynccontextmanager
 async def open_existing(settings: Settings) -> AsyncIterator[Engine | None]:
     """Open an Engine for reading runs, or yield None if the database has never been used. This creates nothing."""
-    engine = host_engine(settings.app) if settings.app else _shipped_engine(settings, [], {})
+    engine = _configured_host_engine(settings.app, settings) if settings.app else _shipped_engine(settings, [], {})
     if await is_unused(runtime_of(engine).db):
         yield None
     else:
@@ -114,6 +116,18 @@ def host_engine(target: str) -> Engine:
     return found
 
 
+def _configured_host_engine(target: str, settings: Settings) -> Engine:
+    engine = host_engine(target)
+    driver = runtime_of(engine).driver
+    driver.streams |= settings.model.stream
+    driver.notify = driver.notify or _notifier(settings)
+    return engine
+
+
+def _notifier(settings: Settings) -> Notifier | None:
+    return Notifier(settings.notify, link=settings.notify_link or SERVE_ADDRESS) if settings.notify else None
+
+
 def _awaited(result: object) -> object:
     """Run an async factory on its own event loop, because commands that need no database do not start one."""
     if not iscoroutine(result):
@@ -126,6 +140,7 @@ def _shipped_engine(settings: Settings, flows: list[Flow], options: dict[str, An
     configured: dict[str, Any] = {
         "mode": settings.model.mode,
         "prices": prices(settings.model),
+        "notify": _notifier(settings),
         "schema": settings.db_schema,
         "stream": settings.model.stream,
         "lease_seconds": settings.lease_seconds,

@@ -25,6 +25,10 @@ def _not_a_flag(value: object) -> object:
     return value
 
 
+def _as_urls(value: object) -> object:
+    return value.split() if isinstance(value, str) else value
+
+
 Number = Annotated[float, BeforeValidator(_not_a_flag), Field(allow_inf_nan=False)]
 
 
@@ -57,6 +61,8 @@ class EngineSettings(Section):
     lease_seconds: Number = Field(default=15, ge=0.1, le=86_400)
     pool_size: Annotated[int, BeforeValidator(_not_a_flag)] = Field(default=10, ge=1, le=1_000)
     model: ModelSettings = ModelSettings()
+    notify: Annotated[list[str], BeforeValidator(_as_urls)] = Field(default=[], repr=False)
+    notify_link: str | None = None
 
 
 class Settings(WorkflowSettings, EngineSettings):
@@ -89,7 +95,7 @@ def variable(name: str) -> str | None:
 
 
 def _from_environment() -> Layer:
-    layer: Layer = {"db": variable("PHASEGATE_DB"), "app": variable("PHASEGATE_APP")}
+    layer: Layer = {key: variable(f"PHASEGATE_{key.upper()}") for key in ("db", "app", "notify", "notify_link")}
     if name := variable("PHASEGATE_MODEL"):
         layer["model"] = {"name": name}
     return {key: value for key, value in layer.items() if value is not None}

@@ -1,4 +1,4 @@
-import { Problem, complain, get, getBlob, pause, post, runPath } from "./api.js";
+import { Problem, complain, fragment, get, getBlob, pause, post, runPath } from "./api.js";
 import { bubbleWithFiles } from "./files.js";
 import { STATUSES, byId, el, titled, when } from "./parts.js";
 
@@ -8,6 +8,7 @@ const PAGE = 500;
 let chosen = null;
 let amendment = null; // a copy of the payload while it is being edited
 let listed = null;
+let linked = fragment("approval"); // the request that a notice links to
 
 async function allApprovals() {
   const found = [];
@@ -25,6 +26,12 @@ async function refresh() {
   listed = ids;
   byId("count").textContent = approvals.length ? `${approvals.length} waiting` : "Nothing is waiting for you.";
   byId("requests").replaceChildren(...approvals.map(entry));
+  if (linked) {
+    const wanted = approvals.find(({ id }) => id === linked);
+    if (wanted) choose(wanted);
+    else close("That request was decided or withdrawn, or is not yours to decide.");
+    linked = null;
+  }
   // Never switch to another request automatically, since a click meant for the old one would decide the new one.
   if (chosen && !approvals.some(({ id }) => id === chosen.id)) close("That request was decided or withdrawn.");
 }

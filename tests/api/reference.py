@@ -20,7 +20,7 @@ from tests.api.test_public import MADE_BY_THE_ENGINE, RETURNED
 
 PAGE = Path(__file__).parents[2] / "docs" / "api.md"
 COMMAND = "python -m tests.api.reference"
-MODULES = ["phasegate", *(f"phasegate.{name}" for name in ("errors", "testing", "http", "mcp", "worker"))]
+MODULES = ["phasegate", *(f"phasegate.{name}" for name in ("errors", "testing", "http", "mcp", "worker", "notices"))]
 INTRO = f"""<!-- Generated from the docstrings by `{COMMAND}`. Edit those, and not this page. -->
 
 # Python API

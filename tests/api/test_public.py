@@ -30,7 +30,7 @@ from phasegate.testing.sweep import Sweep
 
 PINNED = Path(__file__).with_name("public.txt")
 MODULES = [
-    *("", ".errors", ".testing", ".http", ".mcp", ".worker"),
+    *("", ".errors", ".testing", ".http", ".mcp", ".worker", ".notices"),
     *(".graphs.gifts", ".graphs.gifts.catalog", ".graphs.refunds", ".graphs.refunds.shop", ".graphs.refunds.payments"),
 ]
 # Nobody imports these, but public calls return them.
