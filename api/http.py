@@ -6,8 +6,10 @@ try:
 except ModuleNotFoundError as error:
     if error.name != "fastapi":
         raise
+    from phasegate.hosts.extras import requirement
+
     raise ModuleNotFoundError(
-        "phasegate.http needs FastAPI. Run `pip install '.[http]'` in your checkout of phasegate.", name=error.name
+        f"phasegate.http needs FastAPI. Run: pip install '{requirement('http')}'", name=error.name
     ) from None
 
 __all__ = ["pages", "router"]

@@ -1,6 +1,7 @@
 """Explains how to install an optional part of phasegate that is missing."""
 
 import json
+import re
 from importlib.metadata import PackageNotFoundError, distribution
 from importlib.util import find_spec
 
@@ -28,5 +29,6 @@ def requirement(extras: str) -> str:
         origin = json.loads(distribution("phasegate").read_text("direct_url.json") or "{}")
     except PackageNotFoundError:
         origin = {}
-    url, vcs = origin.get("url", "git+URL"), origin.get("vcs_info")
+    url = re.sub(r"^(https?://)[^/]*@", r"\1", origin.get("url", "git+URL"))  # It may have held a token.
+    vcs = origin.get("vcs_info")
     return f"phasegate[{extras}] @ " + (f"{vcs['vcs']}+{url}@{vcs['commit_id']}" if vcs else url)

@@ -26,8 +26,11 @@ class BadBody(Exception):
         self.status, self.detail = status, detail
 
 
-async def with_json_body(request: Request, *, takes_files: bool) -> Request:
-    """Return the request with its body checked and in JSON. Raises BadBody."""
+async def with_json_body(request: Request, *, takes_files: bool, is_thread: bool) -> Request:
+    """Return the request with its body checked and in JSON. Raises BadBody.
+
+    An AG-UI request `is_thread`: it repeats every earlier message and file, so it has only the limit of an upload.
+    """
     media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     # These two rules protect a host that signs people in with cookies. A form on another site can send neither the
     # JSON type nor a header of its own.
@@ -36,7 +39,9 @@ async def with_json_body(request: Request, *, takes_files: bool) -> Request:
     if media_type == _MULTIPART and "idempotency-key" not in request.headers:
         raise BadBody(415, "A multipart body needs an `Idempotency-Key` header. Add one, or send JSON.")
     try:
-        if media_type == _JSON:
+        if is_thread:
+            data = _parse_large(await _read(request, sign_of_files=b'"messages"'))
+        elif media_type == _JSON:
             data = _from_json(await _read(request, sign_of_files=b'"files"' if takes_files else None))
         else:
             data = await _from_form(request, await _read(request, sign_of_files=b"filename"))
@@ -71,15 +76,19 @@ async def _read(request: Request, sign_of_files: bytes | None) -> bytes:
 def _from_json(body: bytes) -> Any:
     if len(body) <= MAX_BODY_BYTES:
         return parse(body.decode("utf-8-sig") or "{}")
-    # Base64 has none of these characters. Millions of small values would take seconds and gigabytes to parse.
-    if sum(map(body.count, (b",", b"[", b"{"))) > MAX_BODY_BYTES // 2:
-        raise BadBody(413, _TOO_LARGE)
-    data = parse(body.decode("utf-8-sig"))
+    data = _parse_large(body)
     files = data.get("files") if isinstance(data, dict) else None
     contents = [each.get("data") for each in files if isinstance(each, dict)] if isinstance(files, list) else []
     if len(dumps(data)) - sum(len(dumps(each)) for each in contents if isinstance(each, str)) > MAX_BODY_BYTES:
         raise BadBody(413, _TOO_LARGE)
     return data
+
+
+def _parse_large(body: bytes) -> Any:
+    # Base64 has none of these characters. Millions of small values would take seconds and gigabytes to parse.
+    if sum(map(body.count, (b",", b"[", b"{"))) > MAX_BODY_BYTES // 2:
+        raise BadBody(413, _TOO_LARGE)
+    return parse(body.decode("utf-8-sig"))
 
 
 async def _from_form(request: Request, body: bytes) -> dict[str, Any]:

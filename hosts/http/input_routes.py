@@ -61,11 +61,16 @@ class InputHandler:
     def answer(self, run: Run, options: InputOptions, response: Response) -> RunView:
         if run.status is Status.RUNNING:
             response.status_code = 202
-            if options["background"] and not self.has_workers:
-                task = asyncio.create_task(self._advance(run))
-                self._advancing.add(task)
-                task.add_done_callback(self._advancing.discard)
+            if options["background"]:
+                self.carry_on(run)
         return RunView.of(run)
+
+    def carry_on(self, run: Run) -> None:
+        """Advance a run whose input was stored in the background, unless the host has workers for that."""
+        if run.status is Status.RUNNING and not self.has_workers:
+            task = asyncio.create_task(self._advance(run))
+            self._advancing.add(task)
+            task.add_done_callback(self._advancing.discard)
 
     async def _advance(self, run: Run) -> None:
         try:

@@ -49,7 +49,7 @@ class ProblemRoute(APIRoute):
         async def respond(request: Request) -> Response:
             try:
                 if request.method == "POST":
-                    request = await with_json_body(request, takes_files=takes_files)
+                    request = await with_json_body(request, takes_files=takes_files, is_thread=self.name == "run_agent")
                 response = await handle(request)
             except BadBody as error:
                 response = _problem(error.status, "bad_body", error.detail)

@@ -13,6 +13,7 @@ from fastapi.sse import EventSourceResponse, ServerSentEvent
 from phasegate.core.caller import Caller
 from phasegate.core.errors import NotAllowed, PhasegateError
 from phasegate.core.files import MEDIA_TYPES, File
+from phasegate.core.jsontext import dumps
 from phasegate.core.run import Approval, Run, Status
 from phasegate.engine import setup
 from phasegate.engine.engine import MAX_PAGE, Engine
@@ -72,8 +73,8 @@ def add_routes(routes: APIRouter, engine: Engine, identify: Callable[..., Awaita
         is_mid_reply = request.headers.get("Last-Event-ID", "").startswith(MID_REPLY)
         # The status line has already been sent. After an error, the client reconnects and gets the error then.
         with suppress(PhasegateError):
-            async for sent in follow(engine, run, caller, after, is_mid_reply=is_mid_reply):
-                yield sent
+            async for shown in follow(engine, run, caller, after, is_mid_reply=is_mid_reply):
+                yield ServerSentEvent(id=shown.id, event=shown.name, raw_data=dumps(shown.data))
 
     @routes.get(
         "/runs/{run_id}/files/{file_id}",

@@ -10,6 +10,7 @@ from phasegate.core.caller import Caller
 from phasegate.core.errors import InvalidInput
 from phasegate.core.text import listed
 from phasegate.engine.engine import Engine
+from phasegate.hosts.extras import require_extra
 from phasegate.hosts.http import input_routes, read_routes
 from phasegate.hosts.http.problems import DOCUMENTED, AsciiJson, ProblemRoute
 
@@ -21,6 +22,7 @@ def router(
     inputs: Mapping[str, type[BaseModel]] | None = None,
     signals: Mapping[str, Collection[str]] | None = None,
     background: bool = False,
+    agui: bool = False,
 ) -> APIRouter:
     """Build a FastAPI router whose routes start, continue and read the Engine's runs.
 
@@ -32,10 +34,11 @@ def router(
         signals: For each workflow's name, the signals that a caller may send to their own run. By default they may
             send none. An operator may send any.
         background: Store each input, answer 202 at once, and leave the work to workers.
+        agui: Add `POST /agui/{workflow}`, for front ends that speak the AG-UI protocol. It needs the extra `agui`.
 
     Raises:
         InvalidInput: If `inputs` or `signals` names a workflow that the Engine lacks, or if a value in `signals` is
-            a string instead of a list.
+            a string instead of a list, or if `agui` is set and its extra is not installed.
     """
     inputs, signals = inputs or {}, signals or {}
     if unknown := {*inputs, *signals} - engine.workflows.keys():
@@ -54,6 +57,12 @@ def router(
         responses=DOCUMENTED,
         generate_unique_id_function=lambda route: route.name,
     )
-    input_routes.add_routes(routes, input_routes.InputHandler(engine, inputs, signals, background), identify)
+    handler = input_routes.InputHandler(engine, inputs, signals, background)
+    input_routes.add_routes(routes, handler, identify)
     read_routes.add_routes(routes, engine, identify)
+    if agui:
+        require_extra("agui", "The AG-UI endpoint")
+        from phasegate.hosts.http.agui.route import add_route
+
+        add_route(routes, handler, identify)
     return routes

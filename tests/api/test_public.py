@@ -10,6 +10,7 @@ import sys
 from enum import Enum
 from pathlib import Path
 
+import ag_ui.core
 import pytest
 from fastapi import FastAPI
 from pydantic import BaseModel
@@ -85,13 +86,13 @@ def commands(group, words):
 
 def routes():
     app = FastAPI()
-    app.include_router(router(Engine("sqlite:///unopened.db", []), caller=lambda: None))
+    app.include_router(router(Engine("sqlite:///unopened.db", []), caller=lambda: None, agui=True))
     described = app.openapi()
     for path, methods in described["paths"].items():
         for method, route in methods.items():
             yield " ".join([method.upper(), path, *(each["name"] for each in route.get("parameters", ()))])
     for name, schema in described["components"]["schemas"].items():
-        if "properties" in schema:
+        if "properties" in schema and not hasattr(ag_ui.core, name):  # AG-UI's own models are not ours to pin
             yield f"body {name}: {' '.join(schema['properties'])}"
 
 

@@ -61,4 +61,4 @@ async def test_a_payload_is_kept_out_of_deltas_however_they_are_cut():
 
     run = SimpleNamespace(id="r", operations=[operation])
     sent = [each async for each in follow(SimpleNamespace(events=events), run, ANA, 0, is_mid_reply=False)]
-    assert "".join(json.loads(each.raw_data)["text"] for each in sent) == "I did enrol, so enrol again!"
+    assert "".join(each.data["text"] for each in sent) == "I did enrol, so enrol again!"
