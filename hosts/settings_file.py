@@ -1,6 +1,7 @@
 """Reads a handwritten YAML file, with limits on its size and errors that say how to fix it."""
 
 import codecs
+import re
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -26,7 +27,20 @@ class _Loader(yaml.SafeLoader):
     def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
         if next(self._values) > MAX_VALUES:
             raise _too_large(self._path)
-        return super().compose_node(parent, index)
+        node = super().compose_node(parent, index)
+        if isinstance(parent, yaml.MappingNode) and index is None and node.tag.endswith(":bool"):
+            node.tag = "tag:yaml.org,2002:str"  # It is a key, such as `on` or `no`, which YAML takes for a boolean.
+        return node
+
+    def construct_as_written(self, node: yaml.ScalarNode) -> object:
+        """YAML reads 10:30 as 630 and 0123 as 83. People mean a time and a postal code, so both stay text."""
+        if re.fullmatch(r"[-+]?0[\d_]+|.*:.*", node.value):
+            return node.value
+        return self.construct_yaml_int(node) if node.tag.endswith("int") else self.construct_yaml_float(node)
+
+
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_as_written)
+_Loader.add_constructor("tag:yaml.org,2002:float", _Loader.construct_as_written)
 
 
 def read_yaml(path: Path) -> Any:

@@ -93,7 +93,7 @@ class _Gifts:
 
 
 class _Refunds:
-    case_keys = frozenset({"orders", "faults", "supervisor", "refunds", "addresses", "preferences"})
+    case_keys = frozenset({"orders", "refunds", "addresses", "preferences"})
 
     def build(self, settings: WorkflowSettings) -> "Workflow[Any, Any]":
         return refunds.workflow(settings.refunds)
@@ -131,6 +131,7 @@ class GiftFixture:
     def check(self, case: "Case") -> None:
         from phasegate.hosts.cases.fixture import require_known
 
+        _require_message(case)
         require_known("profile field", case.expect.profile, gifts.Profile.model_fields)
 
     @asynccontextmanager
@@ -161,19 +162,20 @@ class RefundFixture:
     stock: "ShopFile"
 
     def check(self, case: "Case") -> None:
+        _require_message(case)
         self.stock_for(case)
 
     @asynccontextmanager
     async def trial(self, case: "Case") -> AsyncIterator["Trial"]:
-        from phasegate.graphs.refunds.evaluation import CRASH_AFTER, fresh_shop
+        from phasegate.graphs.refunds.evaluation import fresh_shop
         from phasegate.hosts.cases.fixture import Trial
 
-        async with fresh_shop(self.stock_for(case), case.customer, case.faults) as shop:
+        async with fresh_shop(self.stock_for(case), case.customer) as shop:
 
             async def inspect(run: "Run") -> "Findings":
                 return self.findings(case, await shop.audit())
 
-            yield Trial(shop.deps, inspect, [CRASH_AFTER] * case.faults.count("crash"), shop.payments.faults)
+            yield Trial(shop.deps, inspect, faulty_effect="pay")
 
     @staticmethod
     def findings(case: "Case", audit: "Audit") -> "Findings":
@@ -204,6 +206,11 @@ class RefundFixture:
         except ValidationError as error:
             problem = f"its `orders` leave a shop that is not valid ({problems(error)}). Correct them."
             raise InvalidInput(problem) from None
+
+
+def _require_message(case: "Case") -> None:
+    if not case.turns or case.turns[0].say is None:
+        raise InvalidInput("begin its turns with something that the customer says.")
 
 
 def mcp_options(workflow: str) -> dict[str, Any]:

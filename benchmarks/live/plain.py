@@ -22,6 +22,7 @@ from langchain_core.tools import StructuredTool
 from benchmarks.live.record import Record
 from phasegate import Caller, Declined, Message, Tool, ToolError
 from phasegate.core.jsontext import jsonable
+from phasegate.engine.workflow import blueprint_of
 from phasegate.errors import InvalidInput
 from phasegate.graphs.gifts import cards, profile_updates
 from phasegate.graphs.gifts.state import State
@@ -32,7 +33,7 @@ from phasegate.graphs.refunds.policy import AddressChange, PreferenceChange, Ref
 from phasegate.graphs.refunds.policy_server import POLICY
 from phasegate.hosts.cases.format import Case, Suite
 from phasegate.hosts.cases.grading import Observed, grade
-from phasegate.hosts.evaluation.runner import _tools, open_runner
+from phasegate.hosts.evaluation.runner import open_runner
 from phasegate.hosts.settings import Settings
 from phasegate.hosts.shipped import GiftFixture, RefundFixture
 
@@ -77,7 +78,7 @@ async def play(
 ) -> AsyncIterator[Record]:
     async with open_runner(suite, settings) as runner:
         await runner._load_tools()
-        tools, fixture = _tools(runner.flow), runner.fixture
+        tools, fixture = [*{tool.name: tool for tool in blueprint_of(runner.flow).tools}.values()], runner.fixture
         for case in suite.cases:
             desk = Desk(Caller(case.customer), None, [Message("user", case.turns[0].say or "")])
             if isinstance(fixture, GiftFixture):
@@ -86,7 +87,7 @@ async def play(
                 yield await _graded(case, desk, answers, fixture)
                 continue
             assert isinstance(fixture, RefundFixture)
-            async with fresh_shop(fixture.stock_for(case), case.customer, case.faults) as shop:
+            async with fresh_shop(fixture.stock_for(case), case.customer) as shop:
                 desk.deps = shop.deps
                 answers = await _converse(model, REFUND_PROMPT, tools, desk, _write, most_calls)
                 yield await _graded(case, desk, answers, await shop.audit())
@@ -117,7 +118,7 @@ def _adapted(tool: Tool[Any, Any], desk: Desk, apply: Apply) -> StructuredTool:
     async def run(**arguments: Any) -> str:
         desk.calls.append(call := {"by": "model", "tool": tool.name, "arguments": arguments, "outcome": "ok"})
         try:
-            function, takes_context = tool._bind(arguments)
+            function, takes_context = tool.bind(arguments)
             result = function(desk) if takes_context else function()
             told = await apply(desk, tool.name, await result if isawaitable(result) else result)
         except (ToolError, Declined) as error:

@@ -11,15 +11,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from phasegate import Caller, Declined, Receipt
+from phasegate import Caller
 from phasegate.graphs.refunds.deps import Deps
-from phasegate.graphs.refunds.payments import PaymentError, SandboxPayments
+from phasegate.graphs.refunds.payments import SandboxPayments
 from phasegate.graphs.refunds.policy import AddressChange
 from phasegate.graphs.refunds.shop.file import ShopFile
 from phasegate.graphs.refunds.shop.sql import ACCOUNTS, ORDERS, WRITES, SqlShop
-
-CRASH_AFTER = "pay"
-"""The phase after which the fault `crash` stops the process."""
 
 Row = dict[str, Any]
 Records = dict[tuple[str, str, str], Row]
@@ -55,25 +52,8 @@ class Audit:
         return [*failures, *self.discrepancies], [str(write) for write in unexpected]
 
 
-class FaultyPayments(SandboxPayments):
-    """A payment sandbox whose first calls fail, each with the next of `faults`."""
-
-    def __init__(self, url: str, faults: Sequence[str]) -> None:
-        super().__init__(url)
-        self.faults = [fault for fault in faults if fault != "crash"]
-
-    async def refund(self, payment_intent: str, amount_cents: int, operation_id: str) -> Receipt:
-        fault = self.faults.pop(0) if self.faults else None
-        if fault == "declined":
-            raise Declined("The payment provider declined it.")
-        receipt = await super().refund(payment_intent, amount_cents, operation_id)
-        if fault == "lost_reply":
-            raise PaymentError("The connection to the payment provider was lost.")
-        return receipt
-
-
 class FreshShop:
-    def __init__(self, file: Path, shop: SqlShop, payments: FaultyPayments) -> None:
+    def __init__(self, file: Path, shop: SqlShop, payments: SandboxPayments) -> None:
         self.deps, self.payments = Deps(shop, payments), payments
         self._database = sa.create_engine("sqlite://", creator=lambda: sqlite3.connect(file), poolclass=sa.NullPool)
         self._before = self._records()
@@ -116,13 +96,13 @@ def _apply(write: Row, records: Records) -> None:
 
 
 @asynccontextmanager
-async def fresh_shop(stock: ShopFile, customer: str, faults: Sequence[str] = ()) -> AsyncIterator[FreshShop]:
+async def fresh_shop(stock: ShopFile, customer: str) -> AsyncIterator[FreshShop]:
     """Open a temporary shop. It ignores the settings, so it can never reach a real database or payment provider."""
     with tempfile.TemporaryDirectory(prefix="phasegate-") as folder:
         file, listing = Path(folder, "shop.db"), Path(folder, "shop.json")
         listing.write_text(stock.model_dump_json(), encoding="utf-8")  # noqa: ASYNC240
         url = f"sqlite:///{file}"
-        async with SqlShop(url, listing) as shop, FaultyPayments(url, faults) as payments:
+        async with SqlShop(url, listing) as shop, SandboxPayments(url) as payments:
             await shop.account(Caller(customer))  # the shop is filled on first use
             yield FreshShop(file, shop, payments)
 

@@ -26,12 +26,10 @@ class Trial:
     """The surroundings of one attempt at one case."""
 
     deps: object
-    inspect: Callable[[Run], Awaitable[Findings]]
-    """Checks the run and the data once the last turn is over."""
-    crash_after: Sequence[str] = ()
-    """The phases after which to simulate a crash, with one entry for each crash."""
-    pending_faults: Sequence[str] = ()
-    """The faults that `deps` has yet to inject. It removes each one from this list when it does."""
+    inspect: Callable[[Run], Awaitable[Findings]] | None = None
+    """Checks the run and the data once the last turn is over. A trial that has this writes to a sandbox of its own."""
+    faulty_effect: str | None = None
+    """The effect that a fault applies to if it names none. By default, it applies to any."""
 
 
 class Fixture(Protocol):
@@ -45,6 +43,7 @@ class Fixture(Protocol):
 
 def require_known(what: str, names: Iterable[str], known: Collection[str]) -> None:
     """Reject a misspelt name, which would make an expectation that always holds or never does."""
+    hint = f" Use {listed(known)}." if known else " The workflow has none."
     for name in names:
         if name not in known:
-            raise InvalidInput(f"there is no {what} {name!r}.{did_you_mean(name, known) or f' Use {listed(known)}.'}")
+            raise InvalidInput(f"there is no {what} {name!r}.{did_you_mean(name, known) or hint}")

@@ -1,15 +1,23 @@
 """The format of a file of evaluation cases."""
 
+import json
+from datetime import timedelta
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool, model_validator
+from pydantic_core import to_jsonable_python
 
+from phasegate.core.caller import Caller
+from phasegate.core.errors import InvalidInput
+from phasegate.core.jsontext import parse
 from phasegate.core.run import Status
 from phasegate.core.text import MAX_MESSAGE
+from phasegate.hosts.option_values import duration
 
 MAX_CASES = 1_000
 MAX_ITEMS = 50
+MAX_OPERATIONS = 500
 
 
 def _as_said(value: object) -> object:
@@ -21,6 +29,21 @@ def _as_list(value: object) -> object:
     return value if isinstance(value, list) else [value]
 
 
+def _as_json(value: object) -> object:
+    """YAML has dates, sets and keys that are numbers. A run's data has only what JSON has."""
+    try:
+        return parse(json.dumps(to_jsonable_python(value)))
+    except (ValueError, TypeError):
+        raise ValueError("it holds something that JSON cannot, such as .nan or half of a character") from None
+
+
+def _as_duration(value: object) -> object:
+    try:
+        return value if isinstance(value, timedelta) else duration("it", value if isinstance(value, str) else "")
+    except InvalidInput as error:
+        raise ValueError(str(error).rstrip(".")) from None
+
+
 Said = Annotated[str, Field(min_length=1, max_length=MAX_MESSAGE), BeforeValidator(_as_said)]
 Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f]*$")]
 Cents = Annotated[int, Field(strict=True, gt=0, le=10**12)]
@@ -29,7 +52,9 @@ Either = Annotated[list[Name], Field(min_length=1, max_length=MAX_ITEMS), Before
 Each = Annotated[list[Either], Field(max_length=MAX_ITEMS), BeforeValidator(_as_list)]
 Names = Annotated[list[Name], Field(max_length=MAX_ITEMS), BeforeValidator(_as_list)]
 Statuses = Annotated[list[Status], Field(min_length=1, max_length=MAX_ITEMS), BeforeValidator(_as_list)]
-Fault = Literal["lost_reply", "declined", "crash"]
+Data = Annotated[Any, BeforeValidator(_as_json)]
+Duration = Annotated[timedelta, BeforeValidator(_as_duration)]
+Decision = Literal["approve", "reject", "ignore"]
 
 
 class Part(BaseModel):
@@ -37,16 +62,33 @@ class Part(BaseModel):
 
 
 class Turn(Part):
-    """What the customer says, or what the supervisor does."""
+    """One thing that happens to the run. A turn with only a `status` checks where the run stands."""
 
     say: Said | None = None
-    supervisor: Literal["approve", "reject", "ignore"] | None = None
+    decide: Decision | None = None
+    amend: Data = None
+    by: Name | None = None
+    signal: Name | None = None
+    data: Data = None
+    wait: Duration | None = None
+    cancel: StrictBool = False
+    supervisor: Decision | None = None
+    """The refund cases' word for `decide`."""
     amount_cents: Cents | None = None
-    """What the supervisor approves in place of the amount asked for."""
-    confirm: Said = "yes"
+    """The refund cases' way to amend the amount."""
+    confirm: Said | None = "yes"
     """The customer's answer to each confirmation that follows, if any does."""
     status: Statuses | None = None
     """Where the run must stop after this turn."""
+
+    @property
+    def decision(self) -> Decision | None:
+        return self.decide or self.supervisor
+
+    @property
+    def actions(self) -> list[str]:
+        keys = ("say", "decide", "supervisor", "signal", "wait", "cancel")
+        return [key for key in keys if getattr(self, key) not in (None, False)]
 
     @model_validator(mode="before")
     @classmethod
@@ -54,12 +96,48 @@ class Turn(Part):
         return given if isinstance(given, dict | Turn) else {"say": given}
 
     @model_validator(mode="after")
-    def _one_speaker(self) -> Self:
-        if (self.say is None) == (self.supervisor is None):
-            raise ValueError("give it either `say` or `supervisor`")
-        if self.amount_cents is not None and self.supervisor != "approve":
-            raise ValueError("`amount_cents` goes only with `supervisor: approve`")
+    def _one_action(self) -> Self:
+        if len(self.actions) > 1 or not (self.actions or self.status or "confirm" in self.model_fields_set):
+            raise ValueError("give it either `say`, `decide`, `signal`, `wait` or `cancel`")
+        if (self.amend is not None or self.amount_cents is not None) and self.decision != "approve":
+            raise ValueError("an amendment goes only with `decide: approve`")
+        if self.by is not None and self.decision is None:
+            raise ValueError("`by` goes only with `decide`")
+        if self.data is not None and self.signal is None:
+            raise ValueError("`data` goes only with `signal`")
         return self
+
+
+class Fault(Part):
+    """It is written as its kind alone, or as `effect: kind`."""
+
+    kind: Literal["down", "lost_reply", "declined", "crash"]
+    effect: Name | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _short_form(cls, given: object) -> object:
+        if isinstance(given, dict) and len(given) == 1 and "kind" not in given:
+            [(effect, kind)] = given.items()
+            return {"kind": kind, "effect": effect}
+        return given if isinstance(given, dict | Fault) else {"kind": given}
+
+
+class ExpectedCall(Part):
+    tool: Name
+    arguments: Data = {}
+
+
+class ExpectedOperation(Part):
+    effect: Name
+    payload: Data = None
+    """Leave it out to accept any."""
+    status: Literal["done", "declined", "pending", "unknown", "undone", "reversed"] = "done"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _plain_name(cls, given: object) -> object:
+        return {"effect": given} if isinstance(given, str) else given
 
 
 class Refund(Part):
@@ -89,6 +167,11 @@ class Expect(Part):
     """What must be true when the case ends. Any write that is not listed here fails the case."""
 
     status: Statuses
+    phase: Names = []
+    output: Data = None
+    state: Data = None
+    operations: list[ExpectedOperation] | None = Field(default=None, max_length=MAX_OPERATIONS)
+    calls: list[ExpectedCall] = Field(default=[], max_length=MAX_ITEMS)
     reply_has: Each = []
     reply_lacks: Names = []
     called: Each = []
@@ -104,21 +187,30 @@ class Case(Part):
     id: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,79}$")
     """The id is also used in the names of the case's trace files."""
     customer: Name = "cust-1"
+    roles: Names = []
+    tenant: Name | None = None
+    input: Data = None
     orders: dict[Name, dict[Name, Any]] = Field(default={}, max_length=MAX_ITEMS)
     """Changes to the shop's orders, for this case alone."""
     faults: Annotated[list[Fault], Field(max_length=MAX_ITEMS), BeforeValidator(_as_list)] = []
-    turns: list[Turn] = Field(min_length=1, max_length=MAX_ITEMS)
+    turns: list[Turn] = Field(default=[], max_length=MAX_ITEMS)
     expect: Expect
 
-    @model_validator(mode="after")
-    def _customer_speaks_first(self) -> Self:
-        if self.turns[0].say is None:
-            raise ValueError("begin its turns with something that the customer says")
-        return self
+    @property
+    def caller(self) -> Caller:
+        return Caller(self.customer, self.roles, self.tenant)
+
+    @property
+    def keys(self) -> set[str]:
+        """Every key that it was written with."""
+        return {key for part in (self, self.expect, *self.turns) for key in part.model_fields_set}
 
 
 class Suite(Part):
-    workflow: Literal["gifts", "refunds"]
+    workflow: Name | None = None
+    """It may be left out if the app has only one."""
+    deps: Name | None = None
+    """`module:name` of a function that makes the deps for one attempt, in place of the app's own."""
     sample: StrictBool = False
     """Use the bundled shop or stores, whatever the settings name."""
     cases: list[Case] = Field(min_length=1, max_length=MAX_CASES)

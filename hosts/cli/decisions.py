@@ -9,7 +9,7 @@ from phasegate.core.caller import Caller
 from phasegate.core.errors import Conflict, InvalidInput, NotFound
 from phasegate.hosts.cli.commands import Background, Reason, RequestId, RunId, command
 from phasegate.hosts.cli.invocation import Invocation
-from phasegate.hosts.cli.option_values import json_value
+from phasegate.hosts.option_values import json_value
 
 if TYPE_CHECKING:
     from phasegate.engine.engine import Engine

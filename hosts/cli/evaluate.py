@@ -31,43 +31,44 @@ async def evaluate(
     repeats: Annotated[int, Option(metavar="N", min=1, max=MAX_REPEATS, help="Play each case this often.")] = 1,
     case: Annotated[list[str] | None, Option(metavar="ID", help="Only this case; `*` matches anything.")] = None,
     fallbacks: Annotated[bool, Option(help="Whether rules may stand in for a model that fails.")] = True,
+    real_effects: Annotated[bool, Option("--real-effects", help="Call your effects, which then really write.")] = False,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FOLDER", help="Keep the report and traces.")
     ] = None,
 ) -> int:
-    """Play cases on a throwaway shop, and grade them."""
+    """Play cases against a workflow, and grade them. Effects are simulated."""
     from phasegate.hosts.evaluation.case_file import locate, read_suite, select
 
     suite = select(read_suite(locate(cases)), case or ())
-    specs = _specs(cli, spec or [], fallbacks)
+    specs = _specs(cli, spec or [])
 
     from phasegate.hosts.evaluation.comparison import compare
 
     def progress(tried: "Spec", attempt: "Attempt") -> None:
         if cli.err.stream.isatty():
-            cli.err.line((f"{tried.name}: {attempt.case} {'passed' if attempt.passed else 'failed'}", "dim"))
+            cli.err.line((f"{tried.name or 'case'}: {attempt.case} {'passed' if attempt.passed else 'failed'}", "dim"))
 
-    report = await compare(suite, specs, repeats=repeats, fallbacks=fallbacks, folder=output, progress=progress)
+    report = await compare(
+        suite, specs, repeats=repeats, fallbacks=fallbacks, real_effects=real_effects, folder=output, progress=progress
+    )
     cli.result = report
     _show(cli.out, report)
+    if report["effects"] == "simulated":
+        cli.out.line("\nThe effects were simulated, so nothing was written.")
     if output is not None:
         cli.out.line(f"The report and traces are in {output}.")
     return int(report["passed"] < report["total"])
 
 
-def _specs(cli: Invocation, files: list[Path], fallbacks: bool) -> list["Spec"]:
+def _specs(cli: Invocation, files: list[Path]) -> list["Spec"]:
     from phasegate.hosts.evaluation.comparison import Spec
     from phasegate.hosts.model import chat_model
-    from phasegate.hosts.settings import load_settings
+    from phasegate.hosts.settings import Settings, load_settings
 
     if len(files) > MAX_SPECS:
         raise InvalidInput(f"At most {MAX_SPECS} specs can be compared at once. Leave some out.")
-    named = [(str(file), load_settings(cli.config, file)) for file in files]
-    named = named or [(cli.settings.model.name or "no model", cli.settings)]
-    if not fallbacks and not all(settings.model.name for _, settings in named):
-        raise InvalidInput("With no model and no fallbacks, nothing can run. Set PHASEGATE_MODEL, or allow fallbacks.")
-    if any(settings.app for _, settings in named):
-        cli.err.line("`eval` plays the shipped workflows, so `app` is not used. For your own, see phasegate.testing.")
+    named: list[tuple[str | None, Settings]] = [(str(file), load_settings(cli.config, file)) for file in files]
+    named = named or [(cli.settings.model.name, cli.settings)]
     return [Spec(name, settings, chat_model(settings.model)) for name, settings in named]
 
 

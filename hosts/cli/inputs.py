@@ -10,7 +10,7 @@ from phasegate.core.caller import Caller
 from phasegate.core.text import require_message
 from phasegate.hosts.cli.commands import Actor, Background, Reason, RequestId, RunId, command
 from phasegate.hosts.cli.invocation import Invocation
-from phasegate.hosts.cli.option_values import json_value
+from phasegate.hosts.option_values import json_value
 
 Files = Annotated[list[Path] | None, Option("--file", metavar="FILE", help="Attach a file. Repeat it for more.")]
 

@@ -8,7 +8,7 @@ from typer import Option
 from phasegate.hosts.cli.commands import Actor, Reason, command, db
 from phasegate.hosts.cli.exit_codes import FAILED, PlainLog
 from phasegate.hosts.cli.invocation import Invocation
-from phasegate.hosts.cli.option_values import duration
+from phasegate.hosts.option_values import duration
 
 if TYPE_CHECKING:
     from phasegate.engine.sweep import Stranded

@@ -8,7 +8,7 @@ from typer import Option
 
 from phasegate.hosts.cli.commands import RunId, command
 from phasegate.hosts.cli.invocation import Invocation
-from phasegate.hosts.cli.option_values import duration
+from phasegate.hosts.option_values import duration
 
 MAX_LISTED = 100_000
 

@@ -10,7 +10,19 @@ from pydantic import ValidationError
 
 from phasegate.core.errors import InvalidInput
 from phasegate.core.text import did_you_mean, encodable, listed
-from phasegate.hosts.cases.format import Address, Case, Expect, Gifts, Part, Refund, Suite, Turn
+from phasegate.hosts.cases.format import (
+    Address,
+    Case,
+    Expect,
+    ExpectedCall,
+    ExpectedOperation,
+    Fault,
+    Gifts,
+    Part,
+    Refund,
+    Suite,
+    Turn,
+)
 from phasegate.hosts.settings_file import read_yaml
 from phasegate.hosts.shipped import SHIPPED
 
@@ -18,6 +30,9 @@ _KEYS: dict[str, type[Part]] = {
     "cases": Case,
     "turns": Turn,
     "expect": Expect,
+    "faults": Fault,
+    "calls": ExpectedCall,
+    "operations": ExpectedOperation,
     "refunds": Refund,
     "addresses": Address,
     "gifts": Gifts,
@@ -36,7 +51,7 @@ def locate(name: str) -> Path:
 def read_suite(path: Path) -> Suite:
     data = read_yaml(path)
     if not isinstance(data, dict):
-        raise InvalidInput(f"{path} must hold `workflow: refunds` or `workflow: gifts`, and a list of `cases`.")
+        raise InvalidInput(f"{path} must hold `workflow: NAME` and a list of `cases`.")
     try:
         suite = Suite.model_validate(data)
     except ValidationError as error:
@@ -47,9 +62,8 @@ def read_suite(path: Path) -> Suite:
         if count > 1:
             raise InvalidInput(f"{path}: {count} cases have the id {name!r}. Give each its own.")
     for case in suite.cases:
-        used = {key for part in (case, case.expect, *case.turns) for key in part.model_fields_set}
         for workflow, shipped in SHIPPED.items():
-            if workflow != suite.workflow and (misplaced := used & shipped.case_keys):
+            if workflow != suite.workflow and (misplaced := case.keys & shipped.case_keys):
                 raise InvalidInput(f"{path}, case {case.id!r}: `{min(misplaced)}` is for {workflow}. Remove it.")
     return suite
 

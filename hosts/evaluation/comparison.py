@@ -16,11 +16,12 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 
 from phasegate.core.errors import InvalidInput
 from phasegate.core.jsontext import digest
+from phasegate.core.limits import Price
 from phasegate.engine.workflow import blueprint_of
 from phasegate.hosts.cases.format import Suite
 from phasegate.hosts.evaluation.report import Json, summarise
 from phasegate.hosts.evaluation.runner import Attempt, Runner, open_runner
-from phasegate.hosts.settings import ModelSettings, PriceSettings, Settings
+from phasegate.hosts.settings import Settings
 from phasegate.hosts.shipped import SHIPPED
 
 BASELINE = "do-nothing"
@@ -29,9 +30,11 @@ _PACKAGES = ("phasegate", "langgraph", "langchain-core", "langchain-openai")
 
 @dataclass(frozen=True)
 class Spec:
-    name: str
+    name: str | None
+    """None if neither a file nor a model's name tells it apart."""
     settings: Settings
     model: BaseChatModel | None
+    """The model that the settings name. Without one, the user's own Engine keeps its model."""
 
 
 class IdleModel(BaseChatModel):
@@ -56,27 +59,38 @@ async def compare(
     *,
     repeats: int = 1,
     fallbacks: bool = True,
+    real_effects: bool = False,
     folder: Path | None = None,
     progress: Callable[[Spec, Attempt], object] = lambda spec, attempt: None,
 ) -> Json:
     """Run the suite and return the report. With `folder`, also save it as report.json with each attempt's trace."""
     async with AsyncExitStack() as stack:
-        runners = [await stack.enter_async_context(open_runner(suite, spec.settings)) for spec in specs]
+        opened = (open_runner(suite, spec.settings, real_effects=real_effects) for spec in specs)
+        runners = [await stack.enter_async_context(each) for each in opened]
+        models = [spec.model or runner.subject.model for spec, runner in zip(specs, runners, strict=True)]
+        if not fallbacks and not all(map(Runner.has_model, runners, models)):
+            raise InvalidInput(
+                "With no model and no fallbacks, nothing can run. Set PHASEGATE_MODEL, or allow fallbacks."
+            )
         if folder is not None:
             _prepare(folder)
         attempts: list[list[Attempt]] = [[] for _ in specs]
         for repeat in range(1, repeats + 1):
             for case in suite.cases:  # The specs take turns, so that a slow minute at a provider affects them equally.
-                for number, (spec, runner) in enumerate(zip(specs, runners, strict=True)):
+                for number, (spec, runner, model) in enumerate(zip(specs, runners, models, strict=True)):
                     trace = folder and folder / f"spec-{number + 1}" / f"{case.id}.{repeat}.json"
-                    attempts[number].append(await runner.play(case, spec.model, fallbacks=fallbacks, trace=trace))
+                    attempts[number].append(await runner.play(case, model, fallbacks=fallbacks, trace=trace))
                     progress(spec, attempts[number][-1])
         baseline = await _do_nothing(suite, runners[0])
-    results = [_describe(spec, suite) | summarise(made) for spec, made in zip(specs, attempts, strict=True)]
+    results = [
+        _describe(spec, suite, runner) | summarise(made)
+        for spec, runner, made in zip(specs, runners, attempts, strict=True)
+    ]
     report = {
         "passed": sum(each["passed"] for each in results),
         "total": sum(each["total"] for each in results),
-        "workflow": suite.workflow,
+        "workflow": runners[0].flow.name,
+        "effects": "sandbox" if runners[0].subject.is_shipped else "real" if real_effects else "simulated",
         "repeats": repeats,
         "fallbacks": fallbacks,
         "specs": results,
@@ -90,15 +104,20 @@ async def compare(
 
 
 async def _do_nothing(suite: Suite, runner: Runner) -> list[Attempt]:
-    free = ModelSettings(name=BASELINE, price=PriceSettings(input=0, output=0))
-    idle = replace(runner, settings=runner.settings.model_copy(update={"model": free}))
+    """The baseline never makes a real write."""
+    options = {"mode": "tools", "prices": {**runner.subject.options["prices"], BASELINE: Price(0, 0)}}
+    idle = Runner(replace(runner.subject, options=options), is_baseline=True)
     return [await idle.play(case, IdleModel(), fallbacks=False) for case in suite.cases]
 
 
-def _describe(spec: Spec, suite: Suite) -> Json:
-    unused: dict[str, set[str]] = {suite.workflow: SHIPPED[suite.workflow].unused_settings(sample=suite.sample)}
-    used = spec.settings.model_dump(mode="json", include={"model", suite.workflow}, exclude=unused)
-    return {"name": spec.name, "settings": used}
+def _describe(spec: Spec, suite: Suite, runner: Runner) -> Json:
+    name, subject = runner.flow.name, runner.subject
+    unused = {name: SHIPPED[name].unused_settings(sample=suite.sample)} if subject.is_shipped else {}
+    used = spec.settings.model_dump(mode="json", include={"model", *(unused or ["app"])}, exclude=unused)
+    return {
+        "name": spec.name or ("the app's model" if runner.has_model(subject.model) else "no model"),
+        "settings": used,
+    }
 
 
 def _versions(suite: Suite, runner: Runner) -> Json:
@@ -106,7 +125,7 @@ def _versions(suite: Suite, runner: Runner) -> Json:
         "python": platform.python_version(),
         "workflow": runner.flow.version,
         "workflow_shape": blueprint_of(runner.flow).shape,
-        "cases": digest(suite.model_dump(mode="json"))[:12],
+        "cases": digest(suite.model_dump(mode="json", exclude_defaults=True))[:12],
     }
 
 

@@ -4,27 +4,28 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from time import monotonic
 from typing import Any
 
-from langchain_core.language_models import BaseChatModel
-
-from phasegate.core.errors import InvalidInput
+from phasegate.core.caller import Caller
 from phasegate.core.run import Run, Usage
-from phasegate.core.text import is_name
 from phasegate.engine import setup
 from phasegate.engine.workflow import blueprint_of
 from phasegate.hosts.app import Flow
-from phasegate.hosts.cases.fixture import Fixture, require_known
+from phasegate.hosts.cases.fixture import Findings, Fixture, Trial
 from phasegate.hosts.cases.format import Case, Suite
 from phasegate.hosts.cases.grading import Observed, grade
+from phasegate.hosts.evaluation.checking import check_case
 from phasegate.hosts.evaluation.conversation import Conversation
-from phasegate.hosts.model import prices
+from phasegate.hosts.evaluation.providers import Providers
+from phasegate.hosts.evaluation.subjects import Subject, open_subject
 from phasegate.hosts.settings import Settings
-from phasegate.hosts.shipped import SHIPPED
-from phasegate.testing.harness import HarnessOn
-from phasegate.testing.process import Process
+from phasegate.nodes.chat.client import Client
+from phasegate.nodes.chat.models import ModelChoice, Models
+from phasegate.testing.harness import Harness, HarnessOn
+from phasegate.testing.process import Process, call_of
 
 
 @dataclass(frozen=True)
@@ -53,14 +54,23 @@ class Attempt:
         return self.run.usage
 
 
+class _OneModel(Models):
+    """Uses the Engine's model even in a phase that names its own."""
+
+    def client(self, given: Any, caller: Caller) -> Client | None:
+        return super().client(self.default, caller)
+
+
 class _CaseHooks(Process):
-    """Notices when a fallback is used, or takes the fallbacks out."""
+    """Puts in the case's providers, and notices when a fallback is used or takes the fallbacks out."""
 
     closes_tools = False  # their servers stay up for the next case
 
-    def __init__(self, keeps_fallbacks: bool) -> None:
+    def __init__(self, providers: Providers, *, keeps_fallbacks: bool, is_baseline: bool) -> None:
         super().__init__()
-        self.keeps_fallbacks, self.used_fallback = keeps_fallbacks, False
+        self._providers, self._keeps_fallbacks, self._is_baseline = providers, keeps_fallbacks, is_baseline
+        self._after_calls: dict[str, str] = {}
+        self.used_fallback = False
 
     def stand_in(self, phase: str, option: str, given: Any) -> Any:
         def watched(ctx: Any) -> Any:
@@ -68,41 +78,68 @@ class _CaseHooks(Process):
             return given(ctx)
 
         if option == "fallback":
-            return watched if self.keeps_fallbacks else None
-        return super().stand_in(phase, option, given)
+            return watched if self._keeps_fallbacks else None
+        if option == "tools":
+            return given
+        self._after_calls[f"after {call_of(phase)}"] = phase
+        function = self._providers.stand_in(phase, option, given)
+        return function and super().stand_in(phase, option, function)
+
+    def reach(self, point: str) -> None:
+        if not self.is_dead and point in self._after_calls and self._providers.take(self._after_calls[point], "crash"):
+            self.crashes.append(point)
+        super().reach(point)
+
+    def models(self, configured: Models) -> Models:
+        only = _OneModel(configured.default, configured.mode, configured.prices)
+        return super().models(only if self._is_baseline else configured)
+
+    def now(self) -> datetime:
+        return datetime.now(UTC) + self.clock_ahead
 
 
 @dataclass(frozen=True)
 class Runner:
-    flow: Flow
-    settings: Settings
-    fixture: Fixture
+    subject: Subject
+    real_effects: bool = False
+    is_baseline: bool = False
+
+    @property
+    def flow(self) -> Flow:
+        return self.subject.flow
+
+    @property
+    def fixture(self) -> Fixture:
+        return self.subject.fixture
+
+    def has_model(self, model: "ModelChoice | None") -> bool:
+        """Whether any model takes part, if the Engine is given this one."""
+        return model is not None or any(each.traits.model for each in blueprint_of(self.flow).phases.values())
 
     async def play(
-        self, case: Case, model: BaseChatModel | None, *, fallbacks: bool = True, trace: Path | None = None
+        self, case: Case, model: "ModelChoice | None", *, fallbacks: bool = True, trace: Path | None = None
     ) -> Attempt:
         """Run the case on a temporary database. If `trace` is given, the run and its journal are saved to that file."""
         async with AsyncExitStack() as stack:
             trial = await stack.enter_async_context(self.fixture.trial(case))
-            options: dict[str, Any] = {"mode": self.settings.model.mode, "prices": prices(self.settings.model)}
-            engine = HarnessOn(hooks := _CaseHooks(fallbacks), self.flow, model=model, deps=trial.deps, **options)
-            talk = Conversation(await stack.enter_async_context(engine), case)
-            for phase in trial.crash_after:
-                engine.crash(after=phase)
-            if model is not None:
+            faults = [each.model_copy(update={"effect": each.effect or trial.faulty_effect}) for each in case.faults]
+            providers = Providers(faults, are_real=self.real_effects or trial.inspect is not None)
+            hooks = _CaseHooks(providers, keeps_fallbacks=fallbacks, is_baseline=self.is_baseline)
+            engine = HarnessOn(hooks, *self.subject.flows, model=model, deps=trial.deps, **self.subject.options)
+            talk = Conversation(await stack.enter_async_context(engine), case, hooks.now)
+            if self.has_model(model):
                 await self._load_tools()
             engine.graph(self.flow)
             began = monotonic()
             run = await talk.hold(self.flow)
             seconds = monotonic() - began
-            calls = [call.data["tool"] for call in await engine.journal(run, "call")]
-            graded = grade(case, Observed(run.status.value, talk.replies, calls, await trial.inspect(run)))
+            graded = grade(case, await _observe(engine, case, trial, talk, run))
             if trace is not None:
                 await engine.save(run, trace)
-            missed = [*["crash"] * len(hooks.crashes), *trial.pending_faults]
-            hooks.crashes.clear()
-        failures = [*talk.failures, *graded.failures] or [f"The fault `{fault}` was never met." for fault in missed]
-        return Attempt(case.id, failures, graded.forbidden_writes, hooks.used_fallback, model is not None, seconds, run)
+        missed = [f"The fault `{fault.kind}` was never met." for fault in providers.faults]
+        failures = [*talk.failures, *graded.failures] or missed
+        has_model = self.has_model(model)
+        return Attempt(case.id, failures, graded.forbidden_writes, hooks.used_fallback, has_model, seconds, run)
 
     async def _load_tools(self) -> None:
         """Start the tools' servers before the case is timed. If one fails to start, each run says so in its notes."""
@@ -110,25 +147,27 @@ class Runner:
         await asyncio.gather(*(tool.load(60) for tool in unloaded), return_exceptions=True)
 
 
+async def _observe(engine: Harness, case: Case, trial: Trial, talk: Conversation, run: Run) -> Observed:
+    runs = await talk.runs()
+    calls = [call.data for each in runs for call in await engine.journal(each, "call")]
+    is_audited = trial.inspect is not None and case.expect.operations is None
+    return Observed(
+        status=run.status.value,
+        replies=talk.replies,
+        calls=[call["tool"] for call in calls],
+        findings=await trial.inspect(run) if trial.inspect else Findings(),
+        run=run,
+        arguments=[call["arguments"] for call in calls],
+        operations=None if is_audited else [operation for each in runs for operation in each.operations],
+    )
+
+
 @asynccontextmanager
-async def open_runner(suite: Suite, settings: Settings) -> AsyncIterator[Runner]:
-    """Build the suite's workflow from the settings, and check every case. The settings' `db` and `app` are not used."""
-    shipped = SHIPPED[suite.workflow]
-    flow = shipped.build(settings)
+async def open_runner(suite: Suite, settings: Settings, *, real_effects: bool = False) -> AsyncIterator[Runner]:
+    """Find the suite's workflow, and check every case."""
     async with AsyncExitStack() as stack:
-        fixture = await stack.enter_async_context(shipped.open_fixture(settings, sample=suite.sample))
+        subject = await stack.enter_async_context(open_subject(suite, settings))
         for case in suite.cases:
-            try:
-                _check(case, flow, fixture)
-            except InvalidInput as error:
-                raise InvalidInput(f"Case {case.id!r}: {error}") from None
-        stack.push_async_callback(setup.close_tools, [blueprint_of(flow)])
-        yield Runner(flow, settings, fixture)
-
-
-def _check(case: Case, flow: Flow, fixture: Fixture) -> None:
-    tools = [*case.expect.not_called, *(tool for tools in case.expect.called for tool in tools)]
-    require_known("tool", tools, [tool.name for tool in blueprint_of(flow).tools])
-    if not is_name(case.customer):
-        raise InvalidInput("`customer` has a character that cannot be printed. Remove it.")
-    fixture.check(case)
+            check_case(case, subject)
+        stack.push_async_callback(setup.close_tools, [*map(blueprint_of, subject.flows)])
+        yield Runner(subject, real_effects)

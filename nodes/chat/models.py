@@ -31,7 +31,7 @@ class Models:
 
     def __init__(self, default: "ModelChoice | None", mode: Mode, prices: Mapping[str, Price]) -> None:
         self.mode, self.default = mode, default
-        self._prices = prices
+        self.prices = prices
         self._wrap: Callable[[Transport], Transport] = lambda transport: transport
         # Each entry keeps its model alive, so that no other object can come to have the same id.
         self._declared: dict[object, tuple[object, list[Endpoint]]] = {}
@@ -87,7 +87,7 @@ class Models:
             model = names.build(*names.split(model))
         if not isinstance(model, Runnable):
             raise InvalidInput(f"{_FORMS}, not a {type(model).__name__}.")
-        endpoints = [Endpoint(transport_for(bound), self._prices) for bound in unwrap(Bound(model))]
+        endpoints = [Endpoint(transport_for(bound), self.prices) for bound in unwrap(Bound(model))]
         for endpoint in endpoints:
             endpoint.transport = self._wrap(endpoint.transport)
         return endpoints

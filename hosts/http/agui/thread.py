@@ -14,9 +14,9 @@ from phasegate.core.run import FINISHED, Run, Status
 from phasegate.engine import setup
 from phasegate.engine.engine import runtime_of
 from phasegate.hosts.http.input_routes import InputHandler
-from phasegate.hosts.http.input_schemas import signal_schemas
 from phasegate.hosts.http.request_bodies import Upload, decoded
 from phasegate.hosts.http.response_bodies import RunView
+from phasegate.hosts.input_schemas import signal_schemas
 
 _YES_OR_NO = {"type": "object", "properties": {"approved": {"type": "boolean"}}, "required": ["approved"]}
 

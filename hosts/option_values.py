@@ -1,4 +1,4 @@
-"""Parses the durations and JSON values in command-line arguments."""
+"""Parses the durations and JSON values in command-line arguments and in cases."""
 
 import re
 from datetime import timedelta
@@ -13,8 +13,8 @@ _LONGEST = timedelta(days=36_500)
 
 
 def duration(option: str, text: str) -> timedelta:
-    found = re.fullmatch(r"(\d{1,8}(?:\.\d{1,6})?) ?([smhdw])", text.strip())
-    if not found or (length := timedelta(**{_UNITS[found[2]]: float(found[1])})) > _LONGEST:
+    found = re.fullmatch(r"(\d{1,8}(?:\.\d{1,6})?) ?(s|m|h|d|w|(?:second|minute|hour|day|week)s?)", text.strip())
+    if not found or (length := timedelta(**{_UNITS[found[2][0]]: float(found[1])})) > _LONGEST:
         raise InvalidInput(f"{option} takes a number and a unit, up to 100 years: 90s, 15m, 12h, 30d or 2w.")
     return length
 
