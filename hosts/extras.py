@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from phasegate.core.errors import InvalidInput
 
 _MODULES = {
-    "http": ("fastapi", "uvicorn", "watchfiles"),
+    "http": ("fastapi", "uvicorn"),
     "agui": ("fastapi", "ag_ui"),
     "notices": ("apprise", "standardwebhooks"),
 }

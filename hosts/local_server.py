@@ -17,12 +17,16 @@ HOST = "127.0.0.1"
 GRACE_SECONDS = 3  # How long open requests get at shutdown. The Engine separately lets each run finish its step.
 
 
+def new_token() -> str:
+    return secrets.token_urlsafe(24)
+
+
 class Tokens:
     def __init__(self) -> None:
         self._callers: dict[str, Caller] = {}
 
-    def issue(self, caller: Caller) -> str:
-        token = secrets.token_urlsafe(24)
+    def issue(self, caller: Caller, token: str | None = None) -> str:
+        token = token or new_token()
         self._callers[token] = caller
         return token
 

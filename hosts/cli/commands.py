@@ -60,7 +60,7 @@ def command(name: str | None = None, *, group: Typer = root) -> Callable[[F], F]
         def call(**arguments: Any) -> Any:
             _share(**{each: arguments[each] for each in shared})
             result = function(arguments["_context"].obj, **{each.name: arguments[each.name] for each in own})
-            return _wait(result) if inspect.iscoroutine(result) else result
+            return wait(result) if inspect.iscoroutine(result) else result
 
         parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own, *shared.values())]
         call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
@@ -71,7 +71,7 @@ def command(name: str | None = None, *, group: Typer = root) -> Callable[[F], F]
     return add
 
 
-def _wait(work: Coroutine[Any, Any, Any]) -> Any:
+def wait(work: Coroutine[Any, Any, Any]) -> Any:
     import asyncio
 
     # The Postgres driver cannot use Windows' default loop.

@@ -1,56 +1,58 @@
 """The `serve` and `mcp` commands."""
 
-import sys
-from contextlib import AsyncExitStack, redirect_stdout
-from importlib.util import find_spec
-from typing import TYPE_CHECKING, Annotated, Any
+from contextlib import AsyncExitStack
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from phasegate.core.caller import Caller
 from phasegate.core.errors import InvalidInput
-from phasegate.hosts.cli.commands import command
+from phasegate.hosts.cli.commands import command, wait
 from phasegate.hosts.cli.invocation import Invocation
-
-if TYPE_CHECKING:
-    from phasegate.engine.engine import Engine
 
 Customer = Annotated[str, Option(metavar="ID", help="Whose runs these are.")]
 
 
 @command()
-async def serve(
+def serve(
     cli: Invocation,
     port: Annotated[int, Option(min=0, max=65_535, metavar="N", help="0 takes any free port.")] = 8000,
     caller: Customer = "cust-1",
     approver: Annotated[str, Option("--as", metavar="ID", help="Who decides approvals.")] = "staff-1",
+    reload: Annotated[bool, Option(help="Whether to load the app again when its files change.")] = True,
 ) -> None:
     """Try the workflows in a browser. It has pages for a customer and a supervisor."""
-    if find_spec("fastapi") is None:
-        raise InvalidInput("`serve` needs FastAPI. Run `pip install '.[http]'` in your checkout of phasegate.")
-    from phasegate.engine.workflow import blueprint_of
-    from phasegate.hosts import local_server
-    from phasegate.hosts.http.demo import demo_app
-    from phasegate.hosts.worker import Worker
+    from phasegate.hosts.extras import require_extra
 
-    async with AsyncExitStack() as stack:
-        listener = stack.enter_context(local_server.listen(port))
-        engine = await _open(cli, stack)
-        async with Worker(engine):
-            phases = [phase for flow in engine.workflows.values() for phase in blueprint_of(flow).phases.values()]
-            roles = {phase.traits.role for phase in phases if phase.traits.role}
-            tokens, url = local_server.Tokens(), local_server.address(listener)
-            # Browsers do not send a URL's fragment, so the token cannot reach a log or a Referer header.
-            customer = f"{url}/chat#token={tokens.issue(Caller(caller, tenant=cli.tenant))}"
-            supervisor = f"{url}/inbox#token={tokens.issue(Caller(approver, roles, cli.tenant))}"
-            server = local_server.Server(demo_app(engine, tokens))
+    require_extra("http", "`serve`")
+    from phasegate.hosts import local_server
+    from phasegate.hosts.cli.demo_server import Demo
+    from phasegate.hosts.cli.reloading import Reloader
+    from phasegate.hosts.settings import DEFAULT_FILE
+
+    def announce() -> None:
+        url = local_server.address(listener)
+        # Browsers do not send a URL's fragment, so the token cannot reach a log or a Referer header.
+        customer, supervisor = f"{url}/chat#token={demo.customer_token}", f"{url}/inbox#token={demo.approver_token}"
+        cli.out.line(("Customer    ", "bold"), customer)
+        cli.out.line(("Supervisor  ", "bold"), supervisor)
+        cli.out.line("\nThe links work on this machine alone, until you stop this with Ctrl-C.")
+        cli.out.line("In production, mount phasegate.http.router behind your own authentication.")
+        _announce(cli, {"url": url, "customer": customer, "supervisor": supervisor})
+
+    async def serve_here() -> None:
+        async with demo.server(cli) as server:
             with server.stopping_on_signals():
-                cli.out.line(("Customer    ", "bold"), customer)
-                cli.out.line(("Supervisor  ", "bold"), supervisor)
-                cli.out.line("\nThe links work on this machine alone, until you stop this with Ctrl-C.")
-                cli.out.line("In production, mount phasegate.http.router behind your own authentication.")
-                _announce(cli, {"url": url, "customer": customer, "supervisor": supervisor})
+                announce()
                 await server.serve([listener])
+
+    with local_server.listen(port) as listener:
+        who = Caller(caller, tenant=cli.tenant)
+        demo = Demo(listener, cli.config, who, local_server.new_token(), approver, local_server.new_token())
+        if reload and cli.settings.app:
+            Reloader(demo.run_as_child, cli.config or DEFAULT_FILE, cli.err).run(announce)
+        else:
+            wait(serve_here())
 
 
 @command()
@@ -65,6 +67,7 @@ async def mcp(
     if cli.json and port is None:
         raise InvalidInput("On stdio, standard output carries the protocol. Leave out `--json`, or give `--port`.")
     from phasegate.hosts import local_server
+    from phasegate.hosts.cli.demo_server import open_quietly
     from phasegate.hosts.mcp.server import server
     from phasegate.hosts.mcp.token_verifier import Verifier
     from phasegate.hosts.shipped import mcp_options
@@ -72,7 +75,7 @@ async def mcp(
     customer = Caller(caller, tenant=cli.tenant)
     options: dict[str, Any] = mcp_options(workflow) | {"image_origins": image_origin or ()}
     async with AsyncExitStack() as stack:
-        engine = await _open(cli, stack, [workflow])
+        engine = await open_quietly(cli, stack, [workflow])
         if port is None:
             return await server(engine, workflow, caller=customer, **options).run_stdio_async()
         listener = stack.enter_context(local_server.listen(port))
@@ -84,14 +87,6 @@ async def mcp(
             cli.out.line("\nIn production, give phasegate.mcp.server your own token verifier.")
             _announce(cli, {"url": f"{url}/mcp", "token": token})
             return await http.serve([listener])
-
-
-async def _open(cli: Invocation, stack: AsyncExitStack, only: list[str] | None = None) -> "Engine":
-    from phasegate.hosts.app import open_engine
-    from phasegate.hosts.cli.progress import Indexing
-
-    with redirect_stdout(sys.stderr), Indexing(cli.err) as progress:  # The user's module may print when it is imported.
-        return await stack.enter_async_context(open_engine(cli.settings, only, progress=progress))
 
 
 def _announce(cli: Invocation, result: object) -> None:

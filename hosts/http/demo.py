@@ -9,14 +9,19 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from phasegate.core.caller import Caller
 from phasegate.core.version import VERSION
 from phasegate.engine.engine import Engine
+from phasegate.engine.workflow import blueprint_of
+from phasegate.hosts.extras import has_extra
 from phasegate.hosts.http.pages import pages
 from phasegate.hosts.http.router import router
+from phasegate.hosts.input_schemas import signal_schemas
 from phasegate.hosts.local_server import Tokens
 
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
 
-def demo_app(engine: Engine, tokens: Tokens) -> FastAPI:
+def demo_app(engine: Engine, tokens: Tokens, *, opens_inputs: bool = False) -> FastAPI:
+    """With `opens_inputs`, the customer may set any field of the state and send any signal, to try a workflow out."""
+
     async def caller(bearer: Bearer) -> Caller:
         if bearer is None or (holder := tokens.holder(bearer.credentials)) is None:
             detail = "Open the link that `phasegate serve` printed. Each start prints new links, and keeps the runs."
@@ -25,7 +30,10 @@ def demo_app(engine: Engine, tokens: Tokens) -> FastAPI:
 
     # FastAPI's documentation pages are turned off, because they load scripts from a CDN.
     app = FastAPI(title="phasegate", version=VERSION, docs_url=None, redoc_url=None)
-    app.include_router(router(engine, caller=caller))
+    opened = engine.workflows if opens_inputs else {}
+    inputs = {name: blueprint_of(flow).codec.model for name, flow in opened.items()}
+    signals = {name: [*signal_schemas(flow)] for name, flow in opened.items()}
+    app.include_router(router(engine, caller=caller, inputs=inputs, signals=signals, agui=has_extra("agui")))
     app.include_router(pages())
     app.add_route("/", lambda _: RedirectResponse("chat"), include_in_schema=False)
     return app

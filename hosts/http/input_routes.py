@@ -1,4 +1,4 @@
-"""The POST routes, which start a run or give it a message, a signal or a decision."""
+"""The routes that start a run or give it a message, a signal or a decision, and the one that says what they take."""
 
 import asyncio
 import logging
@@ -16,8 +16,10 @@ from phasegate.core.run import Run, Status
 from phasegate.core.text import explain
 from phasegate.engine import setup
 from phasegate.engine.engine import Engine, runtime_of
+from phasegate.engine.workflow import blueprint_of
 from phasegate.hosts.http.request_bodies import Decide, GoBack, MoveRun, SendMessage, SendSignal, StartRun, decoded
-from phasegate.hosts.http.response_bodies import RunView
+from phasegate.hosts.http.response_bodies import RunView, WorkflowView
+from phasegate.hosts.input_schemas import schema_of, signal_schemas
 
 MAX_KEY = 255
 ACCEPTED: dict[int | str, dict[str, Any]] = {202: {"model": RunView, "description": "Committed, and still running"}}
@@ -43,15 +45,26 @@ class InputHandler:
     has_workers: bool
     _advancing: set[asyncio.Task[None]] = field(default_factory=set)
 
-    def first_state(self, workflow: str, given: dict[str, Any] | None) -> dict[str, Any] | None:
+    def first_state(self, workflow: str, given: dict[str, Any] | None) -> BaseModel | dict[str, Any] | None:
         if (model := self.inputs.get(workflow)) is None:
             if given is not None:
                 raise NotAllowed(f"{workflow} takes no typed input here. Leave `input` out.")
             return None
         try:
-            return model.model_validate_json(dumps(given or {}), extra="forbid").model_dump()
+            value = model.model_validate_json(dumps(given or {}), extra="forbid")
         except ValidationError as error:
             raise InvalidInput(f"The input is not valid ({problems(error)}). Correct it and send it again.") from None
+        return value if model is blueprint_of(self.engine.workflows[workflow]).codec.model else value.model_dump()
+
+    def describe(self, workflow: str, caller: Caller) -> WorkflowView:
+        flow = setup.find(self.engine.workflows, workflow)
+        model, opened = self.inputs.get(flow.name), self.signals.get(flow.name, ())
+        return WorkflowView(
+            name=flow.name,
+            talks=any(phase.traits.talks for phase in blueprint_of(flow).phases.values()),
+            input=None if model is None else schema_of(model),
+            signals={name: each for name, each in signal_schemas(flow).items() if caller.is_operator or name in opened},
+        )
 
     async def require_open_signal(self, run_id: str, name: str, caller: Caller) -> None:
         run = await self.engine.get(run_id, caller=caller)
@@ -95,6 +108,11 @@ def add_routes(routes: APIRouter, handler: InputHandler, identify: Callable[...,
         )
 
     Options = Annotated[InputOptions, Depends(read_options)]  # noqa: N806
+
+    @routes.get("/workflows/{workflow:path}")
+    async def get_workflow(workflow: str, caller: Annotated[Caller, Depends(identify)]) -> WorkflowView:
+        """The typed input and the signals that this caller may give the workflow, as JSON Schemas."""
+        return handler.describe(workflow, caller)
 
     @routes.post("/runs", status_code=201, responses=ACCEPTED)
     async def start_run(body: StartRun, options: Options, response: Response) -> RunView:

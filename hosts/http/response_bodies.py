@@ -17,6 +17,14 @@ class View(BaseModel):
     model_config = ConfigDict(from_attributes=True, use_attribute_docstrings=True)
 
 
+class WorkflowView(View):
+    name: str
+    talks: bool
+    """Whether a model holds a conversation in it."""
+    input: dict[str, Any] | None
+    signals: dict[str, dict[str, Any]]
+
+
 class OperationView(View):
     description: str
     status: Literal["claimed", "unknown", "pending", "done", "declined", "never_sent"]

@@ -1,6 +1,8 @@
 import { Problem, complain, events, fragment, get, pause, post, runPath } from "./api.js";
 import { bubbleWithFiles, encoded } from "./files.js";
+import { schemaForm } from "./form.js";
 import { bubble, byId, cards, el, notes, stepper, titled, when } from "./parts.js";
+import { isEmpty, readable } from "./readable.js";
 
 const ENDED = ["completed", "refused", "blocked", "handed_off", "cancelled"];
 const MOVES_BY_ITSELF = ["needs_approval", "waiting", "error", "outcome_unknown"];
@@ -9,16 +11,20 @@ const POLL_SECONDS = 2;
 let run = null;
 let unheard = []; // messages that the server has accepted and the run has yet to read
 let attached = []; // files that will go with the next message
+let typed = null; // the form for the chosen workflow's typed input
 let sending = false;
 let watching = new AbortController();
 
 const anchor = (id) => `#${new URLSearchParams({ run: id })}`;
+const chosenWorkflow = () => document.querySelector("[name=workflow]:checked")?.value;
+const describe = (workflow, signal) => get(`workflows/${encodeURIComponent(workflow)}`, signal);
 
 /** Show a run and follow its changes. With no id, offer to start a new one. */
 async function open(id) {
   watching.abort();
   const { signal } = (watching = new AbortController());
   if (id !== run?.id) clear(id);
+  if (!id) return drawStart();
   while (id && !signal.aborted) {
     try {
       if (!(await keepUp(id, signal))) return;
@@ -39,6 +45,8 @@ async function keepUp(id, signal) {
     const [conversation, steps] = await Promise.all(
       ["/conversation", "/steps"].map((part) => get(runPath(id, part), signal)),
     );
+    const signals = latest.status === "waiting" ? (await describe(latest.workflow, signal)).signals : {};
+    drawSignal(latest, signals);
     draw((run = latest), conversation.messages, steps);
     if (run.status === "running") {
       for await (const { name, data } of events(id, conversation.last_event_id, signal)) {
@@ -58,7 +66,7 @@ function clear(id) {
   unheard = [];
   history.replaceState(null, "", id ? anchor(id) : location.pathname + location.search);
   for (const part of ["stepper", "log", "unheard", "draft", "notes", "cards"]) byId(part).replaceChildren();
-  for (const part of ["confirm", "retry", "cancel"]) byId(part).hidden = true;
+  for (const part of ["confirm", "retry", "cancel", "output", "signal"]) byId(part).hidden = true;
   byId("welcome").hidden = Boolean(id);
   byId("new").hidden = !id;
   byId("title").textContent = "Chat";
@@ -76,13 +84,45 @@ function draw({ workflow, status, confirming, output }, messages, steps) {
   byId("unheard").replaceChildren(...unheard.map((message) => bubbleWithFiles(run.id, message)));
   byId("draft").replaceChildren();
   byId("notes").replaceChildren(...notes(atRest ? run.notes : []));
-  byId("cards").replaceChildren(...cards(atRest && output?.gifts));
+  const hasCards = Array.isArray(output?.gifts) && output.gifts.every((gift) => gift?.purchaseUrl);
+  byId("cards").replaceChildren(...cards(atRest && hasCards && output.gifts));
+  const isInReply = Array.isArray(output?.outcomes) && output.outcomes.every((outcome) => outcome?.sentence); // a refund's
+  byId("output").hidden = !atRest || hasCards || isInReply || isEmpty(output);
+  byId("output").replaceChildren(el("h2", {}, ENDED.includes(status) ? "Result" : "So far"), readable(output));
   byId("confirm").hidden = !confirming;
   byId("retry").hidden = !["error", "limit_reached"].includes(status);
   byId("cancel").hidden = ENDED.includes(status);
   // With cards, the reply above them stays in view.
   if (byId("cards").children.length) byId("log").lastChild?.scrollIntoView({ block: "start" });
   else byId("scroller").scrollTo(0, byId("scroller").scrollHeight);
+}
+
+/** Offer a form if the chosen workflow takes typed input. */
+async function drawStart() {
+  const name = chosenWorkflow();
+  typed = null;
+  byId("start").hidden = true;
+  const about = name && (await describe(name).catch(complain));
+  if (!about?.input || name !== chosenWorkflow()) return;
+  const foldOptional = about.talks ? "closed" : "open";
+  typed = schemaForm(about.input, { label: "Input", foldOptional });
+  const hint = about.talks && el("p", { className: "quiet" }, "Or write a message below, which starts it with these values.");
+  byId("start").replaceChildren(typed.element, el("button", { className: "primary" }, "Start"), hint || "");
+  byId("start").hidden = false;
+}
+
+/** Offer a form if the run waits for a signal that this person may send. */
+function drawSignal({ phase }, signals) {
+  const isOffered = Object.hasOwn(signals, phase);
+  const isDrawn = !byId("signal").hidden && run?.phase === phase;
+  byId("signal").hidden = !isOffered;
+  if (!isOffered || isDrawn) return; // Drawing it again would lose what has been typed.
+  const form = schemaForm(signals[phase], { label: titled(phase) });
+  byId("signal").replaceChildren(el("h2", {}, titled(phase)), form.element, el("button", { className: "primary" }, "Send signal"));
+  byId("signal").onsubmit = (event) => {
+    event.preventDefault();
+    act(() => give(runPath(run.id, "/signals"), { name: phase, data: form.read() }));
+  };
 }
 
 /** Show a reply as it is written. It stays out of the log, so that a screen reader reads it once, when it is whole. */
@@ -131,14 +171,14 @@ const goBack = (step) => act(() => give(runPath(run.id, "/back"), { phase: step.
 async function say(text, chosen = []) {
   const id = fragment("run");
   const files = await encoded(chosen);
-  if (!id) return give("runs", { workflow: document.querySelector("[name=workflow]:checked")?.value, text, files });
+  if (!id) return give("runs", { workflow: chosenWorkflow(), text, files, input: typed?.read() });
   // Another tab may have moved the run on, and a yes must answer the question that this one shows.
   const latest = await get(runPath(id));
   if (latest.updated_at !== run?.updated_at && (latest.confirming || run?.confirming)) {
     throw new Problem(409, "This conversation has moved on. Read the latest message first.");
   }
   const moved = await give(runPath(id, "/messages"), { text, files });
-  unheard.push({ role: "user", text, files: chosen.map(({ name }) => ({ name })) });
+  unheard.push({ role: "user", text: text ?? "", files: chosen.map(({ name }) => ({ name })) });
   return moved;
 }
 
@@ -156,18 +196,22 @@ function choice(name, index) {
   return el("label", {}, radio, titled(name));
 }
 
-byId("composer").onsubmit = (event) => {
+function submit(event) {
   event.preventDefault();
   const { value } = byId("text");
   const chosen = attached;
-  if (!value.trim() && !chosen.length) return;
+  if (!value.trim() && !chosen.length && event.target !== byId("start")) return;
+  if (!fragment("run") && typed && !byId("start").reportValidity()) return;
   act(async () => {
-    const moved = await say(value.trim(), chosen);
+    const moved = await say(value.trim() || undefined, chosen);
     setAttached(attached.filter((file) => !chosen.includes(file)));
     byId("text").value = byId("text").value.replace(value, "");
     return moved;
   });
-};
+}
+
+byId("composer").onsubmit = byId("start").onsubmit = submit;
+byId("workflows").onchange = drawStart;
 byId("text").onkeydown = (event) => {
   if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
   event.preventDefault();

@@ -1,3 +1,4 @@
+import json
 import os
 import sys
 
@@ -8,9 +9,10 @@ from mcp.client.streamable_http import streamable_http_client
 
 from phasegate.hosts import local_server
 from phasegate.hosts.http.demo import demo_app
-from tests.support.cli import phasegate
+from tests.support.cli import finish, phasegate, spawn
 from tests.support.flows import ANA, Bank, payouts
-from tests.support.web import serving, serving_command
+from tests.support.library import Book, loans
+from tests.support.web import client, host_app, serving, serving_command
 
 
 @pytest.fixture(autouse=True)
@@ -73,3 +75,48 @@ async def test_serve_wants_its_token_and_its_own_host_name(quick_engine):
     assert "default-src 'none'" in page.headers["content-security-policy"]
     assert "unsafe" not in page.headers["content-security-policy"]
     assert page.headers["referrer-policy"] == "no-referrer"
+
+
+GREETER = """
+from pydantic import BaseModel
+from phasegate import Context, Engine, Status, Workflow
+from words import GREETING
+
+class Guest(BaseModel):
+    name: str
+
+flow = Workflow("greeter", Context[Guest, None])
+flow.end("done", Status.COMPLETED, reply=lambda ctx: f"{GREETING} {ctx.state.name}")
+engine = Engine("sqlite:///runs.db", [flow])
+"""
+
+
+def test_serve_reloads_changed_code_under_the_same_links_and_outlives_a_mistake(tmp_path):
+    def greeting():
+        body = {"workflow": "greeter", "input": {"name": "Ana"}}
+        headers = {"Authorization": f"Bearer {printed['customer'].partition('=')[2]}"}
+        return httpx2.post(f"{printed['url']}/runs", json=body, headers=headers, timeout=60, trust_env=False).json()[
+            "reply"
+        ]
+
+    (tmp_path / "greeter.py").write_text(GREETER)
+    (words := tmp_path / "words.py").write_text("GREETING = 'Hello'")
+    process = spawn("serve", "--port", 0, "--json", env={"PHASEGATE_APP": "greeter:engine"})
+    try:
+        printed = json.loads(process.stdout.readline())
+        words.write_text("GREETING = ")
+        assert "Not reloaded: Importing greeter failed: SyntaxError" in process.stderr.readline()
+        assert (greeting(), "still being served" in process.stderr.readline()) == ("Hello Ana", True)
+        words.write_text("GREETING = 'Good day'")
+        assert ("Reloaded" in process.stderr.readline(), greeting()) == (True, "Good day Ana")
+    finally:
+        process.terminate()
+    assert (finish(process).code, process.stderr.closed) == (0, True)  # No child is left holding the pipe.
+
+
+async def test_a_workflows_schemas_are_given_only_where_the_host_has_opted_in(quick_engine):
+    engine = await quick_engine(loans(), deps={})
+    closed, opened = host_app(engine), host_app(engine, inputs={"loans": Book}, signals={"loans": ["collected"]})
+    hidden, shown = [(await client(app, ANA).get("/workflows/loans")).json() for app in (closed, opened)]
+    assert (hidden["input"], hidden["signals"]) == (None, {})
+    assert (shown["input"]["required"], shown["signals"]["collected"]["required"]) == (["title"], ["branch"])
