@@ -11,12 +11,13 @@ from genai_prices import Usage, calc_price
 from langchain.chat_models import init_chat_model
 from langchain_core.caches import InMemoryCache
 from langchain_core.runnables import ConfigurableField
+from langchain_core.tracers.run_collector import RunCollectorCallbackHandler
 
 from phasegate import Call, Caller, Engine, Limits, Price
 from phasegate.errors import InvalidInput
 from phasegate.hosts.model import chat_model
 from phasegate.hosts.settings import ModelSettings
-from tests.support.flows import ANA, OPS
+from tests.support.flows import ANA
 from tests.support.gym import gym, timetable
 from tests.support.providers import Anthropic, Bedrock, DeepSeek, GeminiCompatible, OpenAIResponses, VLLm
 from tests.support.providers.server import KEY, Fails, Wire
@@ -86,7 +87,7 @@ async def test_a_run_is_billed_to_its_own_tenant_whoever_advances_it(serve, desk
     run = await engine.start("gym", "Hi", caller=south)
     assert (run.status, "function given as `model`" in run.error) == ("error", True)
     keys["south"] = "south-key"
-    await engine.resume(run.id, caller=Caller(OPS.id, OPS.roles, "south"))
+    await engine.resume(run.id, caller=Caller.operator("ops", tenant="south"))
     assert [headers["authorization"] for headers in fake.headers] == ["Bearer north-key", "Bearer south-key"]
 
 
@@ -116,8 +117,8 @@ async def test_names_reach_their_providers(serve, desk, monkeypatch):
     ("model", "words"),
     [
         ([], "list is empty"),
-        (7, "not a int"),
-        ([[None]], "not a list"),
+        (7, "not a value of type int"),
+        ([[None]], "not a value of type list"),
         ("", "model's name must be"),
         ("gpt-4o", "Set OPENAI_API_KEY"),
         ("mistral:large", "Did you mean 'mistralai:'"),
@@ -129,6 +130,33 @@ async def test_names_reach_their_providers(serve, desk, monkeypatch):
 def test_a_model_that_cannot_work_is_refused_with_the_remedy(sqlite_url, model, words):
     with pytest.raises(InvalidInput, match=words):
         Engine(sqlite_url, [gym()], model=model)
+
+
+@pytest.mark.filterwarnings("error::UserWarning")  # a client only warns of an option that it does not know
+@pytest.mark.parametrize(
+    ("name", "variables", "client"),
+    [
+        ("openai:gpt-6-luna", "OPENAI_API_KEY", "ChatOpenAI"),
+        ("azure_openai:prod", "AZURE_OPENAI_API_KEY AZURE_OPENAI_ENDPOINT OPENAI_API_VERSION", "AzureChatOpenAI"),
+        ("anthropic:claude-sonnet-5-5", "ANTHROPIC_API_KEY", "ChatAnthropic"),
+        ("google_genai:gemini-3.8-flash", "GOOGLE_API_KEY", "ChatGoogleGenerativeAI"),
+        (
+            f"bedrock_converse:{Bedrock.name}",
+            "AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY AWS_REGION",
+            "ChatBedrockConverse",
+        ),
+        ("deepseek:deepseek-flash", "DEEPSEEK_API_KEY", "ChatDeepSeek"),
+        ("mistralai:mistral-small-latest", "MISTRAL_API_KEY", "ChatMistralAI"),
+        ("openrouter:qwen/qwen3-8b", "OPENROUTER_API_KEY", "ChatOpenRouter"),
+        ("ollama:qwen3:8b", "", "ChatOllama"),
+    ],
+)
+def test_each_providers_client_is_built_from_the_settings_with_its_effort(monkeypatch, name, variables, client):
+    for variable in variables.split():
+        monkeypatch.setenv(variable, "http://127.0.0.1:1" if "ENDPOINT" in variable else "us-east-1")
+    model = chat_model(ModelSettings(name=name, reasoning_effort="low"))
+    effort = getattr(model, "reasoning", None) or model.reasoning_effort
+    assert (type(model).__name__, effort in ("low", {"effort": "low"})) == (client, True)
 
 
 def test_the_settings_split_off_a_provider_only_when_there_is_no_base_url(monkeypatch):
@@ -199,3 +227,20 @@ async def test_a_signature_goes_back_after_a_resume_in_another_process(serve, qu
     )
     said = await asyncio.to_thread(subprocess.check_output, command, env=environment, text=True)
     assert (said.strip(), fake.signatures[0] in fake.last) == ("There is yoga.", True)
+
+
+async def test_a_model_that_a_function_gives_does_not_keep_the_tracer_of_its_first_turn(serve, desk):
+    def requests_in(trace):
+        return [trace] * (trace.run_type == "llm") + [each for child in trace.child_runs for each in requests_in(child)]
+
+    model = serve(VLLm, "One.", "Two.").model().with_config(tags=["own"])
+    engine, first, second = (
+        await desk(lambda caller: model),
+        RunCollectorCallbackHandler(),
+        RunCollectorCallbackHandler(),
+    )
+    await engine.start("gym", "Hi", caller=ANA, config={"callbacks": [first], "tags": ["first"]})
+    await engine.start("gym", "Hi", caller=Caller("bo"), config={"callbacks": [second], "tags": ["second"]})
+    for tracer, tag in ((first, "first"), (second, "second")):
+        [request] = [each for trace in tracer.traced_runs for each in requests_in(trace)]
+        assert {"own", "first", "second"} & {*request.tags} == {"own", tag}
