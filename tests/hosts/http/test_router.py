@@ -85,7 +85,7 @@ async def test_no_route_serves_the_wrong_caller_role_or_tenant(host, caller, rea
         "/runs/{run_id}/resume": ({}, moves),
         "/approvals/{approval_id}/decision": ({"approve": True}, decides),
     }
-    assert {*expected, "/workflows", "/runs", "/approvals"} == set(host.app.openapi()["paths"])
+    assert {*expected, "/workflows", "/workflows/{workflow}", "/runs", "/approvals"} == set(host.app.openapi()["paths"])
     before = await host.engine.get(run_id, caller=ANA)
     [file] = [
         file for each in (await host.ana.get(f"{path}/conversation")).json()["messages"] for file in each["files"]
@@ -107,7 +107,7 @@ async def test_every_route_asks_the_host_who_is_calling(host):
     del host.ana.headers["X-Caller"]
     for route, methods in host.app.openapi()["paths"].items():
         for method in methods:
-            response = await host.ana.request(method, route.format(run_id="a", approval_id="a", file_id="a"), json={})
+            response = await host.ana.request(method, route.format(run_id="a", workflow="a", approval_id="a", file_id="a"), json={})
             assert "x-caller" in response.json()["detail"], route
 
 
