@@ -2,7 +2,7 @@
 
 import json
 
-from sqlalchemy import ColumnElement, Executable, insert, or_, select, tuple_, update
+from sqlalchemy import ColumnElement, Executable, func, insert, or_, select, tuple_, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from phasegate.checkpoints.database import Database
@@ -56,6 +56,14 @@ async def inbox(db: Database, caller: Caller, *, after: Approval | None, limit: 
             break
         mark = (page[-1]["requested_at"], page[-1]["id"])
     return found[:limit]
+
+
+async def roles(db: Database, tenant: str | None, *, limit: int) -> list[str]:
+    """The roles that a tenant's runs have asked for, the latest first."""
+    query = select(approvals.c.role).where(approvals.c.tenant == tenant).group_by(approvals.c.role)
+    return [
+        row["role"] for row in await db.read(query.order_by(func.max(approvals.c.requested_at).desc()).limit(limit))
+    ]
 
 
 def _update(approval: Approval, *conditions: ColumnElement[bool], **more: object) -> Executable:

@@ -17,6 +17,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from phasegate.checkpoints.commit import MARK_LOCK, KeptOut
 from phasegate.checkpoints.database import Database
 from phasegate.checkpoints.operations import Names
+from phasegate.checkpoints.runs import PAUSE
 from phasegate.checkpoints.tables import operations, pauses, runs
 from phasegate.core.caller import Caller
 from phasegate.core.jsontext import escaped, unescaped
@@ -72,7 +73,7 @@ async def pause(db: Database, workflow: str, effect: str | None, caller: Caller,
         found = (await connection.execute(select(pauses).filter_by(**scope).where(IN_FORCE))).mappings().first()
         if found is None:
             made = {"paused_by": caller.id, "paused_at": db.now(), "reason": reason and escaped(reason)}
-            new = insert(pauses).values(id=f"pause-{secrets.token_hex(8)}", **scope, **made)
+            new = insert(pauses).values(id=PAUSE + secrets.token_hex(8), **scope, **made)
             found = (await connection.execute(new.returning(pauses))).mappings().one()
     sending = select(operations.c.sending_as).join(runs, runs.c.thread == operations.c.thread)
     sending = sending.where(operations.c.sending_until > db.now())

@@ -20,6 +20,9 @@ from phasegate.core.jsontext import escaped
 from phasegate.core.moment import Moment
 from phasegate.core.run import Run, Status
 
+PAUSE = "pause-"
+"""The start of a pause's id, which tells it apart from the other things that a run can wait for."""
+
 _SHOWN = ("id", "workflow", "version", "status", "phase", "caller_id", "tenant", "holder", "due_at")
 _KEPT = ("notes", "output", "state", "operations", "usage", "progress", "alerts", "children")
 
@@ -85,11 +88,13 @@ class Row:
     def view(self) -> Run:
         snapshot = self.snapshot
         stop = None if self.status is Status.RUNNING else snapshot.stop
+        awaited = "" if self.status is Status.RUNNING else self.waits_for or ""
         entered = sorted(snapshot.entered.items(), key=lambda entry: entry[1])
         return Run(
             **{name: getattr(self, name) for name in (*_SHOWN, "created_at", "updated_at")},
             phase_kind="undo" if snapshot.undoing else snapshot.visit.kind,
             parent=self.parent and self.parent.rpartition("/")[2],
+            pause=awaited if awaited.startswith(PAUSE) else None,
             visited=[name for name, step in entered if step >= snapshot.last_sent],
             reply="\n\n".join([*snapshot.said, stop.reply] if stop else snapshot.said),
             **{name: getattr(snapshot, name) for name in _KEPT},

@@ -223,6 +223,8 @@ class Run(Frozen):
     """The id of the run that started it, if it is a child."""
     children: list[str] = []
     """The ids of the children that it last started, in order."""
+    pause: str | None = None
+    """The id of the pause that is holding its write, if one is."""
 
 
 @dataclass(frozen=True)

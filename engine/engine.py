@@ -68,6 +68,8 @@ class Runtime:
     migrates: bool
     workflows: Mapping[str, Workflow[Any, Any]]
     """Those that the Engine was given, and those that they start as children."""
+    starts_schedules: bool = True
+    """Whether opening the Engine starts the clock of a new schedule. A command that only looks must not."""
 
 
 class Engine:
@@ -144,7 +146,8 @@ class Engine:
         try:
             if not self._opened:
                 await tables.ensure(self._db, migrate=self._runtime.migrates)
-                await self._runtime.sweep.scheduler.register()
+                if self._runtime.starts_schedules:
+                    await self._runtime.sweep.scheduler.register()
         except BaseException:
             await self._db.close()
             raise

@@ -105,8 +105,14 @@ def where(given: Mapping[str, object] | None) -> list[tuple[str, str]]:
         raise InvalidInput(f"`where` is not valid: {error}.") from None
 
 
+def offered(workflows: Mapping[str, Flow]) -> dict[str, Flow]:
+    """Those that a caller can start."""
+    return {name: flow for name, flow in workflows.items() if not flow.child_only}
+
+
 def startable(workflows: Mapping[str, Flow], wanted: Flow | str) -> Flow:
-    if (flow := find(workflows, wanted)).child_only:
+    is_known = (wanted if isinstance(wanted, str) else wanted.name) in workflows
+    if (flow := find(workflows if is_known else offered(workflows), wanted)).child_only:
         raise NotAllowed(f"Only a parent may start {flow.name}. Start the workflow that has it in a `children` phase.")
     return flow
 

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterable, Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import fields, replace
 from datetime import datetime, timedelta
+from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeAlias, TypeVar, get_args, get_origin, overload
 
@@ -485,7 +486,9 @@ class Workflow(Generic[S, D]):
         options = locals() | {"guards": None if guards is None else _names(guards), "after": _names(after)}
         if not isinstance(run, Workflow):
             raise WorkflowError(f"{self.name}: phase {name!r} needs `run` to be a Workflow.")
-        self._add(Children, options, child=ChildWorkflow(run, lambda: blueprint_of(run), lambda: _can_write(run)))
+        build = partial(blueprint_of, run)
+        child = ChildWorkflow(run, build, partial(_can_write, run), draft=partial(build, proved=False))
+        self._add(Children, options, child=child)
 
     def end(
         self,
@@ -575,11 +578,8 @@ class Workflow(Generic[S, D]):
         phases = {name: phase.linked(declared, self._state) for name, phase in declared.items()}
         payloads = {phase.traits.payload for phase in phases.values() if phase.traits.payload}
         codec = StateCodec(self.name, self._state, payloads)
-        validate(
-            built := Blueprint(
-                self.name, self.version, self.limits, self._output, phases, self._upgrades, codec, self._index
-            )
-        )
+        parts = (self._output, phases, self._upgrades, codec, self._index, self.child_only)
+        validate(built := Blueprint(self.name, self.version, self.limits, *parts))
         if proved:
             prove(built)
             self._proved = built

@@ -24,9 +24,13 @@ Flow = Workflow[Any, Any]
 
 
 def workflows(settings: Settings, only: Collection[str] | None = None) -> Mapping[str, Flow]:
-    """Return the workflows by name, or just those in `only`. This opens no database, model or deps."""
+    """Return the workflows by name, or just those in `only`, which may name children.
+
+    This opens no database, model or deps.
+    """
     if settings.app:
-        flows = host_engine(settings.app).workflows
+        engine = host_engine(settings.app)
+        flows = engine.workflows if only is None else runtime_of(engine).workflows
         return {name: flows[name] for name in _chosen(flows, only)}
     return {name: SHIPPED[name].build(settings) for name in _chosen(SHIPPED, only)}
 
@@ -56,6 +60,7 @@ async def open_engine(
         if settings.app:
             engine = host_engine(settings.app)
             runtime_of(engine).driver.streams |= settings.model.stream
+            runtime_of(engine).starts_schedules = advances
             await _create_tables(runtime_of(engine).db)
         else:
             flows = workflows(settings, only)
@@ -79,6 +84,7 @@ async def open_existing(settings: Settings) -> AsyncIterator[Engine | None]:
     if await is_unused(runtime_of(engine).db):
         yield None
     else:
+        runtime_of(engine).starts_schedules = False
         async with engine:
             yield engine
 

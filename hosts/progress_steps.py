@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from phasegate.core.caller import Caller
-from phasegate.core.run import Run, Status
+from phasegate.core.run import FINISHED, Run, Status
 from phasegate.engine.workflow import Workflow, blueprint_of
 from phasegate.nodes.proof import gaps
 
@@ -22,7 +22,10 @@ def labels(workflow: Workflow[Any, Any]) -> list[str]:
 
 def steps(workflow: Workflow[Any, Any], run: Run, caller: Caller) -> list[Step]:
     blueprint, ways_back = blueprint_of(workflow), dict[str | None, str]()
-    is_over = run.status is Status.CANCELLED or (blueprint.is_closed(run.phase) and not caller.is_operator)
+    # An ended child cannot go back, and nor can a run that the engine itself has ended outside any end phase.
+    is_final = run.status in FINISHED and (run.parent is not None or run.phase_kind != "end")
+    is_over = is_final or run.status is Status.CANCELLED or (blueprint.is_closed(run.phase) and not caller.is_operator)
+    is_over = is_over or (run.phase_kind == "children" and run.status is Status.WAITING)
     if not is_over and all(operation.settled for operation in run.operations):
         for place, name in enumerate(run.visited):
             if name in blueprint.phases and not any(gaps(blueprint, name, completed=run.visited[:place])):

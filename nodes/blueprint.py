@@ -28,6 +28,7 @@ class Blueprint:
     upgrades: Mapping[int, Function]
     codec: StateCodec
     index: Function | None = None
+    child_only: bool = False
 
     @property
     def start(self) -> Phase:

@@ -104,6 +104,8 @@ class Traits:
     """It makes its write itself, so the turn's time must not cut it short."""
     starts: Any = None
     """The Workflow whose runs it starts as children."""
+    child_draft: Callable[[], Any] | None = None
+    """Gives that workflow's Blueprint, for a review."""
     needs_format_2: bool = False
     """It relies on something that the first release would drop from a stored run."""
     skippable: bool = False

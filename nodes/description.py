@@ -16,7 +16,10 @@ SECOND_LOOK = "needed after all"
 
 Look = Literal["model", "code", "guard", "confirm", "approval", "wait", "effect", "end", "completed"]
 Loosens = Callable[[Any, Any], bool]
-"""Says whether changing an option from one value to another lets the model do more."""
+"""Says whether changing an option from one value to another lets the model do more.
+
+A list is compared one entry at a time, with None on the side that lacks it. By default, `dropped` loosens a list.
+"""
 
 
 class Part(BaseModel):
@@ -29,6 +32,10 @@ class Computed(Part):
     """A value that a function gives while the run goes on."""
 
     function: str
+    """Its name. A fixed moment is given here too, since how far off it is depends on the day."""
+
+    def __str__(self) -> str:
+        return self.function if self.function[:1].isdigit() else f"the function {self.function}"
 
 
 class EdgeDescription(Part):
@@ -45,12 +52,16 @@ def raised(old: float | Computed | None, new: float | Computed | None) -> bool:
     return isinstance(old, Computed) or isinstance(new, Computed) or new > old
 
 
-def dropped(old: bool, new: bool) -> bool:
-    return old and not new
+def lowered(old: float | Computed, new: float | Computed) -> bool:
+    return raised(new, old)
 
 
-def added(old: bool, new: bool) -> bool:
-    return new
+def dropped(old: object, new: object) -> bool:
+    return bool(old) and not new
+
+
+def added(old: object, new: object) -> bool:
+    return bool(new)
 
 
 def changed(old: object, new: object) -> bool:
@@ -77,6 +88,22 @@ class WriteFacts:
     safeguards: Sequence[str]
     recovery: Sequence[str]
     """What happens if the provider's reply is lost."""
+    afterwards: Sequence[str] = ()
+    """How the write can be taken back, or checked against the provider."""
+    caps: Sequence[str] = ()
+    undo: str | None = None
+    """The name of the function that takes it back."""
+    made_on: Sequence[str] = ("done",)
+    """The labels of the edges on which the whole write has been made."""
+    partly_on: Sequence[str] = ()
+    """The labels of those on which a part of it may have been."""
+
+
+@dataclass(frozen=True)
+class EndFacts:
+    fails: bool
+    """A write that still stands here is worth a reviewer's attention."""
+    undoes: bool
 
 
 @dataclass(frozen=True)
@@ -108,6 +135,9 @@ class Facts:
     """Sentences about how the model is used, which go above its prompt."""
     write: WriteFacts | None = None
     consent: ConsentFacts | None = None
+    end: EndFacts | None = None
+    starts: str | None = None
+    """The name of the workflow whose runs it starts as children."""
 
 
 class Description(Part):
@@ -121,6 +151,7 @@ class Description(Part):
 
     def __init_subclass__(cls, kind: str) -> None:
         BY_KIND[kind] = cls
+        cls.loosened_by = {"covers": added, **cls.loosened_by}
 
     @property
     def is_guard(self) -> bool:
@@ -140,11 +171,11 @@ def describe_words(words: Words) -> str | Computed:
 
 
 def describe_time(time: timedelta | datetime | Function | None) -> float | Computed | None:
-    """A duration in seconds. A fixed moment is shown like a function, since how far off it is depends on the day."""
+    """A duration in seconds, unless it is a function or a fixed moment."""
     if isinstance(time, datetime) or callable(time):
         return Computed(function=time.isoformat() if isinstance(time, datetime) else name_of(time))
     return None if time is None else time.total_seconds()
 
 
 def time_in_words(time: float | Computed | None) -> str | None:
-    return f"the time given by {time.function}" if isinstance(time, Computed) else span(time) if time else None
+    return f"a time set by {time}" if isinstance(time, Computed) else span(time) if time else None

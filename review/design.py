@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, SerializeAsAny
 
+from phasegate.core.paths import shortest_paths
 from phasegate.nodes import kinds
 from phasegate.nodes.blueprint import Blueprint
 from phasegate.nodes.description import BY_KIND, Description, Part, WriteFacts
@@ -43,6 +44,18 @@ class Design(Part):
     phases: Annotated[list[Annotated[SerializeAsAny[Description], BeforeValidator(_by_kind)]], Field(min_length=1)]
     """The phases in the order declared, so the first is the start."""
     gaps: list[Gap]
+    index: bool = False
+    child_only: bool = False
+    children: "list[Design]" = []
+    """Every other workflow that it can start, directly or not. Their own `children` are left empty."""
+
+    @property
+    def family(self) -> "dict[str, Design]":
+        return {design.workflow: design for design in (self, *self.children)}
+
+    @property
+    def is_proved(self) -> bool:
+        return not any(design.gaps for design in (self, *self.children))
 
     @property
     def start(self) -> str:
@@ -56,12 +69,32 @@ class Design(Part):
     def writes(self) -> dict[str, WriteFacts]:
         return {phase.name: phase.facts.write for phase in self.phases if phase.facts.write}
 
+    def phases_that_start(self, child: str) -> list[str]:
+        """Its own phases that start that workflow, or that start one which does."""
+        family = self.family
+
+        def started_by(name: str) -> list[str]:
+            phases = family[name].phases if name in family and name != self.workflow else ()
+            return [phase.facts.starts for phase in phases if phase.facts.starts]
+
+        return [p.name for p in self.phases if p.facts.starts and child in shortest_paths(p.facts.starts, started_by)]
+
     def to_json(self) -> str:
         return json.dumps(self.model_dump(mode="json"), indent=2) + "\n"
 
 
 def describe(blueprint: Blueprint) -> Design:
     """Describe a workflow without calling its functions or any server, so that the result is the same everywhere."""
+    family, ahead = {blueprint.name: blueprint}, [blueprint]
+    while ahead:
+        for phase in ahead.pop(0).phases.values():
+            if phase.traits.child_draft and phase.traits.starts.name not in family:
+                ahead.append(family.setdefault(phase.traits.starts.name, phase.traits.child_draft()))
+    own, *children = map(_alone, family.values())
+    return own.model_copy(update={"children": children})
+
+
+def _alone(blueprint: Blueprint) -> Design:
     limits = asdict(blueprint.limits)
     return Design(
         format=FORMAT,
@@ -73,4 +106,6 @@ def describe(blueprint: Blueprint) -> Design:
             Gap(effect=gap.effect, missing=gap.missing, path=gap.path, remedy=remedy(blueprint, gap))
             for gap in gaps(blueprint, blueprint.start.name)
         ],
+        index=blueprint.index is not None,
+        child_only=blueprint.child_only,
     )

@@ -90,8 +90,8 @@ def _node(node: Node) -> str:
 def _arrow(arrow: Arrow) -> str:
     stands_out = arrow.passes if arrow.mark is None else arrow.mark != "faded"
     options = [f'color="{arrow.colour}"', f"penwidth={2.2 if stands_out else 1}"]
-    if arrow.label:
-        options += [f"label=< {_text(arrow.label)} >", f'fontcolor="{arrow.colour if arrow.mark else LINE}"']
+    if lines := [_text(arrow.label)] * bool(arrow.label) + [f"<i>{_text(note)}</i>" for note in arrow.notes]:
+        options += [f"label=< {' <br/> '.join(lines)} >", f'fontcolor="{arrow.colour if arrow.mark else LINE}"']
     if arrow.goes_back or arrow.mark == "removed":
         options.append("style=dashed")
     weight = 1 if arrow.goes_back else 50 if arrow.passes else 3  # a heavy edge is kept straight

@@ -43,7 +43,8 @@ def _node(node: Node) -> str:
 
 def _arrow(arrow: Arrow) -> str:
     line = "-.->" if arrow.goes_back or arrow.mark == "removed" else "==>" if arrow.passes else "-->"
-    label = f'|"{_text(arrow.label)}"|' if arrow.label else ""
+    lines = [_text(arrow.label)] * bool(arrow.label) + [f"<i>{_text(note)}</i>" for note in arrow.notes]
+    label = f'|"{"<br>".join(lines)}"|' if lines else ""
     return f"{arrow.source} {line}{label} {arrow.target}"
 
 

@@ -12,7 +12,7 @@ _MOST_REMARKS = 4
 
 
 def gap_overlay(design: Design) -> Overlay:
-    overlay = Overlay("the proof fails" if design.gaps else "")
+    overlay = Overlay("" if design.is_proved else "the proof fails")
     for gap in design.gaps:
         overlay.phases |= dict.fromkeys(gap.path, "danger")
         overlay.edges |= dict.fromkeys(pairwise(gap.path), "danger")
@@ -20,6 +20,10 @@ def gap_overlay(design: Design) -> Overlay:
     for gap in design.gaps:
         overlay.phases.setdefault(gap.missing, "changed")
         overlay.remarks.setdefault(gap.missing, ["can be bypassed"])
+    for child in (each.workflow for each in design.children if each.gaps):
+        for name in design.phases_that_start(child):
+            overlay.phases[name] = "danger"
+            overlay.remarks.setdefault(name, []).append(f"the proof of {child} fails")
     return overlay
 
 

@@ -11,6 +11,7 @@ from phasegate.core.text import count, encodable, listed, span
 from phasegate.nodes.description import Computed, Description, ToolDescription
 from phasegate.review import dot
 from phasegate.review.design import Design
+from phasegate.review.endings import endings
 from phasegate.review.findings import BLIND_SPOT
 from phasegate.review.mermaid import to_mermaid
 from phasegate.review.review import Review
@@ -44,21 +45,16 @@ _LIMITS = {
 }
 _LEGEND = (
     "Read it from the top. A thick arrow passes a guard, and a dashed one goes back. "
-    "A line with ↩ is a way back too, written in the phase that it leaves to keep the picture clear."
+    "A line with ↩ is a way back too, written in the phase that it leaves to keep the picture clear. "
+    "An arrow into an end says which earlier writes are undone there, and which a failure leaves standing."
 )
 
 
 def to_html(review: Review) -> str:
     design = review.design
-    parts = {
-        "findings": ("Findings", _findings(review)),
-        "diagram": ("Diagram", _diagram(review)),
-        "tools": ("Tools by phase", _matrix(design)),
-        "effects": ("Effects", _effects(design)),
-        "approvals": ("Who approves what", _approvals(design)),
-        "prompts": ("Prompts and schemas", _join(map(_model_phase, _models(design)))),
-        "limits": ("Limits", _limits(design)),
-    }
+    parts = {"findings": ("Findings", _findings(review)), **_parts(review)}
+    if design.children:
+        parts["children"] = ("Child workflows", _join(map(_child, review.children)))
     section = Markup('<section id="{}"><h2>{}</h2>\n{}</section>')
     page = _PAGE.format(
         name=design.workflow,
@@ -71,6 +67,25 @@ def to_html(review: Review) -> str:
         sections=_join(section.format(key, title, body or _note("None.")) for key, (title, body) in parts.items()),
     )
     return encodable(str(page))
+
+
+def _parts(review: Review) -> dict[str, tuple[str, Markup]]:
+    design = review.design
+    return {
+        "diagram": ("Diagram", _diagram(review)),
+        "tools": ("Tools by phase", _matrix(design)),
+        "effects": ("Effects", _effects(design)),
+        **({"failing": ("Failing paths", table)} if (table := _failing_paths(design)) else {}),
+        "approvals": ("Who approves what", _approvals(design)),
+        "prompts": ("Prompts and schemas", _join(map(_model_phase, _models(design)))),
+        "limits": ("Limits", _limits(design)),
+    }
+
+
+def _child(review: Review) -> Markup:
+    parts = (Markup("<h4>{}</h4>{}").format(title, body) for title, body in _parts(review).values() if body)
+    article = Markup("<article><h3>{}, version {}</h3>{}</article>")
+    return article.format(review.design.workflow, review.design.version, _join(parts))
 
 
 def _findings(review: Review) -> Markup:
@@ -99,8 +114,20 @@ def _matrix(design: Design) -> Markup:
 
 
 def _effects(design: Design) -> Markup:
-    rows = [[name, f"state.{w.of}", _list(w.safeguards), _list(w.recovery)] for name, w in design.writes.items()]
-    return _table(["Effect", "Writes", "Before the write", "If the reply is lost"], rows)
+    rows = [
+        [name, f"state.{write.of}", *map(_list, (write.safeguards, write.recovery, write.afterwards))]
+        for name, write in design.writes.items()
+    ]
+    return _table(["Effect", "Writes", "Before the write", "If the reply is lost", "Afterwards"], rows)
+
+
+def _failing_paths(design: Design) -> Markup:
+    rows = [
+        [each.source, each.label, each.end, *(", ".join(map(str, fates)) for fates in (each.undone, each.standing))]
+        for each in endings(design)
+        if each.fails
+    ]
+    return _table(["From", "Edge", "To the end", "Undone, newest first", "Left standing"], rows)
 
 
 def _approvals(design: Design) -> Markup:
@@ -108,6 +135,7 @@ def _approvals(design: Design) -> Markup:
     for name, phase in design.by_name.items():
         if consent := phase.facts.consent:
             guarded = listed(effect for effect, write in design.writes.items() if name in (*write.guards, *write.after))
+            guarded += ", all on one pass" * (len(phase.covers) > 1)
             asked = "If needed" if consent.skippable else "Always"
             rows.append([name, consent.who, f"state.{consent.of}", guarded, asked, consent.expiry])
     return _table(["Phase", "Who", "What", "For the effect", "Asked", "Expires"], rows)

@@ -8,6 +8,7 @@ from typing import Literal
 
 from phasegate.nodes.description import Description
 from phasegate.review.design import Design
+from phasegate.review.endings import Fate, endings
 from phasegate.review.escaping import one_line
 from phasegate.review.routes import Keep, is_ordinary, links
 
@@ -38,7 +39,7 @@ INK, LINE, FAINT = "#1c2128", "#4a525e", "#8b939e"
 
 MOST_RETURNS = 3
 """If more arrows than this go back to one phase, each becomes a line of text in the phase that it leaves."""
-_WIDTH, _MOST_LINES = 36, 6
+_WIDTH, _MOST_LINES, _MOST_NAMED = 36, 6, 8
 
 
 @dataclass
@@ -63,6 +64,8 @@ class Arrow:
     passes: bool
     goes_back: bool
     mark: Mark | None
+    notes: list[str]
+    """Lines under the label, about the writes that are undone or left standing."""
 
     @property
     def colour(self) -> str:
@@ -100,19 +103,46 @@ def picture(design: Design, overlay: Overlay) -> Picture:
     passing = _pairs(design, lambda phase, edge: edge.passes)
     ordinary = _pairs(design, is_ordinary)
     returns = Counter(target for source, target in ordinary if place[target] < place[source])
+    present = [phase for phase in design.phases if overlay.phases.get(phase.name) != "removed"]
+    notes = _notes(design.model_copy(update={"phases": present}))
     for (source, target), label in labels.items():
         pair, goes_back = (source, target), place[target] <= place[source]
         if goes_back and pair not in overlay.edges and (returns[target] > MOST_RETURNS or pair not in ordinary):
-            nodes[source].returns += _wrap(f"↩ {target} ({label})" if label else f"↩ {target}")
+            nodes[source].returns += _wrap(f"↩ {target} ({label})" if label else f"↩ {target}") + notes.get(pair, [])
         else:
-            mark = overlay.edges.get(pair, unmarked)
-            arrows.append(Arrow(nodes[source].id, nodes[target].id, one_line(label), pair in passing, goes_back, mark))
+            ids, mark = (nodes[source].id, nodes[target].id), overlay.edges.get(pair, unmarked)
+            arrows.append(Arrow(*ids, one_line(label), pair in passing, goes_back, mark, notes.get(pair, [])))
     title = f"{design.workflow}, version {design.version}" + (f": {overlay.title}" if overlay.title else "")
     return Picture(one_line(title), [*nodes.values()], arrows)
 
 
+def _notes(design: Design) -> dict[Pair, list[str]]:
+    """What each arrow into an end does to earlier writes. Where the edges that share it differ, each is named."""
+    found: dict[Pair, dict[str, list[str]]] = {}
+    for ending in endings(design):
+        told = [f"undoes {_named(ending.undone)}"] * bool(ending.undone)
+        told += [f"leaves {_named(ending.standing)} standing"] * bool(ending.standing)
+        if told:
+            found.setdefault((ending.source, ending.end), {}).setdefault("; ".join(told), []).append(ending.label)
+    shared = labels_by_pair(design)
+    return {
+        pair: [
+            line
+            for told, labels in notes.items()
+            for line in _wrap(told if labels == shared[pair] else f"if {', '.join(labels)}: {told}")
+        ]
+        for pair, notes in found.items()
+    }
+
+
+def _named(fates: list[Fate]) -> str:
+    more = [f"{len(fates) - _MOST_NAMED} more"] * (len(fates) > _MOST_NAMED)
+    return ", ".join([*map(str, fates[:_MOST_NAMED]), *more])
+
+
 def _node(number: int, phase: Description, mark: Mark | None, remarks: list[str]) -> Node:
     facts, label = phase.facts, [f"“{phase.label}”"] if phase.label else []
+    covers = [f"one pass covers: {', '.join(phase.covers)}"] * bool(phase.covers)
     fill, outline = MARKS[mark] if mark else COLOURS[facts.look]
     return Node(
         # The prefix keeps a name such as `end` from being read as a keyword.
@@ -121,7 +151,7 @@ def _node(number: int, phase: Description, mark: Mark | None, remarks: list[str]
         shape="end" if facts.look == "completed" else facts.look,
         fill=fill,
         outline=outline,
-        caption=[line for text in (*label, *facts.caption) for line in _wrap(text)],
+        caption=[line for text in (*label, *facts.caption, *covers) for line in _wrap(text)],
         items=[one_line(tool.name) + (" (at times)" if tool.when else "") for tool in facts.tools],
         mark=mark,
         remarks=[line for text in remarks for line in _wrap(text)],

@@ -1,6 +1,7 @@
 """One workflow under review: alone, beside an earlier snapshot, or with the path of a run."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -40,11 +41,11 @@ class Review:
 
     @property
     def passed(self) -> bool:
-        return not self.design.gaps and not self.gains_reach
+        return self.design.is_proved and not self.gains_reach
 
     @property
     def verdict(self) -> str:
-        proof = "the proof fails" if self.design.gaps else "the proof holds"
+        proof = "the proof holds" if self.design.is_proved else "the proof fails"
         if self.against is None:
             return proof
         if self.gains_reach:
@@ -54,18 +55,30 @@ class Review:
     @cached_property
     def sections(self) -> list[Section]:
         return [
-            Section("failures", "Failed", findings.failures(self.design)),
+            Section("failures", "Failed", self._in_family(findings.failures)),
             Section("gains", "Gains in reach", [str(change) for change in self.changes if change.gains_reach]),
             Section("changes", "Other changes", [str(change) for change in self.changes if not change.gains_reach]),
-            Section("proofs", "Proved", findings.proofs(self.design)),
-            Section("warnings", "Warnings", findings.warnings(self.design)),
+            Section("proofs", "Proved", self._in_family(findings.proofs)),
+            Section("undone", "Undone on failure", self._in_family(findings.undoings)),
+            Section("warnings", "Warnings", self._in_family(findings.warnings)),
         ]
+
+    def _in_family(self, find: Callable[[Design], list[str]]) -> list[str]:
+        children = self.design.children
+        return find(self.design) + [
+            f"In the child {child.workflow}: {line}" for child in children for line in find(child)
+        ]
+
+    @property
+    def children(self) -> "list[Review]":
+        earlier = self.against.family if self.against else {}
+        return [Review(child, earlier.get(child.workflow)) for child in self.design.children]
 
     @cached_property
     def picture(self) -> Picture:
         if self.trail is not None:
             return picture(self.design, run_overlay(self.design, self.trail))
-        if self.against is not None and not self.design.gaps:
+        if self.against is not None and self.design.is_proved:
             return picture(*change_overlay(self.against, self.design, self.changes))
         return picture(self.design, gap_overlay(self.design))
 

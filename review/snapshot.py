@@ -37,6 +37,12 @@ def _design(content: bytes) -> Design:
     if isinstance(data, dict) and data.get("format", FORMAT) != FORMAT:
         raise ValueError(f"it is in format {clip(repr(data['format']), 20)}, and this phasegate reads format {FORMAT}")
     design = Design.model_validate(data)
+    for each in (design, *design.children):
+        _require_whole(each)
+    return design
+
+
+def _require_whole(design: Design) -> None:
     phases = design.by_name
     if len(design.phases) > MAX_PHASES:
         raise ValueError(f"it has over {MAX_PHASES} phases")
@@ -46,4 +52,3 @@ def _design(content: bytes) -> Design:
         for edge in phase.edges:
             if edge.target not in phases:
                 raise ValueError(f"{phase.name[:80]!r} leads to {edge.target[:80]!r}, which is not one of its phases")
-    return design

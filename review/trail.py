@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from phasegate.core.errors import InvalidInput
-from phasegate.core.events import Moved, Started, Stopped, typed
+from phasegate.core.events import Moved, OperationChanged, Started, Stopped, typed
 from phasegate.core.run import Event, Status
 from phasegate.core.text import count
 from phasegate.nodes.description import Part
@@ -26,6 +26,8 @@ class Stay(Part):
 class Trail(Part):
     status: str
     path: list[Stay]
+    writes: dict[str, dict[str, int]]
+    """For each effect and undo, how many of its operations have each status."""
 
 
 def follow(events: Sequence[Event]) -> Trail:
@@ -40,7 +42,15 @@ def follow(events: Sequence[Event]) -> Trail:
     left = [*(at for _, _, at in entered[1:]), events[-1].at]
     stays = zip(entered, left, strict=True)
     path = [Stay(phase=to, edge=edge, seconds=max((end - at).total_seconds(), 0)) for (to, edge, at), end in stays]
-    return Trail(status=status, path=path)
+    return Trail(status=status, path=path, writes=_writes(events))
+
+
+def _writes(events: Sequence[Event]) -> dict[str, dict[str, int]]:
+    changes = [OperationChanged.of(event.data) for event in events if event.kind == OperationChanged.kind]
+    statuses, found = {each.id: each.status for each in changes}, defaultdict[str, Counter[str]](Counter)
+    for operation, effect in {each.id: each.phase for each in changes if each.phase}.items():
+        found[effect][statuses[operation]] += 1
+    return {effect: dict(counts) for effect, counts in found.items()}
 
 
 def run_overlay(design: Design, trail: Trail) -> Overlay:
@@ -54,6 +64,8 @@ def run_overlay(design: Design, trail: Trail) -> Overlay:
     for name, times in stays.items():
         overlay.phases[name] = "current" if name == here else "visited"
         overlay.remarks[name] = [f"{count(len(times), 'visit')}, {_elapsed(sum(times))}"]
+        if (writes := trail.writes.get(name)) and writes != {"done": 1}:
+            overlay.remarks[name].append(", ".join(f"{n:,} {status.replace('_', ' ')}" for status, n in writes.items()))
     overlay.remarks[here].append(f"now here: {trail.status}")
     moves: dict[Pair, Counter[str]] = defaultdict(Counter)
     for before, stay in zip(trail.path, trail.path[1:], strict=False):

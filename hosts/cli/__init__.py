@@ -21,6 +21,8 @@ _MODULES = [
     "resume",
     "decisions",
     "runs",
+    "pauses",
+    "reconcile",
     "catalog",
     "evaluate",
     "review",

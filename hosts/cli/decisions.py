@@ -62,6 +62,7 @@ async def resolve(
     actor: Decider,
     done: Annotated[str | None, Option(metavar="REFERENCE", help="It happened, under this reference.")] = None,
     not_done: Annotated[bool, Option("--not-done", help="It did not happen.")] = False,
+    operation: Annotated[str | None, Option(metavar="ID", help="Which write, if several are open.")] = None,
     reason: Reason = None,
     request_id: RequestId = None,
     background: Background = False,
@@ -73,16 +74,15 @@ async def resolve(
     if (done is not None) == not_done:
         raise InvalidInput("Give one of --done REFERENCE and --not-done, after looking at the provider.")
     async with open_to_advance(cli, run_id, background=background) as (engine, _):
-        who = cli.operator(actor)
-        run = await engine.resolve(
-            run_id, reference=done, caller=who, reason=reason, request_id=request_id, background=background
-        )
+        terms: dict[str, Any] = {"reason": reason, "request_id": request_id, "background": background}
+        run = await engine.resolve(run_id, reference=done, operation=operation, caller=cli.operator(actor), **terms)
     return conclude(cli, run)
 
 
 async def _decide(cli: Invocation, run_id: str, wanted: str | None, who: Caller, terms: dict[str, Any]) -> int:
     from phasegate.hosts.cli.display import compact, conclude
     from phasegate.hosts.cli.engines import open_to_advance
+    from phasegate.hosts.cli.summaries import abridged
 
     async with open_to_advance(cli, run_id, background=terms["background"]) as (engine, run):
         # Decide the approval that was open when the command began, even if a newer one appeared while we started up.
@@ -95,10 +95,12 @@ async def _decide(cli: Invocation, run_id: str, wanted: str | None, who: Caller,
         wanted = [*payloads][-1] if wanted is None else wanted
         if wanted not in payloads:
             raise NotFound(f"Run {run_id} has no approval {wanted[:80]!r}. `phasegate show` names the open one.")
-        run = await engine.decide(wanted, caller=who, **terms)
+        asked, run = run.approval, await engine.decide(wanted, caller=who, **terms)
     amended = "" if terms.get("amend") is None else f", amended to {compact(terms['amend'])}"
     verb = "Approved" if terms["approve"] else "Rejected"
-    (cli.err if cli.json else cli.out).line((f"{verb}: ", "bold"), compact(payloads[wanted]), amended)
+    if asked and not amended and (asked.approvals if terms["approve"] else asked.rejections) > 1:
+        verb = "Voted to approve" if terms["approve"] else "Voted to reject"
+    (cli.err if cli.json else cli.out).line((f"{verb}: ", "bold"), compact(abridged(payloads[wanted])), amended)
     return conclude(cli, run)
 
 

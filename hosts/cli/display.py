@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from phasegate.checkpoints.runs import Row
-from phasegate.core.run import INTERRUPTED, Operation, Run, Status
+from phasegate.core.run import INTERRUPTED, Approval, Run, Status
+from phasegate.hosts.cli import summaries
 from phasegate.hosts.cli.exit_codes import FAILED
 from phasegate.hosts.cli.invocation import Invocation
 from phasegate.hosts.cli.terminal import Terminal, one_line
@@ -49,8 +50,10 @@ def show_standing(cli: Invocation, run: Run) -> None:
     out.line(f"Run {run.id} ({run.workflow}): ", (run.status.value, f"bold {style}"), f" in phase {run.phase}")
     if cli.settings.app and run.output and not cards_in(run.output):
         _field(out, "Output", compact(run.output, 2_000))
-    for operation in run.operations:
-        _field(out, "Operation", _operation(operation))
+    for label, text in (*_family(run), *summaries.operation_lines(run.operations), *_votes(run.approval)):
+        _field(out, label, text)
+    for alert in run.alerts:
+        _field(out, "Alert", one_line(alert), "yellow")
     if run.error:
         _field(out, "Error", one_line(run.error))
     if awaited := _awaited(run):
@@ -74,14 +77,14 @@ def show_heading(out: Terminal, run: Run) -> None:
 
 
 def show_table(out: Terminal, runs: Sequence[Run | Row]) -> None:
-    if runs:
-        out.table(
-            ["RUN", "WORKFLOW", "STATUS", "PHASE", "CALLER", "STARTED"],
-            (
-                [full_id(r), f"{r.workflow} v{r.version}", r.status, r.phase, r.caller_id, relative(r.created_at)]
-                for r in runs
-            ),
-        )
+    headings = ["RUN", "WORKFLOW", "STATUS", "PHASE", "CALLER", "STARTED"]
+    rows = [
+        [full_id(r), f"{r.workflow} v{r.version}", r.status, r.phase, r.caller_id, relative(r.created_at)] for r in runs
+    ]
+    if any(remarks := [summaries.remarks(run) if isinstance(run, Run) else "" for run in runs]):
+        headings, rows = [*headings, "REMARKS"], [[*row, remark] for row, remark in zip(rows, remarks, strict=True)]
+    if rows:
+        out.table(headings, rows)
 
 
 def full_id(run: Run | Row) -> str:
@@ -115,23 +118,40 @@ def _field(out: Terminal, label: str, text: str, style: str = "") -> None:
     out.line((f"  {label:<10} ", "dim"), (text, style))
 
 
-def _operation(operation: Operation) -> str:
-    details = ", ".join(filter(None, (operation.id, operation.reference, operation.reason)))
-    return one_line(f"{operation.description}: {operation.status.replace('_', ' ')} ({details})")
+def _family(run: Run) -> Iterator[tuple[str, str]]:
+    if run.parent:
+        yield "Parent", run.parent
+    if run.children:
+        more = [f"and {len(run.children) - 3:,} more"] * (len(run.children) > 3)
+        yield "Children", ", ".join([*run.children[:3], *more])
+
+
+def _votes(approval: Approval | None) -> Iterator[tuple[str, str]]:
+    if approval and (score := summaries.score(approval)):
+        yield "Votes", score
+        for vote in approval.votes:
+            cast = f"{vote.by} {'approved' if vote.approve else 'rejected'} {relative(vote.at)}"
+            yield "", one_line(cast + f": {vote.reason}" * bool(vote.reason))
 
 
 def _awaited(run: Run) -> str | None:
     until = f"; due {relative(run.due_at)}" if run.due_at else ""
     match run.status:
+        case Status.WAITING if run.pause:
+            return f"the end of {run.pause}, which holds its {'undo' if run.phase_kind == 'undo' else 'write'}"
+        case Status.WAITING if run.phase_kind == "children":
+            return f"its {summaries.children(run)} to end"
         case Status.NEEDS_INPUT:
             return f"a message from {run.caller_id}{until}"
         case Status.NEEDS_APPROVAL if approval := run.approval:
             expires = f"; expires {relative(approval.expires_at)}" if approval.expires_at else ""
-            return f"the role {approval.role} to decide {compact(approval.payload)} (approval {approval.id}{expires})"
+            payload = compact(summaries.abridged(approval.payload))
+            return f"the role {approval.role} to decide {payload} (approval {approval.id}{expires})"
         case Status.WAITING if _is_pending(run):
             return f"the provider to settle the operation{until}"
         case Status.WAITING if run.phase_kind != "wait":
-            return f"another run's write to settle{until}"
+            goes_on = any(each.batch is not None and not each.settled for each in run.operations)
+            return "its next turn, or " * goes_on + f"another run's write to settle{until}"
         case Status.WAITING:
             return f"the timer or signal of {run.phase}{until}" if run.due_at else f"the signal {run.phase}"
         case Status.RUNNING if run.holder is None:
@@ -149,6 +169,10 @@ def _is_pending(run: Run) -> bool:
 
 def _next_commands(run: Run) -> Iterator[list[str]]:
     match run.status:
+        case Status.WAITING if run.pause:
+            yield ["pauses"]
+        case Status.WAITING if run.phase_kind == "children":
+            yield ["list", "--parent", run.id]
         case Status.NEEDS_INPUT:
             yield ["send", run.id, "yes" if run.phase_kind == "confirm" else "YOUR ANSWER"]
         case Status.NEEDS_APPROVAL if approval := run.approval:
@@ -162,5 +186,8 @@ def _next_commands(run: Run) -> Iterator[list[str]]:
             yield ["resume", run.id]
         case Status.OUTCOME_UNKNOWN:
             yield ["resume", run.id]
-            yield ["resolve", run.id, "--as", "YOUR_ID", "--done", "REFERENCE"]
-            yield ["resolve", run.id, "--as", "YOUR_ID", "--not-done"]
+            unsettled = [each for each in run.operations if each.status in ("unknown", "pending")]
+            first = min(unsettled, key=lambda each: each.status != "unknown", default=None)
+            which = ["--operation", first.id] if first and len(unsettled) > 1 else []
+            yield ["resolve", run.id, *which, "--as", "YOUR_ID", "--done", "REFERENCE"]
+            yield ["resolve", run.id, *which, "--as", "YOUR_ID", "--not-done"]

@@ -1,15 +1,16 @@
 """Opens an Engine for a command, with a model and deps only if the command needs them."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import asynccontextmanager
 
 from phasegate.core.files import File
 from phasegate.core.run import Run
 from phasegate.core.text import require_message
+from phasegate.engine import setup
 from phasegate.engine.access import no_such_run, require_run_id
 from phasegate.engine.engine import Engine
 from phasegate.engine.workflow import blueprint_of
-from phasegate.hosts.app import open_engine, open_existing, workflows
+from phasegate.hosts.app import Flow, database, is_unused, open_engine, open_existing, workflows
 from phasegate.hosts.cli.invocation import Invocation
 from phasegate.hosts.cli.progress import Indexing, show_steps
 from phasegate.hosts.shipped import SHIPPED
@@ -53,4 +54,16 @@ def require_startable(
     if text is not None:
         require_message(text, has_files=bool(files))
     require_run_id(run_id)
-    first_state(blueprint_of(workflows(cli.settings, [workflow])[workflow]), state)
+    first_state(blueprint_of(setup.startable(_known(cli, workflow), workflow)), state)
+
+
+def _known(cli: Invocation, workflow: str) -> Mapping[str, Flow]:
+    """The user's Engine has all its workflows built already, and a shipped one is built only if it is wanted."""
+    return workflows(cli.settings, None if cli.settings.app else [workflow])
+
+
+async def warn_if_unused(cli: Invocation, only: Collection[str] | None) -> None:
+    """A pause in the wrong database would hold nothing. An unknown name is refused first, so it creates no database."""
+    workflows(cli.settings, only)
+    if await is_unused(database(cli.settings)):
+        cli.err.line(("This database has never held a run. Is it the one that you mean?", "yellow"))

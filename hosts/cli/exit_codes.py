@@ -11,7 +11,7 @@ from phasegate.core.text import clip, explain, redact
 from phasegate.hosts.cli.invocation import Invocation
 from phasegate.hosts.cli.terminal import Terminal
 
-FAILED, BAD_INPUT, REFUSED, INTERRUPTED = 1, 2, 3, 130
+FAILED, BAD_INPUT, REFUSED, UNFINISHED, INTERRUPTED = 1, 2, 3, 4, 130
 
 
 def report(cli: Invocation, error: BaseException) -> int:

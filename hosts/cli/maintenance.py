@@ -54,7 +54,8 @@ async def prune(
     cli.result = pruned.model_dump(mode="json")
     cli.out.line(f"{'Would delete' if dry_run else 'Deleted'} {_runs(pruned.runs)}.")
     if pruned.kept:
-        cli.out.line(f"Kept {_runs(pruned.kept)} with an unsettled operation, an undelivered notice or a lease.")
+        why = "an unsettled operation, an undelivered notice, a lease or an unfinished parent"
+        cli.out.line(f"Kept {_runs(pruned.kept)} with {why}.")
 
 
 @command(group=db)
@@ -85,7 +86,7 @@ async def erase(
 async def find_stranded(cli: Invocation, workflow: str | None) -> "list[Stranded]":
     """Find the unfinished runs that this code could not continue, in one workflow or all. This writes nothing."""
     from phasegate.engine.engine import Engine, runtime_of
-    from phasegate.engine.workflow import Workflow
+    from phasegate.engine.workflow import Workflow, family_of
     from phasegate.hosts.app import database, host_engine, is_unused, workflows
     from phasegate.hosts.importing import import_object
 
@@ -99,10 +100,13 @@ async def find_stranded(cli: Invocation, workflow: str | None) -> "list[Stranded
     else:
         flows = [named] if isinstance(named, Workflow) else [*workflows(settings).values()]
         engine = Engine(stored.url.render_as_string(hide_password=False), flows, schema=stored.schema)
-    runtime_of(engine).migrates = False  # The deployed code is still using these tables.
+    runtime = runtime_of(engine)
+    runtime.migrates = runtime.starts_schedules = False  # The deployed code is still using these tables.
     async with engine:
         only = named.name if isinstance(named, Workflow) else workflow
-        return await engine.stranded(caller=cli.operator(), workflow=only)
+        flow = runtime.workflows.get(only or "")
+        names = [only] if flow is None else [each.name for each in family_of(flow)]
+        return [run for name in names for run in await engine.stranded(caller=cli.operator(), workflow=name)]
 
 
 def describe_stranded(runs: "list[Stranded]") -> str:

@@ -43,11 +43,10 @@ async def graph(
     from phasegate.review.formats import render
     from phasegate.review.review import Review
 
-    trail = None
+    own, trail = None, None
     if run is not None:
         own, trail = await _read_run(cli, run)
-        workflow = workflow or own
-    design = _only(_designs(cli, workflow))
+    design = _only(_designs(cli, workflow or own, may_import=workflow is not None))
     if run is not None and design.workflow != own:
         raise InvalidInput(f"Run {run!r} belongs to {own!r}, not {design.workflow!r}. Leave the workflow's name out.")
     review = Review(design, trail=trail)
@@ -59,9 +58,9 @@ async def graph(
         _deliver(cli, drawing, output)
     elif format not in (None, "json"):
         cli.result = {"workflow": design.workflow, "format": format, "diagram": drawing}
-    if design.gaps:
+    if not design.is_proved:
         cli.err.line(review.as_text().rstrip())
-    return FAILED if design.gaps else 0
+    return 0 if design.is_proved else FAILED
 
 
 @command()
@@ -87,7 +86,7 @@ async def check(
         return FAILED
     passed = all(review.passed for review in reviews)
     # Code that fails its proof cannot run at all, so there is nothing to compare.
-    stranded = await find_stranded(cli, workflow) if runs and not any(r.design.gaps for r in reviews) else None
+    stranded = await find_stranded(cli, workflow) if runs and all(r.design.is_proved for r in reviews) else None
     passed = passed and not stranded
     found = {} if stranded is None else {"stranded": [run.model_dump(mode="json") for run in stranded]}
     cli.result = {"passed": passed, "workflows": [review.as_data() for review in reviews], "note": BLIND_SPOT, **found}

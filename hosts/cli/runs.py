@@ -22,17 +22,21 @@ async def show(
     """Show a run's timeline, and what moves it on."""
     from phasegate.hosts.cli.display import conclude, show_heading
     from phasegate.hosts.cli.engines import open_to_read
-    from phasegate.hosts.cli.timeline import show_event
+    from phasegate.hosts.cli.timeline import Timeline, show_in_full
 
     events = []
     async with open_to_read(cli, run_id) as (engine, run):
         show_heading(cli.out, run)
+        timeline = Timeline(cli.out, run)
         if journal or not cli.json:
             async for event in engine.events(run_id, caller=cli.operator()):
                 if cli.json:
                     events.append(asdict(event) | {"at": event.at.isoformat()})
+                elif journal:
+                    show_in_full(cli.out, event)
                 else:
-                    show_event(cli.out, event, in_full=journal)
+                    timeline.add(event)
+        timeline.flush()
     cli.out.line()
     code = conclude(cli, run)
     if journal:
@@ -49,6 +53,8 @@ async def list_runs(
     caller: Annotated[str | None, Option(metavar="ID", help="Of this caller.")] = None,
     older_than: Annotated[str | None, Option(metavar="AGE", help="Started over 90s, 15m, 12h, 30d... ago.")] = None,
     newer_than: Annotated[str | None, Option(metavar="AGE", help="Started since then.")] = None,
+    where: Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="By its index. It may be repeated.")] = None,
+    parent: Annotated[str | None, Option(metavar="RUN", help="The children of this run.")] = None,
     limit: Annotated[int, Option(metavar="N", min=1, max=MAX_LISTED, help="The size of a page.")] = 100,
     before: Annotated[str | None, Option(metavar="RUN", help="The page that follows this run.")] = None,
 ) -> None:
@@ -56,6 +62,7 @@ async def list_runs(
     from phasegate.core.run import Run
     from phasegate.engine.engine import MAX_PAGE
     from phasegate.engine.setup import statuses
+    from phasegate.hosts import filters as written
     from phasegate.hosts.app import open_existing
     from phasegate.hosts.cli.display import full_id, show_table
 
@@ -66,8 +73,12 @@ async def list_runs(
         "caller_id": caller,
         "older_than": None if older_than is None else duration("--older-than", older_than),
         "newer_than": None if newer_than is None else duration("--newer-than", newer_than),
+        "where": written.where(where or ()),
     }
     who, found, last = cli.operator(), list[Run](), None
+    if parent is not None:
+        tenant, _, filters["parent"] = parent.rpartition("/")
+        who = replace(who, tenant=tenant or who.tenant)
     async with open_existing(cli.settings) as engine:
         if engine and before is not None:
             tenant, _, run_id = before.rpartition("/")

@@ -28,7 +28,6 @@ async def serve(
     """Try the workflows in a browser. It has pages for a customer and a supervisor."""
     if find_spec("fastapi") is None:
         raise InvalidInput("`serve` needs FastAPI. Run `pip install '.[http]'` in your checkout of phasegate.")
-    from phasegate.engine.workflow import blueprint_of
     from phasegate.hosts import local_server
     from phasegate.hosts.http.demo import demo_app
     from phasegate.hosts.worker import Worker
@@ -37,13 +36,12 @@ async def serve(
         listener = stack.enter_context(local_server.listen(port))
         engine = await _open(cli, stack)
         async with Worker(engine):
-            phases = [phase for flow in engine.workflows.values() for phase in blueprint_of(flow).phases.values()]
-            roles = {phase.traits.role for phase in phases if phase.traits.role}
+            staff = Caller(approver, tenant=cli.tenant)
             tokens, url = local_server.Tokens(), local_server.address(listener)
             # Browsers do not send a URL's fragment, so the token cannot reach a log or a Referer header.
             customer = f"{url}/chat#token={tokens.issue(Caller(caller, tenant=cli.tenant))}"
-            supervisor = f"{url}/inbox#token={tokens.issue(Caller(approver, roles, cli.tenant))}"
-            server = local_server.Server(demo_app(engine, tokens))
+            supervisor = f"{url}/inbox#token={tokens.issue(staff)}"
+            server = local_server.Server(demo_app(engine, tokens, staff))
             with server.stopping_on_signals():
                 cli.out.line(("Customer    ", "bold"), customer)
                 cli.out.line(("Supervisor  ", "bold"), supervisor)

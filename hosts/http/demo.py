@@ -1,14 +1,16 @@
 """The FastAPI application behind `phasegate serve`."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import Depends, FastAPI, HTTPException
 from fastapi.responses import RedirectResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from phasegate.core.caller import Caller
+from phasegate.checkpoints import approvals
+from phasegate.core.caller import MAX_ROLES, Caller
 from phasegate.core.version import VERSION
-from phasegate.engine.engine import Engine
+from phasegate.engine.engine import Engine, runtime_of
 from phasegate.hosts.http.pages import pages
 from phasegate.hosts.http.router import router
 from phasegate.hosts.local_server import Tokens
@@ -16,12 +18,16 @@ from phasegate.hosts.local_server import Tokens
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
 
-def demo_app(engine: Engine, tokens: Tokens) -> FastAPI:
+def demo_app(engine: Engine, tokens: Tokens, supervisor: Caller | None = None) -> FastAPI:
+    """The `supervisor` gets the role of every approval. Roles can be computed, so they are read from the database."""
+
     async def caller(bearer: Bearer) -> Caller:
         if bearer is None or (holder := tokens.holder(bearer.credentials)) is None:
             detail = "Open the link that `phasegate serve` printed. Each start prints new links, and keeps the runs."
             raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
-        return holder
+        if holder is not supervisor:
+            return holder
+        return replace(holder, roles=await approvals.roles(runtime_of(engine).db, holder.tenant, limit=MAX_ROLES))
 
     # FastAPI's documentation pages are turned off, because they load scripts from a CDN.
     app = FastAPI(title="phasegate", version=VERSION, docs_url=None, redoc_url=None)

@@ -21,10 +21,11 @@ async def follow(
     """Yield the events after the one numbered `after`, until the run stops."""
     if is_mid_reply:  # The client holds part of a reply. That reply is about to be sent again from its start.
         yield _sent(str(after), "discard", {})
-    held = ""
+    held, known = "", {each.id for each in run.operations}
     async for event in engine.events(run.id, caller=caller, after=after, follow=True, deltas=True):
-        if event.kind == "operation" and event.data["id"] not in (each.id for each in run.operations):
+        if event.kind == "operation" and event.data["id"] not in known:
             run = await engine.get(run.id, caller=caller)
+            known |= {each.id for each in run.operations}
         if event.kind in ("discard", "reply"):
             held = ""
         if event.kind == "delta":

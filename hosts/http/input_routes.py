@@ -16,7 +16,16 @@ from phasegate.core.run import Run, Status
 from phasegate.core.text import explain
 from phasegate.engine import setup
 from phasegate.engine.engine import Engine, runtime_of
-from phasegate.hosts.http.request_bodies import Decide, GoBack, MoveRun, SendMessage, SendSignal, StartRun, decoded
+from phasegate.hosts.http.request_bodies import (
+    Decide,
+    GoBack,
+    MoveRun,
+    Resolve,
+    SendMessage,
+    SendSignal,
+    StartRun,
+    decoded,
+)
 from phasegate.hosts.http.response_bodies import RunView
 
 MAX_KEY = 255
@@ -94,7 +103,7 @@ def add_routes(routes: APIRouter, handler: InputHandler, identify: Callable[...,
     @routes.post("/runs", status_code=201, responses=ACCEPTED)
     async def start_run(body: StartRun, options: Options, response: Response) -> RunView:
         """Start a run from a first message, typed input, or both. The body may also be multipart."""
-        flow = setup.find(engine.workflows, body.workflow)
+        flow = setup.startable(engine.workflows, body.workflow)
         run = await engine.start(
             flow,
             body.text,
@@ -133,6 +142,14 @@ def add_routes(routes: APIRouter, handler: InputHandler, identify: Callable[...,
         """Continue a run that failed or reached a limit. One that is at rest is returned as it is."""
         run = await engine.resume(
             run_id, reason=body.reason, caller=options["caller"], background=options["background"]
+        )
+        return handler.answer(run, options, response)
+
+    @routes.post("/runs/{run_id}/resolve", responses=ACCEPTED)
+    async def resolve_run(run_id: str, body: Resolve, options: Options, response: Response) -> RunView:
+        """Say, as an operator who has checked with the provider, whether a write with an unknown outcome was made."""
+        run = await engine.resolve(
+            run_id, reference=body.reference, operation=body.operation, reason=body.reason, **options
         )
         return handler.answer(run, options, response)
 

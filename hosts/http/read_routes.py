@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, Any
 from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, Header, Query, Request, Response
@@ -15,7 +15,8 @@ from phasegate.core.errors import NotAllowed, PhasegateError
 from phasegate.core.files import MEDIA_TYPES, File
 from phasegate.core.run import Approval, Run, Status
 from phasegate.engine import setup
-from phasegate.engine.engine import MAX_PAGE, Engine
+from phasegate.engine.engine import MAX_PAGE, Engine, runtime_of
+from phasegate.hosts import filters
 from phasegate.hosts.http.event_stream import MID_REPLY, follow
 from phasegate.hosts.http.response_bodies import Conversation, RunView
 from phasegate.hosts.progress_steps import Step, steps
@@ -35,19 +36,27 @@ def add_routes(routes: APIRouter, engine: Engine, identify: Callable[..., Awaita
     @routes.get("/workflows")
     async def list_workflows(_: Who) -> list[str]:
         """The names of the workflows that can be started."""
-        return list(engine.workflows)
+        return list(setup.offered(engine.workflows))
 
     @routes.get("/runs")
     async def list_runs(
         caller: Who,
         status: Annotated[list[Status], Query(default_factory=list)],
+        where: Annotated[list[str], Query(default_factory=list, description="`name=value`, for operators only.")],
         workflow: str | None = None,
+        parent: Annotated[str | None, Query(description="Only the children of the run with this id.")] = None,
         before: Annotated[str | None, Query(description="The id of the previous page's last run.")] = None,
         limit: Limit = 50,
     ) -> list[RunView]:
         """The caller's runs, newest first."""
         last = None if before is None else await engine.get(before, caller=caller)
-        runs = await engine.list(caller=caller, status=status, workflow=workflow, before=last, limit=limit)
+        wanted: dict[str, Any] = {
+            "status": status,
+            "workflow": workflow,
+            "where": _where(where, caller),
+            "parent": parent,
+        }
+        runs = await engine.list(caller=caller, before=last, limit=limit, **wanted)
         return [RunView.of(run) for run in runs]
 
     @routes.get("/runs/{run_id}")
@@ -57,7 +66,7 @@ def add_routes(routes: APIRouter, engine: Engine, identify: Callable[..., Awaita
     @routes.get("/runs/{run_id}/steps")
     async def get_steps(run: Found, caller: Who) -> list[Step]:
         """The workflow's labelled steps in order, and which of them the run can go back to."""
-        return steps(setup.find(engine.workflows, run.workflow), run, caller)
+        return steps(setup.find(runtime_of(engine).workflows, run.workflow), run, caller)
 
     @routes.get("/runs/{run_id}/conversation")
     async def get_conversation(run: Found, caller: Who) -> Conversation:
@@ -99,6 +108,12 @@ def add_routes(routes: APIRouter, engine: Engine, identify: Callable[..., Awaita
         return await engine.approvals(caller=caller, limit=limit, after=after)
 
 
+def _where(given: list[str], caller: Caller) -> dict[str, str]:
+    if given and not caller.is_operator:  # A customer could otherwise guess at the state, one value at a time.
+        raise NotAllowed("Only an operator may search runs by their index. Leave `where` out.")
+    return filters.where(given)
+
+
 def _download(file: File) -> Response:
     """A caller chose the content and the name, so a browser must save the file and never run it as our own page."""
     name = re.sub(r"[/\\]", "_", file.name or "attachment")
@@ -112,7 +127,7 @@ def _download(file: File) -> Response:
 async def _diagram(engine: Engine, run: Run, caller: Caller) -> Response:
     if caller.id == run.caller_id and not caller.is_operator:
         raise NotAllowed("Only a run's approvers and operators may see its diagram.")
-    flow = setup.find(engine.workflows, run.workflow)
+    flow = setup.find(runtime_of(engine).workflows, run.workflow)
     events = [event async for event in engine.events(run.id, caller=caller)]
     picture = await asyncio.to_thread(flow.draw, "svg", run=events)
     return Response(picture, media_type=SVG, headers={"Content-Security-Policy": "sandbox; default-src 'none'"})

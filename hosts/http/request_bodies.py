@@ -3,7 +3,7 @@
 import base64
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, StrictBool
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, StrictBool
 
 from phasegate.core.errors import InvalidInput
 from phasegate.core.files import MAX_FILES, MEDIA_TYPES, File
@@ -69,6 +69,29 @@ class MoveRun(Body):
 
 class GoBack(MoveRun):
     phase: str
+
+
+class Resolve(MoveRun):
+    reference: str | None
+    """The provider's reference if the write was made, or null if it was not."""
+    operation: str | None = None
+    """The operation's id, if the run has several whose outcome is open."""
+
+
+class PauseWrites(Body):
+    workflow: str
+    effect: str | None = None
+    """Only this effect, with its undo."""
+    reason: Reason | None = None
+
+
+class Reconcile(Body):
+    since: AwareDatetime | None = None
+    """By default, 30 days ago."""
+    workflow: str | None = None
+    operation: str | None = None
+    """Only the operation with this id or provider's reference, however old it is."""
+    dry_run: StrictBool = False
 
 
 class Decide(Body):

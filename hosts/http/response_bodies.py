@@ -33,7 +33,11 @@ class RunView(View):
     progress: Progress | None
     confirming: bool = False
     """Whether the reply asks for a plain yes or no."""
+    on_hold: bool = False
+    """Whether a pause is holding its write."""
     operations: list[OperationView]
+    parent: str | None = None
+    children: list[str] = []
     created_at: datetime
     updated_at: datetime
 
@@ -41,6 +45,7 @@ class RunView(View):
     def of(cls, run: Run) -> Self:
         view = cls.model_validate(run)
         view.confirming = run.status is Status.NEEDS_INPUT and run.phase_kind == "confirm"
+        view.on_hold = run.pause is not None
         view.reply = without_payloads(run.reply, run.operations)
         view.notes = [without_payloads(note, run.operations) for note in run.notes]
         view.operations = [OperationView(description=in_words(each), status=each.status) for each in run.operations]

@@ -9,8 +9,8 @@ from pydantic import BaseModel
 from phasegate.core.caller import Caller
 from phasegate.core.errors import InvalidInput
 from phasegate.core.text import listed
-from phasegate.engine.engine import Engine
-from phasegate.hosts.http import input_routes, read_routes
+from phasegate.engine.engine import Engine, runtime_of
+from phasegate.hosts.http import input_routes, operator_routes, read_routes
 from phasegate.hosts.http.problems import DOCUMENTED, AsciiJson, ProblemRoute
 
 
@@ -25,7 +25,8 @@ def router(
     """Build a FastAPI router whose routes start, continue and read the Engine's runs.
 
     Args:
-        engine: The Engine, which you open and close. A caller can start any of its workflows.
+        engine: The Engine, which you open and close. A caller can start any of its workflows that is not
+            `child_only`.
         caller: A FastAPI dependency that authenticates a request and returns its Caller, or else raises.
         inputs: For each workflow's name, a Pydantic model of the state's fields that a caller may set when they
             start a run. By default they may set none.
@@ -38,7 +39,7 @@ def router(
             a string instead of a list.
     """
     inputs, signals = inputs or {}, signals or {}
-    if unknown := {*inputs, *signals} - engine.workflows.keys():
+    if unknown := ({*inputs} - engine.workflows.keys()) | ({*signals} - runtime_of(engine).workflows.keys()):
         raise InvalidInput(f"The Engine has no workflow {listed(sorted(unknown))}. It has {listed(engine.workflows)}.")
     if any(isinstance(names, str) for names in signals.values()):
         raise InvalidInput("`signals` needs a list of names for each workflow, such as {'claims': ['papers']}.")
@@ -56,4 +57,5 @@ def router(
     )
     input_routes.add_routes(routes, input_routes.InputHandler(engine, inputs, signals, background), identify)
     read_routes.add_routes(routes, engine, identify)
+    operator_routes.add_routes(routes, engine, identify)
     return routes

@@ -52,8 +52,9 @@ def server(
 
     Raises:
         InvalidInput: If the workflow has a confirm phase, or if a field of `output` has no default or a reserved name.
+        NotAllowed: If only a parent may start the workflow.
     """
-    flow = setup.find(engine.workflows, workflow)
+    flow = setup.startable(engine.workflows, workflow)
     consents = {name: phase.describe().facts.consent for name, phase in blueprint_of(flow).phases.items()}
     if confirmations := [repr(name) for name, consent in consents.items() if consent and consent.is_from_caller]:
         raise InvalidInput(

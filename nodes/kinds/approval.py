@@ -12,7 +12,7 @@ from phasegate.checkpoints.snapshot import ApprovalRequest
 from phasegate.checkpoints.work.unit import UnitOfWork
 from phasegate.core.errors import WorkflowError
 from phasegate.core.run import Approval, Status, Vote
-from phasegate.core.text import MAX_NAME, is_name
+from phasegate.core.text import MAX_NAME, is_name, span
 from phasegate.nodes import checks, computed
 from phasegate.nodes.calling import Function, Words, name_of
 from phasegate.nodes.contract import Edge, Outcome, Phase, Phases, State, Stay, Stop, Traits
@@ -25,6 +25,7 @@ from phasegate.nodes.description import (
     changed,
     describe_time,
     describe_words,
+    lowered,
     raised,
     time_in_words,
 )
@@ -220,8 +221,13 @@ def _terms_problems(role: object, approvals: object) -> Iterator[str]:
         yield f"needs `approvals` to be a whole number from 1 to {MAX_QUORUM}."
 
 
+def _needs_fewer(old: int | Computed, new: int | Computed) -> bool:
+    return old != 1 and lowered(old, new)  # no function can ask for fewer than one
+
+
 class ApprovalDescription(Description, kind="approval"):
     loosened_by = {"of": changed, "role": changed, "needed": added, "expires_seconds": raised}
+    loosened_by |= {"approvals": _needs_fewer, "rejections": raised}
 
     of: str
     role: str | Computed
@@ -236,13 +242,30 @@ class ApprovalDescription(Description, kind="approval"):
     def facts(self) -> Facts:
         time = time_in_words(self.expires_seconds)
         expiry = f"within {time}" if time else "never expires"
-        others = "".join(f", nor whoever decided {name}" for name in self.distinct_from)
-        who = f"Someone with the role {self.role}; never the requester{others}"
+        reminder = [f"reminds every {span(self.remind_seconds)}"] if self.remind_seconds else []
         risk = f"The approval {self.name} never expires, so a run can wait for ever. Give it `expires` and `expired`."
+        expires = "; ".join([f"After {time}" if time else "Never", *reminder])
         return Facts(
             look="approval",
-            caption=[f"guard: {self.role} approves", f"if needed, {expiry}" if self.needed else expiry],
+            caption=[*self._caption(), f"if needed, {expiry}" if self.needed else expiry, *reminder],
             risks=[] if time else [risk],
             instant=[edge for edge in self.edges if edge.passes and self.needed],
-            consent=ConsentFacts(self.of, who, self.needed, expiry=f"After {time}" if time else "Never"),
+            consent=ConsentFacts(self.of, self._who(), self.needed, expiry=expires),
         )
+
+    def _caption(self) -> Iterator[str]:
+        yield f"guard: {self.role} approves" if isinstance(self.role, str) else f"guard: a role set by {self.role}"
+        if self.approvals != 1:
+            is_fixed = isinstance(self.approvals, int)
+            yield f"needs {self.approvals} approvals" if is_fixed else f"approvals set by {self.approvals}"
+        if self.rejections != 1:
+            yield f"refused by {self.rejections} rejections"
+
+    def _who(self) -> str:
+        people = "Someone" if self.approvals == 1 else f"{self.approvals} different people"
+        if isinstance(self.approvals, Computed):
+            people = f"As many people as {self.approvals} says"
+        role = self.role if isinstance(self.role, str) else f"that {self.role} gives"
+        others = "".join(f", nor whoever decided {name}" for name in self.distinct_from)
+        refusal = f"; it takes {self.rejections} to reject" * (self.rejections != 1)
+        return f"{people} with the role {role}; never the requester{others}{refusal}"

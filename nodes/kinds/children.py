@@ -17,11 +17,12 @@ from phasegate.checkpoints.work.standing import Standing
 from phasegate.core.errors import InvalidInput, WorkflowError
 from phasegate.core.jsontext import digest
 from phasegate.core.run import FINISHED, Status
+from phasegate.core.text import listed
 from phasegate.nodes import checks
 from phasegate.nodes.blueprint import Blueprint
 from phasegate.nodes.calling import Function
 from phasegate.nodes.contract import Edge, Outcome, Phase, Phases, State, Stop, Traits, Write
-from phasegate.nodes.description import SECOND_LOOK, Description, Facts, WriteFacts, changed
+from phasegate.nodes.description import SECOND_LOOK, Description, Facts, WriteFacts, added, changed
 from phasegate.nodes.new_run import first_state, new_run, reserved_id
 from phasegate.nodes.step_context import StepContext
 from phasegate.nodes.writes import covers
@@ -38,6 +39,8 @@ class ChildWorkflow:
     workflow: Any
     build: Callable[[], Blueprint]
     can_write: Callable[[], bool]
+    draft: Callable[[], Blueprint]
+    """Builds it even if its proof fails, so that a review can show where."""
 
 
 @dataclass(eq=False, kw_only=True)
@@ -63,7 +66,14 @@ class Children(Phase):
 
     @cached_property
     def traits(self) -> Traits:
-        return Traits(payload=self.of, write=self.write, starts=self.child.workflow, waits=True, needs_format_2=True)
+        return Traits(
+            payload=self.of,
+            write=self.write,
+            starts=self.child.workflow,
+            child_draft=self.child.draft,
+            waits=True,
+            needs_format_2=True,
+        )
 
     def linked(self, phases: Phases, state: State) -> Self:
         write = None if self.of is None else Write(self.name, self.of, self.guards or (), self.after)
@@ -193,7 +203,7 @@ def _over_limit(step: StepContext, children: Sequence[Row]) -> Stop | None:
 
 
 class ChildrenDescription(Description, kind="children"):
-    loosened_by = {"of": changed, "workflow": changed, "writes": lambda old, new: new}
+    loosened_by = {"of": changed, "workflow": changed, "writes": added}
 
     workflow: str
     writes: bool
@@ -204,12 +214,34 @@ class ChildrenDescription(Description, kind="children"):
 
     @cached_property
     def facts(self) -> Facts:
-        caption, write = [f"children: runs {self.workflow}"], None
-        if self.of is not None:
+        caption, write = [f"children: runs {self.workflow} for each item"], self._write()
+        if write is not None:
             caption += [f"writes {self.of}", f"guards: {', '.join(self.guards)}" if self.guards else "no guard here"]
-            safeguards = [f"The writes are made by runs of {self.workflow}, under its own guards too."]
-            write = WriteFacts(self.of, self.guards, self.after, safeguards, ["Each child settles its own writes."])
-        looks = [edge for edge in self.edges if edge.label == SECOND_LOOK]
+            caption += [f"after: {', '.join(self.after)}"] * bool(self.after)
         return Facts(
-            second_looks=looks, look="wait" if write is None else "effect", caption=caption, write=write, acts=True
+            look="wait" if write is None else "effect",
+            caption=caption,
+            second_looks=[edge for edge in self.edges if edge.label == SECOND_LOOK],
+            acts=True,
+            write=write,
+            starts=self.workflow,
+        )
+
+    def _write(self) -> WriteFacts | None:
+        if self.of is None:
+            return None
+        safeguards = [
+            f"Guards: {listed(self.guards)}.",
+            *[f"Once in the run: {listed(self.after)}."] * bool(self.after),
+        ]
+        safeguards.append(f"The writes are made by runs of {self.workflow}, under its own guards too.")
+        return WriteFacts(
+            self.of,
+            self.guards,
+            self.after,
+            safeguards,
+            recovery=["Each child settles its own writes."],
+            afterwards=["A parent never undoes what its children have written."],
+            made_on=["done"] * self.writes,
+            partly_on=["failed"] * self.writes,
         )

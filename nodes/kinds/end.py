@@ -10,7 +10,7 @@ from phasegate.core.text import listed
 from phasegate.nodes import checks
 from phasegate.nodes.calling import Words
 from phasegate.nodes.contract import Edge, Outcome, Phase, Phases, State, Stop, Traits
-from phasegate.nodes.description import Description, Facts, dropped
+from phasegate.nodes.description import Description, EndFacts, Facts, dropped
 from phasegate.nodes.step_context import StepContext
 from phasegate.nodes.writes import undoing
 
@@ -60,4 +60,9 @@ class EndDescription(Description, kind="end"):
 
     @cached_property
     def facts(self) -> Facts:
-        return Facts(look="completed" if self.status == "completed" else "end", caption=[f"end: {self.status}"])
+        succeeds = self.status == "completed"
+        return Facts(
+            look="completed" if succeeds else "end",
+            caption=[f"end: {self.status}", *["undoes writes first"] * self.undo],
+            end=EndFacts(fails=self.undo or not succeeds, undoes=self.undo),
+        )

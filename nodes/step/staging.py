@@ -31,7 +31,7 @@ def stage(turn: Turn, stop: Stop | None) -> None:
     has_alerts = Position(work).take_alerts()
     if (_needs_a_person(turn, stop.status, due_at, is_news) or has_alerts) and turn.notifies:
         parked = replace(work.row, status=stop.status, phase=work.snapshot.visit.phase, holder=None, due_at=due_at)
-        parked.snapshot = work.snapshot
+        parked.snapshot, parked.waits_for = work.snapshot, stop.waits_for
         turn.notice = notices.Notice(work.row.thread, work.seq, parked.view())
     goes_on = stop.listens and work.waiting(events.Message)
     return work.stage(turn.notice, park=None if goes_on else stop.status, due_at=due_at, waits_for=stop.waits_for)

@@ -16,8 +16,11 @@ from pydantic import BaseModel
 from typer.main import get_command
 
 from phasegate import Engine
+from phasegate.checkpoints.pauses import Pause
 from phasegate.checkpoints.retention import Erased, Pruned
-from phasegate.core.run import Progress, Usage
+from phasegate.core.caps import CapUse
+from phasegate.core.run import Progress, Usage, Vote
+from phasegate.engine.reconcile import Finding, Reconciled
 from phasegate.engine.sweep import Stranded
 from phasegate.gating.calls import Result
 from phasegate.graphs.refunds.payments.sandbox import Paid
@@ -35,6 +38,7 @@ MODULES = [
 ]
 # Nobody imports these, but public calls return them.
 RETURNED = [Erased, Paid, Progress, Pruned, Request, Result, Stranded, Sweep, Usage]
+RETURNED += [CapUse, Finding, Pause, Reconciled, Vote]
 MADE_BY_THE_ENGINE = {"Context", "Results", "Tool", *(kind.__name__ for kind in RETURNED)}
 
 

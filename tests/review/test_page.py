@@ -18,7 +18,7 @@ async def test_the_page_answers_a_reviewer_and_fetches_nothing(page, tmp_path):
     assert await page.locator("#diagram svg .node", has_text="effect: writes payout").is_visible()
     approver = "Someone with the role supervisor; never the requester"
     assert ["approve", approver, "state.payout", "pay", "If needed", "After 2 days"] in await rows(page, "approvals")
-    _, (_, _, before, recovery) = await rows(page, "effects")
+    _, (_, _, before, recovery, _) = await rows(page, "effects")
     assert "check, confirm and approve" in before
     assert "looked up" in recovery
     assert "for 23 hours" in recovery

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from phasegate.core.caps import Cap
-from phasegate.core.text import listed, span
+from phasegate.core.text import count, listed, span
 from phasegate.nodes.calling import name_of
 from phasegate.nodes.description import (
     SECOND_LOOK,
@@ -13,9 +13,11 @@ from phasegate.nodes.description import (
     Facts,
     Part,
     WriteFacts,
+    added,
     changed,
     describe_time,
     dropped,
+    lowered,
     raised,
 )
 from phasegate.nodes.provider import Provider
@@ -28,6 +30,9 @@ def _resends_for_longer(old: float | Computed | None, new: float | Computed | No
 
 
 class CapDescription(Part):
+    # Another `per` starts every count again from zero, so even a wider scope can let more through.
+    loosened_by = {"limit": raised, "window_seconds": lowered, "per": changed, "amount": changed}
+
     name: str
     limit: int | float
     amount: Computed | None
@@ -35,11 +40,14 @@ class CapDescription(Part):
     window_seconds: float
 
     def __str__(self) -> str:
-        per = {"all": "in all"}.get(self.per, f"per {self.per}") if isinstance(self.per, str) else "per computed scope"
-        return f"{self.name}: {self.limit:,}{' writes' * (self.amount is None)} {per} in {span(self.window_seconds)}"
+        most = count(self.limit, "write") if self.amount is None else f"{self.limit:,}".removesuffix(".0")
+        per = f"per value of {self.per}" if isinstance(self.per, Computed) else f"per {self.per}"
+        return f"{self.name}: {most} {'overall' if self.per == 'all' else per} in {span(self.window_seconds)}"
 
 
 class UndoDescription(Part):
+    loosened_by = {"idempotent_for_seconds": _resends_for_longer, "timeout_seconds": raised}
+
     function: str
     lookup: bool
     record: bool
@@ -69,7 +77,7 @@ def describe_undo(undo: Provider) -> UndoDescription:
 
 class EffectDescription(Description, kind="effect"):
     loosened_by = {"of": changed, "key": dropped, "check": dropped, "timeout_seconds": raised}
-    loosened_by["idempotent_for_seconds"] = _resends_for_longer
+    loosened_by |= {"idempotent_for_seconds": _resends_for_longer, "each": added, "undo": dropped}
 
     of: str
     guards: list[str]
@@ -89,15 +97,36 @@ class EffectDescription(Description, kind="effect"):
 
     @cached_property
     def facts(self) -> Facts:
-        guards = f"guards: {', '.join(self.guards)}" if self.guards else "no guard"
+        write = WriteFacts(
+            self.of,
+            self.guards,
+            self.after,
+            [*self._safeguards()],
+            [*self._recovery()],
+            [*self._afterwards()],
+            caps=[*map(str, self.caps)],
+            undo=self.undo.function if self.undo else None,
+            partly_on=["declined", "message"] * self.each,
+        )
         return Facts(
             look="effect",
-            caption=[f"effect: writes {self.of}", guards, *[f"after: {', '.join(self.after)}"] * bool(self.after)],
+            caption=[*self._caption()],
             risks=[*self._risks()],
             instant=[edge for edge in self.edges if edge.label in ("done", "declined", "capped")],
             second_looks=[edge for edge in self.edges if edge.label == SECOND_LOOK],
-            write=WriteFacts(self.of, self.guards, self.after, [*self._safeguards()], [*self._recovery()]),
+            write=write,
         )
+
+    def _caption(self) -> Iterator[str]:
+        yield f"effect: writes {self.of}"
+        if self.each:
+            yield f"each item, {self.concurrency} at a time"
+        yield f"guards: {', '.join(self.guards)}" if self.guards else "no guard"
+        if self.after:
+            yield f"after: {', '.join(self.after)}"
+        yield from (f"cap {cap}" for cap in self.caps)
+        if self.undo:
+            yield f"undo: {self.undo.function}"
 
     def _risks(self) -> Iterator[str]:
         if not self.guards:
@@ -107,11 +136,19 @@ class EffectDescription(Description, kind="effect"):
                 f"The effect {self.name} has neither a lookup nor idempotency, so a lost reply leaves its outcome "
                 "unknown until an operator resolves it. Give it `lookup` or `idempotent_for`."
             )
+        if self.undo and not self.undo.lookup and self.undo.idempotent_for_seconds is None:
+            yield (
+                f"The undo of {self.name} has neither a lookup nor idempotency, so a lost reply holds up the undoing "
+                "until an operator resolves it. Give it `lookup` or `idempotent_for`."
+            )
 
     def _safeguards(self) -> Iterator[str]:
         yield f"Guards: {listed(self.guards)}."
         if self.after:
             yield f"Once in the run: {listed(self.after)}."
+        if self.each:
+            yield f"Each item is a write of its own, and they go {self.concurrency} at a time."
+        yield from (f"It counts against the cap {cap}." for cap in self.caps)
         yield "One write at a time holds its key." if self.key else "It has no key, so runs can write at the same time."
         yield "Its check runs just before sending." if self.check else "It has no last check."
 
@@ -125,3 +162,14 @@ class EffectDescription(Description, kind="effect"):
         yield "Failing that, the run is outcome_unknown until it is settled."
         if self.record:
             yield "Once done, it is recorded."
+
+    def _afterwards(self) -> Iterator[str]:
+        if self.undo:
+            yield f"A cancel, or an end with `undo`, can take it back with {self.undo.function}."
+        else:
+            yield "It has no undo, so it makes itself and the run's earlier writes final."
+        yield "Reconciling checks it." if self.lookup else "Reconciling cannot check it."
+        if self.reverse:
+            yield "If the provider fails it later, its record is reversed."
+        if self.ledger:
+            yield "Reconciling also reports writes in the provider's ledger that no run knows of."
