@@ -38,6 +38,27 @@ def test_the_script_pays_once_however_often_it_runs(capsys):
     assert capsys.readouterr().out.splitlines() == [f"The claim is paid. Transfers made now: {n}." for n in (1, 0)]
 
 
+def test_one_yes_books_a_trip_and_a_full_hotel_undoes_its_flight(capsys):
+    run("trip.py")
+    _, booked, _, dropped, made = capsys.readouterr().out.splitlines()
+    assert booked == "Your trip is booked. ['flight done', 'hotel done', 'charge done']"
+    assert dropped.endswith("not been charged. ['flight undone', 'hotel declined', 'undo:flight done']")
+    assert made.endswith(": flight to Oslo, hotel in Oslo, charge $500, flight to Venice, cancel flight ref-4")
+
+
+def test_two_of_three_approvers_release_the_nights_invoices_after_a_reminder(capsys):
+    run("payables.py")
+    asked, reminded, *rest = capsys.readouterr().out.splitlines()
+    assert ("200 invoices" in asked, "Reminder" in reminded) == (True, True)
+    assert rest == [
+        "ben approves: needs_approval",
+        "cy rejects: needs_approval",
+        "dee approves: completed",
+        "Paid 200 invoices. {'done': 200}",
+        "The bank made 200 transfers, and 0 invoices are unpaid.",
+    ]
+
+
 def test_the_service_keeps_its_tenants_apart(monkeypatch):
     people = [(name, tenant) for name in ("claimant", "first", "second") for tenant in ("north", "south")]
     keys = {

@@ -80,9 +80,11 @@ async def test_no_route_serves_the_wrong_caller_role_or_tenant(host, caller, rea
         "/runs/{run_id}/back": ({"phase": "read"}, moves),
         "/runs/{run_id}/cancel": ({}, moves),
         "/runs/{run_id}/resume": ({}, moves),
+        "/runs/{run_id}/resolve": ({"reference": "mine"}, moves or 403),
         "/approvals/{approval_id}/decision": ({"approve": True}, decides),
     }
-    assert {*expected, "/workflows", "/runs", "/approvals"} == set(host.app.openapi()["paths"])
+    for_operators = ("/pause", "/unpause", "/pauses", "/caps", "/reconcile")
+    assert {*expected, *for_operators, "/workflows", "/runs", "/approvals"} == set(host.app.openapi()["paths"])
     before = await host.engine.get(run_id, caller=ANA)
 
     for route, (body, status) in expected.items():
