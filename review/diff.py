@@ -138,8 +138,8 @@ def _tools(old: Mapping[str, ToolDescription], new: Mapping[str, ToolDescription
 
 
 def _options(old: Part, new: Part) -> Iterator[tuple[str, bool]]:
-    for field, now in new:
-        if field in _COMPARED_APART or (was := getattr(old, field)) == now:
+    for field in type(new).model_fields:  # iterating over the model itself would also give its cached `facts`
+        if field in _COMPARED_APART or (was := getattr(old, field)) == (now := getattr(new, field)):
             continue
         option, gains = field.removesuffix("_seconds"), field in new.loosened_by and new.loosened_by[field](was, now)
         if isinstance(now, list):
