@@ -95,6 +95,7 @@ class Row:
             phase_kind="undo" if snapshot.undoing else snapshot.visit.kind,
             parent=self.parent and self.parent.rpartition("/")[2],
             pause=awaited if awaited.startswith(PAUSE) else None,
+            choices=[] if stop or self.status is Status.RUNNING else snapshot.choices,
             visited=[name for name, step in entered if step >= snapshot.last_sent],
             reply="\n\n".join([*snapshot.said, stop.reply] if stop else snapshot.said),
             **{name: getattr(snapshot, name) for name in _KEPT},

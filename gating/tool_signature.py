@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, create_mod
 
 from phasegate.core.context import Context
 from phasegate.core.errors import WorkflowError
+from phasegate.gating.grounding import Markers, OneOf, Quoted, finding_markers
 from phasegate.gating.schemas import Schema, simplify
 
 _annotated: Any = Annotated  # It is subscripted with values, which a type checker would take for types.
@@ -31,6 +32,7 @@ class Arguments:
     names: dict[str, str]
     """The function's name for each field of `model`."""
     schema: Schema
+    markers: Markers
 
 
 class ToolSignature:
@@ -47,7 +49,7 @@ class ToolSignature:
             raise WorkflowError(f"Tool {name!r} has no signature to read. Wrap it in a plain function.") from None
         # A partial's keywords are the programmer's choice, such as a tenant, so the model may not replace them.
         fixed = {keyword for layer in _partials(function) for keyword in layer.keywords}
-        parameters = [each for each in self._signature.parameters.values() if each.name not in fixed]
+        parameters = [self._typed(each) for each in self._signature.parameters.values() if each.name not in fixed]
         self.takes_context = bool(parameters) and self._is_context(parameters[0])
         for place, parameter in enumerate(parameters):
             self._check(parameter, is_first=place == 0)
@@ -57,6 +59,8 @@ class ToolSignature:
         """Build the model that validates the arguments. Raises UndefinedType if it is too early for that."""
         try:
             hints = {each.name: self._resolve(each.annotation) for each in self._parameters}
+            for name in (name for name, hint in hints.items() if any(n is Quoted or n is OneOf for n in _notes(hint))):
+                raise WorkflowError(f"Tool {self._name!r}: write Quoted() or OneOf(function) for `{name}`.")
             # The fields have aliases, so that an argument may have a name that BaseModel uses, such as `json`.
             names = {f"argument_{number}": each.name for number, each in enumerate(self._parameters)}
             fields: dict[str, Any] = {
@@ -68,7 +72,8 @@ class ToolSignature:
             }
             model = create_model("Arguments", __config__=ConfigDict(extra="forbid"), **fields)
             model.model_rebuild(_types_namespace=self._namespace())
-            schema = model.model_json_schema()
+            with finding_markers() as markers:
+                schema = model.model_json_schema()
         except NameError as error:
             raise UndefinedType(
                 f"Tool {self._name!r} has an argument whose type cannot be found: {_first_line(error)}. Define or "
@@ -82,12 +87,19 @@ class ToolSignature:
         for name, hint in hints.items():
             if name in schema["properties"] and (description := _description(hint)):
                 schema["properties"][name].setdefault("description", description)
-        return Arguments(model, names, simplify(schema))
+        return Arguments(model, names, simplify(schema), markers)
 
     def result_type(self) -> Any:
         """The declared type of the result, or Any. Raises NameError if the type cannot be found."""
         annotation = self._signature.return_annotation
         return Any if annotation is self._signature.empty else self._resolve(annotation)
+
+    def _typed(self, parameter: inspect.Parameter) -> inspect.Parameter:
+        """A function that is made at run time may have its names in `__signature__` and its types apart from it."""
+        if parameter.annotation is not parameter.empty:
+            return parameter
+        hints = getattr(self._source, "__annotations__", {})
+        return parameter.replace(annotation=hints.get(parameter.name, parameter.empty))
 
     def _check(self, parameter: inspect.Parameter, *, is_first: bool) -> None:
         tool, name = f"Tool {self._name!r}", parameter.name
@@ -177,9 +189,12 @@ def _is_context_type(hint: Any) -> bool:
     return any(isinstance(kind := get_origin(each) or each, type) and Context in kind.__mro__ for each in _layers(hint))
 
 
+def _notes(hint: Any) -> Iterator[Any]:
+    return (note for each in _layers(hint) if get_origin(each) is Annotated for note in reversed(get_args(each)[1:]))
+
+
 def _description(hint: Any) -> str | None:
-    notes = (note for each in _layers(hint) if get_origin(each) is Annotated for note in reversed(get_args(each)[1:]))
-    return next((note for note in notes if isinstance(note, str)), None)
+    return next((note for note in _notes(hint) if isinstance(note, str)), None)
 
 
 def _first_line(error: Exception) -> str:
