@@ -38,7 +38,6 @@ class Demo:
 
     @asynccontextmanager
     async def server(self, cli: Invocation) -> AsyncIterator[local_server.Server]:
-        from phasegate.engine.workflow import blueprint_of
         from phasegate.hosts.http.demo import demo_app
         from phasegate.hosts.worker import Worker
 
@@ -46,12 +45,11 @@ class Demo:
         cli.settings = cli.settings.model_copy(update={"notify_link": link})
         async with AsyncExitStack() as stack:
             engine = await open_quietly(cli, stack)
-            phases = [phase for flow in engine.workflows.values() for phase in blueprint_of(flow).phases.values()]
-            roles, tokens = {phase.traits.role for phase in phases if phase.traits.role}, local_server.Tokens()
+            tokens, staff = local_server.Tokens(), Caller(self.approver, tenant=self.customer.tenant)
             tokens.issue(self.customer, self.customer_token)
-            tokens.issue(Caller(self.approver, roles, self.customer.tenant), self.approver_token)
+            tokens.issue(staff, self.approver_token)
             async with Worker(engine):
-                yield local_server.Server(demo_app(engine, tokens, opens_inputs=bool(cli.settings.app)))
+                yield local_server.Server(demo_app(engine, tokens, staff, opens_inputs=bool(cli.settings.app)))
 
     def run_as_child(self, parent: Connection) -> None:
         """Serve until the parent closes the pipe or dies. Tell it first whether the user's code could be loaded."""

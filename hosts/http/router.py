@@ -9,9 +9,9 @@ from pydantic import BaseModel
 from phasegate.core.caller import Caller
 from phasegate.core.errors import InvalidInput
 from phasegate.core.text import listed
-from phasegate.engine.engine import Engine
+from phasegate.engine.engine import Engine, runtime_of
 from phasegate.hosts.extras import require_extra
-from phasegate.hosts.http import input_routes, read_routes
+from phasegate.hosts.http import input_routes, operator_routes, read_routes
 from phasegate.hosts.http.problems import DOCUMENTED, AsciiJson, ProblemRoute
 
 
@@ -27,7 +27,8 @@ def router(
     """Build a FastAPI router whose routes start, continue and read the Engine's runs.
 
     Args:
-        engine: The Engine, which you open and close. A caller can start any of its workflows.
+        engine: The Engine, which you open and close. A caller can start any of its workflows that is not
+            `child_only`.
         caller: A FastAPI dependency that authenticates a request and returns its Caller, or else raises.
         inputs: For each workflow's name, a Pydantic model of the state's fields that a caller may set when they
             start a run. By default they may set none.
@@ -41,7 +42,7 @@ def router(
             a string instead of a list, or if `agui` is set and its extra is not installed.
     """
     inputs, signals = inputs or {}, signals or {}
-    if unknown := {*inputs, *signals} - engine.workflows.keys():
+    if unknown := ({*inputs} - engine.workflows.keys()) | ({*signals} - runtime_of(engine).workflows.keys()):
         raise InvalidInput(f"The Engine has no workflow {listed(sorted(unknown))}. It has {listed(engine.workflows)}.")
     if any(isinstance(names, str) for names in signals.values()):
         raise InvalidInput("`signals` needs a list of names for each workflow, such as {'claims': ['papers']}.")
@@ -60,6 +61,7 @@ def router(
     handler = input_routes.InputHandler(engine, inputs, signals, background)
     input_routes.add_routes(routes, handler, identify)
     read_routes.add_routes(routes, engine, identify)
+    operator_routes.add_routes(routes, engine, identify)
     if agui:
         require_extra("agui", "The AG-UI endpoint")
         from phasegate.hosts.http.agui.route import add_route
