@@ -6,6 +6,7 @@ from .core.errors import ToolError as ToolError
 from .core.files import File as File
 from .core.limits import Limits as Limits
 from .core.limits import Price as Price
+from .core.money import Money as Money
 from .core.receipt import Receipt as Receipt
 from .core.run import Approval as Approval
 from .core.run import Event as Event

@@ -1,6 +1,7 @@
 """The table in which decisions race each other and the clock. A run's own copy is in its snapshot."""
 
 import json
+from datetime import datetime
 
 from sqlalchemy import ColumnElement, Executable, func, insert, or_, select, tuple_, update
 from sqlalchemy.ext.asyncio import AsyncConnection
@@ -19,14 +20,14 @@ def open_one(row: Row, approval: Approval, barred: list[str]) -> Executable:
     return insert(approvals).values(thread=row.thread, tenant=row.tenant, data=data, **columns)
 
 
-def close(approval: Approval) -> Executable:
+def close(approval: Approval, now: datetime) -> Executable:
     """Record that an approval expired or was voided, unless somebody decided it first."""
-    return _update(approval)
+    return _update(approval, now)
 
 
 async def decide(db: Database, connection: AsyncConnection, approval: Approval, barred: list[str]) -> bool:
     """Record a vote or a decision, if the approval is still open and it is in time."""
-    change = _update(approval, _in_time(db), barred=[*barred, *(vote.by for vote in approval.votes)])
+    change = _update(approval, approval.decided_at, _in_time(db), barred=[*barred, *(vote.by for vote in approval.votes)])
     result = await connection.execute(change, execution_options=db.options)
     return result.rowcount == 1
 
@@ -66,9 +67,10 @@ async def roles(db: Database, tenant: str | None, *, limit: int) -> list[str]:
     ]
 
 
-def _update(approval: Approval, *conditions: ColumnElement[bool], **more: object) -> Executable:
+def _update(approval: Approval, closed_at: datetime | None, *conditions: ColumnElement[bool], **more: object) -> Executable:
     still_open = update(approvals).where(approvals.c.id == approval.id, approvals.c.status == "open", *conditions)
-    return still_open.values(status=approval.status, data=dumps(approval.model_dump(mode="json") | more))
+    data = dumps(approval.model_dump(mode="json") | more)
+    return still_open.values(status=approval.status, closed_at=closed_at, data=data)
 
 
 def _in_time(db: Database) -> ColumnElement[bool]:

@@ -1,6 +1,7 @@
 """Reading a run's journal. Only the lease's holder adds to it, as part of a commit."""
 
 import json
+from collections.abc import Collection
 from typing import Any
 from uuid import UUID
 
@@ -9,7 +10,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from phasegate.checkpoints.database import Database
 from phasegate.checkpoints.tables import checkpoints, journal
-from phasegate.core.events import Message, Nudge, Reply, ToolCalled
+from phasegate.core.events import Entry, Message, Nudge, Reply, ToolCalled
 from phasegate.core.run import Event
 
 SPOKEN = (Message.kind, Reply.kind)
@@ -28,6 +29,11 @@ _recent = (
 async def read(db: Database, thread: str, *, after: int, limit: int) -> list[Event]:
     query = select(journal).where(journal.c.thread == thread, journal.c.seq > after).order_by(journal.c.seq)
     return [_event(found) for found in await db.read(query.limit(limit))]
+
+
+async def of_kinds(db: Database, thread: str, kinds: Collection[type[Entry]]) -> list[Event]:
+    query = select(journal).where(journal.c.thread == thread, journal.c.kind.in_([kind.kind for kind in kinds]))
+    return [_event(found) for found in await db.read(query.order_by(journal.c.seq))]
 
 
 async def recent(db: Database, thread: str, *, since: int) -> list[Event]:

@@ -97,6 +97,7 @@ class Row:
             parent=self.parent and self.parent.rpartition("/")[2],
             pause=awaited if awaited.startswith(PAUSE) else None,
             choices=[] if stop or self.status is Status.RUNNING else snapshot.choices,
+            caveats=[note for place, note in enumerate(snapshot.notes) if place not in snapshot.internal_notes],
             visited=[name for name, step in entered if step >= snapshot.last_sent],
             reply="\n\n".join([*snapshot.said, stop.reply] if stop else snapshot.said),
             **{name: getattr(snapshot, name) for name in _KEPT},

@@ -150,6 +150,7 @@ class Snapshot(Stored):
     choices: list[str] = []
     sources: list[Source] = []  # of each tool's latest calls
     notes: list[str] = []
+    internal_notes: list[int] = []  # the places in `notes` of those that the caller is not shown
     output: Any = None
     stop: StopReport | None = None
     progress: Progress | None = None
@@ -197,6 +198,9 @@ class Snapshot(Stored):
     def undoable(self) -> list[Operation]:
         """The writes that stand and are not final, oldest first."""
         return [each for each in self.since(self.undoable_from) if stands(each)] if self.undoable_from else []
+
+    def forget_reply(self) -> None:
+        self.said, self.choices, self.notes, self.internal_notes = [], [], [], []
 
     def follow_upgrade(self, phase: str, kind: str, state: dict[str, Any], *, keeps_place: bool) -> None:
         """Go on from the phase and state that an upgrade gave. With `keeps_place`, a wait keeps its timer."""

@@ -14,6 +14,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    TextClause,
     TypeDecorator,
     UniqueConstraint,
     text,
@@ -38,13 +39,19 @@ def thread_of(tenant: str | None, run_id: str) -> str:
 
 
 metadata = MetaData()
-_OPEN = text("status = 'open'")
+
+# A query must repeat the condition of a partial index word for word, or the database may not use the index.
+OPEN, CLOSED = text("status = 'open'"), text("status <> 'open'")
+AT_REST = text("status IN ('needs_input', 'needs_approval', 'waiting', 'limit_reached', 'error', 'outcome_unknown')")
+
+
+def _partial(name: str, where: TextClause, *columns: str) -> Index:
+    return Index(name, *columns, postgresql_where=where, sqlite_where=where)
 
 
 def _sparse(name: str, *columns: str) -> Index:
     """An index of the few rows in which the first column is set."""
-    is_set = text(f"{columns[0]} IS NOT NULL")
-    return Index(name, *columns, postgresql_where=is_set, sqlite_where=is_set)
+    return _partial(name, text(f"{columns[0]} IS NOT NULL"), *columns)
 
 
 runs = Table(
@@ -77,6 +84,9 @@ runs = Table(
     Index("phasegate_runs_created", "created_at"),
     Index("phasegate_runs_status", "status", "created_at"),
     Index("phasegate_runs_caller", "caller_id", "created_at"),
+    Index("phasegate_runs_workflow", "workflow", "created_at"),
+    _sparse("phasegate_runs_tenant", "tenant", "created_at"),
+    _partial("phasegate_runs_at_rest", AT_REST, "tenant", "workflow", "phase", "status"),
 )
 
 journal = Table(
@@ -125,8 +135,10 @@ approvals = Table(
     Column("requested_at", Instant, nullable=False),
     Column("expires_at", Instant),
     Column("data", Text, nullable=False),
+    Column("closed_at", Instant),  # the first release does not set it
     Index("phasegate_approvals_thread", "thread"),
-    Index("phasegate_approvals_open", "role", "requested_at", postgresql_where=_OPEN, sqlite_where=_OPEN),
+    _partial("phasegate_approvals_open", OPEN, "role", "requested_at"),
+    _partial("phasegate_approvals_closed", CLOSED, "role", "tenant", "closed_at", "requested_at"),
 )
 
 operations = Table(

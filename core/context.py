@@ -43,7 +43,7 @@ class Scene(Protocol):
     def model(self) -> "BaseChatModel": ...
     async def files(self, latest: bool) -> list[File]: ...
     def say(self, text: str, choices: list[str] | None) -> None: ...
-    def note(self, text: str) -> None: ...
+    def note(self, text: str, internal: bool) -> None: ...
     async def ask(self, schema: type[A], prompt: str, label: str | None, timeout: float | None) -> A | None: ...
 
 
@@ -127,13 +127,14 @@ class Context(Generic[S, D_co]):
         """
         self._scene.say(text, None if choices is None else _checked(text, choices))
 
-    def note(self, text: str) -> None:
+    def note(self, text: str, *, internal: bool = False) -> None:
         """Add a line to this turn's notes.
 
         Args:
             text: A caveat about how the result was reached.
+            internal: It is meant for developers and operators, so the caller is not shown it.
         """
-        self._scene.note(text)
+        self._scene.note(text, internal)
 
     async def ask(
         self, schema: type[A], prompt: str, *, label: str | None = None, timeout: float | None = None

@@ -238,6 +238,8 @@ class Run(Frozen):
     """When it last changed."""
     choices: list[str] = []
     """Answers that the reply offers. To choose one, send its text as an ordinary message."""
+    caveats: list[str] = []
+    """Those of the `notes` that are meant for the caller. The others are for developers and operators."""
     alerts: list[str] = []
     """What an operator should know about the latest stop, such as that a cap was reached. Customers are not told."""
     flagged_at: datetime | None = None

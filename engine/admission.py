@@ -360,9 +360,17 @@ class Back(Explained):
 @dataclass(frozen=True)
 class Resume(Explained):
     action = "resume"
+    background: bool = False
 
-    async def admit(self, at: Locked) -> None:
+    async def admit(self, at: Locked) -> events.Entry | None:
+        """A process that advances the run itself journals who asked. A worker can learn that only from the queue."""
         _require_free(at.row)
+        if not (self.background and self.wakes(at)) or self.entry() in await at.unread():
+            return None
+        return self.entry()
+
+    def entry(self) -> events.Resumed:
+        return events.Resumed(by=self.caller.id, reason=self.reason)
 
     def wakes(self, at: Locked) -> bool:
         is_voided = at.row.status is Status.NEEDS_APPROVAL and at.is_upgraded

@@ -456,7 +456,8 @@ class Engine:
             Busy: If another process holds the run.
             Incompatible: If the run no longer fits the workflow's code.
         """
-        return await self._give(run_id, admission.Resume(caller, reason), None, background, config)
+        arrival = admission.Resume(caller, reason, background or self._intake.joined is not None)
+        return await self._give(run_id, arrival, None, background, config)
 
     async def tick(self, *, limit: int = 100, concurrency: int = 10) -> builtins.list[Run]:
         """Fire schedules, advance the runs that are due, and return those. Call it every second, or use a Worker.

@@ -15,7 +15,6 @@ from phasegate.checkpoints.runs import Row
 from phasegate.checkpoints.tables import thread_of
 from phasegate.core.caller import Caller
 from phasegate.core.errors import Conflict, Incompatible
-from phasegate.core.events import Resumed
 from phasegate.core.jsontext import digest
 from phasegate.core.moment import Moment
 from phasegate.core.run import FINISHED, Run
@@ -103,7 +102,7 @@ class Intake:
             raise Conflict(str(outcome))
         if outcome is None:
             return row.view()
-        resumed = Resumed(by=arrival.caller.id, reason=arrival.reason) if isinstance(arrival, Resume) else None
+        resumed = arrival.entry() if isinstance(arrival, Resume) else None
         opening = Opening(None, resumed, isinstance(arrival, Tick))
         alone = arrival.alone if isinstance(arrival, Tick) else isinstance(arrival, Correct)
         return await self._advance(at.blueprint, outcome, opening, alone=alone)

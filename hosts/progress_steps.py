@@ -14,6 +14,10 @@ class Step(BaseModel):
     label: str
     back_to: str | None
     """The phase to give `back`, if the run can return to this step."""
+    discards: str | None = None
+    """What going back to it would discard, in words for the caller."""
+    withdraws: bool = False
+    """Whether that includes a request that is waiting for approval or is on hold. Ask before going back if so."""
 
 
 def labels(workflow: Workflow[Any, Any]) -> list[str]:
@@ -30,4 +34,13 @@ def steps(workflow: Workflow[Any, Any], run: Run, caller: Caller) -> list[Step]:
         for place, name in enumerate(run.visited):
             if name in blueprint.phases and not any(gaps(blueprint, name, completed=run.visited[:place])):
                 ways_back.setdefault(blueprint.phases[name].label, name)
-    return [Step(label=label, back_to=ways_back.get(label)) for label in labels(workflow)]
+    return [_step(label, ways_back.get(label), run) for label in labels(workflow)]
+
+
+def _step(label: str, back_to: str | None, run: Run) -> Step:
+    if back_to is None:
+        return Step(label=label, back_to=None)
+    waiting = "waiting for approval" if run.approval else "on hold" if run.pause else None
+    request = f"withdraws the request that is {waiting}, and " * bool(waiting)
+    discards = f"Going back {request}discards the answers and results from “{label}” on."
+    return Step(label=label, back_to=back_to, discards=discards, withdraws=bool(waiting))

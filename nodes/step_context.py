@@ -163,9 +163,9 @@ class _CallView:
         if not self.is_over:
             self._work.say(text, choices=choices)
 
-    def note(self, text: str) -> None:
+    def note(self, text: str, internal: bool) -> None:
         if not self.is_over:
-            self._work.note(text)
+            self._work.note(text, internal=internal)
 
     async def ask(self, schema: type[A], prompt: str, label: str | None, timeout: float | None) -> A | None:
         client = None if self.is_over else self._step.models.client()

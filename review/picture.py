@@ -90,10 +90,12 @@ class Overlay:
     edges: dict[Pair, Mark] = field(default_factory=dict)
     labels: dict[Pair, str] = field(default_factory=dict)
     """Labels that replace the edges' own. A pair of phases listed here gets an arrow even if it has no edge."""
+    fades: bool = True
+    """Whether what is not marked is faded."""
 
 
 def picture(design: Design, overlay: Overlay) -> Picture:
-    unmarked: Mark | None = "faded" if overlay.phases or overlay.edges else None
+    unmarked: Mark | None = "faded" if overlay.fades and (overlay.phases or overlay.edges) else None
     nodes = {
         phase.name: _node(number, phase, overlay.phases.get(phase.name, unmarked), overlay.remarks.get(phase.name, []))
         for number, phase in enumerate(design.phases)

@@ -56,7 +56,7 @@ class Position:
         snapshot = self.work.snapshot
         snapshot.entered = {name: entry for name, entry in snapshot.entered.items() if entry <= step}
         snapshot.completed = {name: passed for name, passed in snapshot.completed.items() if passed <= step}
-        snapshot.said, snapshot.notes, snapshot.choices = [], [], []
+        snapshot.forget_reply()
 
     def set_version(self, version: int) -> None:
         if (old := self.work.row.version) != version:

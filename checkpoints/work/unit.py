@@ -147,17 +147,19 @@ class UnitOfWork:
     def forget_announcement(self) -> None:
         self.snapshot.visit.asked = None
 
-    def note(self, text: str, *, keep_reply: bool = False) -> None:
+    def note(self, text: str, *, keep_reply: bool = False, internal: bool = False) -> None:
         if not keep_reply:
             self.drop_old_reply()
         text = clip(text, MAX_REASON)
         if text not in self.snapshot.notes and len(self.snapshot.notes) < MAX_NOTES:
+            self.snapshot.internal_notes += [len(self.snapshot.notes)] if internal else []
             self.snapshot.notes.append(text)
             self.record(events.Note(text=text))
 
     def drop_old_reply(self) -> None:
         if self._reply_is_old:
-            self.snapshot.said, self.snapshot.notes, self.snapshot.choices, self._reply_is_old = [], [], [], False
+            self.snapshot.forget_reply()
+            self._reply_is_old = False
 
     def set_output(self, output: object) -> None:
         self.snapshot.output = output

@@ -20,7 +20,8 @@ def note_caveats(ctx: Ctx, chosen: Sequence[Candidate]) -> None:
 
 def note_stores(ctx: Ctx) -> None:
     if ctx.deps.sample:
-        ctx.note("These are sample products, and nothing is for sale. Set `gifts.stores` to search your own.")
+        ctx.note("These are sample products, and nothing is for sale.")
+        ctx.note("Set `gifts.stores` to search your own products.", internal=True)
     for store in ctx.state.search.failed:
         ctx.note(f"The store {store} failed or was late, so its products may be missing.")
 
@@ -34,9 +35,10 @@ def _note_money(ctx: Ctx) -> None:
         if code not in budgets:
             note_missing_rate(ctx, code)
         elif code != currency:
-            ctx.note(f"{profile.budget_max} {currency} was taken as {budgets[code]:.2f} {code}, by `gifts.rates`.")
+            ctx.note(f"{profile.budget_max} {currency} was taken as {budgets[code]:.2f} {code}.")
 
 
 def note_missing_rate(ctx: Ctx, code: str) -> None:
     if currency := budget_currency(ctx):
-        ctx.note(f"Prices in {code} were not compared with the budget: `gifts.rates` has no {currency}/{code}.")
+        ctx.note(f"Prices in {code} were not compared with the budget.")
+        ctx.note(f"`gifts.rates` has no {currency}/{code}.", internal=True)

@@ -38,7 +38,7 @@ async def with_reason(ctx: Ctx, sentence: str, reason: str) -> str:
     """Append the model's reason to the sentence, unless the reason claims a write that was not made."""
     reason = " ".join(tidy(reason).split())[:MAX_REASON_CHARS]
     if await _claims_too_much(ctx, reason):
-        ctx.note("The model's reason was withheld, because it claimed a write that was not made.")
+        ctx.note("The model's reason was withheld, because it claimed a write that was not made.", internal=True)
         return sentence
     return f"{sentence} {reason}".strip()
 

@@ -39,7 +39,7 @@ class Guards:
         scores = await judge(ctx.ask, ctx.conversation, await replies.in_words(ctx))
         verdict = scores.verdict(self.settings.judge_threshold)
         if verdict == "unclear":
-            ctx.note("The intent judge gave no clear answer, so the customer was asked.")
+            ctx.note("The intent judge gave no clear answer, so the customer was asked.", internal=True)
         return verdict
 
 

@@ -9,7 +9,8 @@ from typing import Annotated, Any
 
 from pydantic import Field, StrictBool, ValidationInfo, field_validator
 
-from phasegate.graphs.refunds.records import MAX_CENTS, Account, Address, Line, Name, Order, Record, money
+from phasegate import Money
+from phasegate.graphs.refunds.records import MAX_CENTS, Account, Address, Line, Name, Order, Record, decimals, money
 
 REFUND_DAYS = 30
 SUPERVISOR_ABOVE_CENTS = 20_000
@@ -37,11 +38,16 @@ _PREFERENCES: dict[str, dict[str, Any]] = {
 }
 
 
+async def _currency(ctx: Any, refund: "Refund") -> tuple[str, int]:
+    order = await ctx.deps.shop.order(ctx.caller, refund.order_id)
+    return order.currency, decimals(order.currency)
+
+
 class Refund(Record):
     """A proposed refund of one order. The amount is in the currency's smallest unit."""
 
     order_id: Name
-    amount_cents: Annotated[int, Field(strict=True, ge=-MAX_CENTS, le=MAX_CENTS)]
+    amount_cents: Annotated[int, Field(strict=True, ge=-MAX_CENTS, le=MAX_CENTS), Money(_currency, cents=True)]
 
 
 class AddressChange(Record):

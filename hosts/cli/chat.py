@@ -8,6 +8,7 @@ from phasegate.core.errors import InvalidInput
 from phasegate.core.run import OUTCOMES, Run, Status
 from phasegate.engine.engine import Engine
 from phasegate.engine.workflow import blueprint_of
+from phasegate.hosts.cli.choices import chosen
 from phasegate.hosts.cli.display import show_turn
 from phasegate.hosts.cli.invocation import Invocation
 
@@ -20,7 +21,7 @@ async def chat(cli: Invocation, engine: Engine, run: Run, caller: Caller) -> Run
         cli.out.line(("Answer below. An empty line or Ctrl-D leaves, and the run is kept.", "dim"))
     while _listens(engine, run) and (text := _ask()):
         try:
-            run = await engine.send(run.id, text, caller=caller)
+            run = await engine.send(run.id, chosen(run.choices, text), caller=caller)
         except InvalidInput as error:
             cli.err.line((str(error), "red"))
         else:

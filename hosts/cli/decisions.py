@@ -1,13 +1,13 @@
-"""The `approve`, `reject` and `resolve` commands."""
+"""The `approve`, `reject`, `resolve` and `answer` commands."""
 
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from phasegate.core.caller import Caller
 from phasegate.core.errors import Conflict, InvalidInput, NotFound
-from phasegate.hosts.cli.commands import Background, Reason, RequestId, RunId, command
+from phasegate.hosts.cli.commands import Actor, Background, Reason, RequestId, RunId, command
 from phasegate.hosts.cli.invocation import Invocation
 from phasegate.hosts.option_values import json_value
 
@@ -79,10 +79,33 @@ async def resolve(
     return conclude(cli, run)
 
 
+@command()
+async def answer(
+    cli: Invocation,
+    run_id: RunId,
+    text: Annotated[str | None, Argument(metavar="TEXT", help="What to tell the run's caller.")] = None,
+    close: Annotated[bool, Option("--close", help="Take it off the list of runs that need a person.")] = False,
+    actor: Actor = None,
+    reason: Reason = None,
+    request_id: RequestId = None,
+    background: Background = False,
+) -> int:
+    """Answer a run's caller as a person, or close a hand-off."""
+    from phasegate.hosts.cli.display import conclude
+    from phasegate.hosts.cli.engines import open_to_advance
+
+    if text is None and not close:
+        raise InvalidInput("Give the text of your answer, or --close, or both.")
+    async with open_to_advance(cli, run_id, background=background) as (engine, _):
+        terms: dict[str, Any] = {"reason": reason, "request_id": request_id, "background": background}
+        run = await engine.answer(run_id, text, close=close, caller=cli.operator(actor), **terms)
+    return conclude(cli, run)
+
+
 async def _decide(cli: Invocation, run_id: str, wanted: str | None, who: Caller, terms: dict[str, Any]) -> int:
     from phasegate.hosts.cli.display import compact, conclude
     from phasegate.hosts.cli.engines import open_to_advance
-    from phasegate.hosts.cli.summaries import abridged
+    from phasegate.hosts.cli.summaries import abridged, sources
 
     async with open_to_advance(cli, run_id, background=terms["background"]) as (engine, run):
         # Decide the approval that was open when the command began, even if a newer one appeared while we started up.
@@ -101,6 +124,8 @@ async def _decide(cli: Invocation, run_id: str, wanted: str | None, who: Caller,
     if asked and not amended and (asked.approvals if terms["approve"] else asked.rejections) > 1:
         verb = "Voted to approve" if terms["approve"] else "Voted to reject"
     (cli.err if cli.json else cli.out).line((f"{verb}: ", "bold"), compact(abridged(payloads[wanted])), amended)
+    for source in sources(asked) if asked and asked.id == wanted and run.approval is None else ():
+        cli.out.line(("  Source     ", "dim"), source)
     return conclude(cli, run)
 
 

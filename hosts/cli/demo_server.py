@@ -35,6 +35,7 @@ class Demo:
     customer_token: str
     approver: str
     approver_token: str
+    operator_token: str
 
     @asynccontextmanager
     async def server(self, cli: Invocation) -> AsyncIterator[local_server.Server]:
@@ -48,6 +49,7 @@ class Demo:
             tokens, staff = local_server.Tokens(), Caller(self.approver, tenant=self.customer.tenant)
             tokens.issue(self.customer, self.customer_token)
             tokens.issue(staff, self.approver_token)
+            tokens.issue(Caller.operator(staff.id, tenant=staff.tenant), self.operator_token)
             async with Worker(engine):
                 yield local_server.Server(demo_app(engine, tokens, staff, opens_inputs=bool(cli.settings.app)))
 

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from phasegate.checkpoints.runs import Row
 from phasegate.core.run import INTERRUPTED, Approval, Run, Status
 from phasegate.hosts.cli import summaries
+from phasegate.hosts.cli.choices import show_choices
 from phasegate.hosts.cli.exit_codes import FAILED
 from phasegate.hosts.cli.invocation import Invocation
 from phasegate.hosts.cli.terminal import Terminal, one_line
@@ -37,6 +38,7 @@ def show_turn(cli: Invocation, run: Run) -> None:
         )
         out.line("   ", one_line(card["shortDescription"]))
         out.line("   ", (one_line(card["purchaseUrl"]), "cyan"))
+    show_choices(out, run.choices)
     if run.notes:
         out.line()
     for note in run.notes:
@@ -52,6 +54,11 @@ def show_standing(cli: Invocation, run: Run) -> None:
         _field(out, "Output", compact(run.output, 2_000))
     for label, text in (*_family(run), *summaries.operation_lines(run.operations), *_votes(run.approval)):
         _field(out, label, text)
+    for source in summaries.sources(run.approval):
+        _field(out, "Source", source)
+    if run.flagged_at:
+        answered = f", and {run.staff} has answered" * bool(run.staff)
+        _field(out, "Flagged", f"it called for a person {relative(run.flagged_at)}{answered}", "yellow")
     for alert in run.alerts:
         _field(out, "Alert", one_line(alert), "yellow")
     if run.error:
@@ -175,6 +182,9 @@ def _next_commands(run: Run) -> Iterator[list[str]]:
             yield ["list", "--parent", run.id]
         case Status.NEEDS_INPUT:
             yield ["send", run.id, "yes" if run.phase_kind == "confirm" else "YOUR ANSWER"]
+        case Status.HANDED_OFF if run.flagged_at:
+            yield ["answer", run.id, "YOUR ANSWER", "--as", "YOUR_ID"]
+            yield ["answer", run.id, "--close", "--as", "YOUR_ID"]
         case Status.NEEDS_APPROVAL if approval := run.approval:
             for verb in ("approve", "reject"):
                 yield [verb, run.id, "--as", "YOUR_ID", "--role", approval.role, "--approval", approval.id]

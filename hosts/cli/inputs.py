@@ -63,6 +63,7 @@ async def send(
 ) -> int:
     """Give a run a message from its caller."""
     from phasegate.hosts.cli.attachments import read_files
+    from phasegate.hosts.cli.choices import chosen
     from phasegate.hosts.cli.display import conclude
     from phasegate.hosts.cli.engines import open_to_advance
 
@@ -70,6 +71,7 @@ async def send(
     require_message(text, has_files=bool(files))
     async with open_to_advance(cli, run_id, background=background) as (engine, run):
         who = Caller(run.caller_id if caller is None else caller, tenant=cli.tenant)
+        text = chosen(run.choices, text)
         run = await engine.send(run_id, text, files=files, caller=who, request_id=request_id, background=background)
     return conclude(cli, run)
 
@@ -81,6 +83,7 @@ async def signal(
     name: Annotated[str, Argument(metavar="NAME", help="The wait phase that takes the signal.")],
     data: Annotated[str | None, Argument(metavar="JSON", help="The signal's data.")] = None,
     actor: Actor = None,
+    reason: Reason = None,
     request_id: RequestId = None,
     background: Background = False,
 ) -> int:
@@ -90,7 +93,7 @@ async def signal(
 
     who, value = cli.operator(actor), json_value("The signal's data", data)
     async with open_to_advance(cli, run_id, background=background) as (engine, _):
-        run = await engine.signal(run_id, name, value, caller=who, request_id=request_id, background=background)
+        run = await engine.signal(run_id, name, value, caller=who, reason=reason, request_id=request_id, background=background)
     return conclude(cli, run)
 
 

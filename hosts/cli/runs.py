@@ -55,6 +55,7 @@ async def list_runs(
     newer_than: Annotated[str | None, Option(metavar="AGE", help="Started since then.")] = None,
     where: Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="By its index. It may be repeated.")] = None,
     parent: Annotated[str | None, Option(metavar="RUN", help="The children of this run.")] = None,
+    flagged: Annotated[bool, Option("--flagged", help="That need a person, as after a hand-off.")] = False,
     limit: Annotated[int, Option(metavar="N", min=1, max=MAX_LISTED, help="The size of a page.")] = 100,
     before: Annotated[str | None, Option(metavar="RUN", help="The page that follows this run.")] = None,
 ) -> None:
@@ -73,6 +74,7 @@ async def list_runs(
         "caller_id": caller,
         "older_than": None if older_than is None else duration("--older-than", older_than),
         "newer_than": None if newer_than is None else duration("--newer-than", newer_than),
+        "flagged": flagged,
         "where": written.where(where or ()),
     }
     who, found, last = cli.operator(), list[Run](), None

@@ -18,27 +18,34 @@ def serve(
     cli: Invocation,
     port: Annotated[int, Option(min=0, max=65_535, metavar="N", help="0 takes any free port.")] = 8000,
     caller: Customer = "cust-1",
-    approver: Annotated[str, Option("--as", metavar="ID", help="Who decides approvals.")] = "staff-1",
+    approver: Annotated[str, Option("--as", metavar="ID", help="The supervisor and operator.")] = "staff-1",
     reload: Annotated[bool, Option(help="Whether to load the app again when its files change.")] = True,
+    renew_tokens: Annotated[bool, Option("--renew-tokens", help="Make new links, and end the old ones.")] = False,
 ) -> None:
-    """Try the workflows in a browser. It has pages for a customer and a supervisor."""
+    """Try the workflows in a browser. It has pages for a customer, a supervisor and an operator."""
     from phasegate.hosts.extras import require_extra
 
     require_extra("http", "`serve`")
     from phasegate.hosts import local_server
     from phasegate.hosts.cli.demo_server import Demo
     from phasegate.hosts.cli.reloading import Reloader
+    from phasegate.hosts.cli.saved_links import SavedLinks
     from phasegate.hosts.settings import DEFAULT_FILE
 
     def announce() -> None:
         url = local_server.address(listener)
         # Browsers do not send a URL's fragment, so the token cannot reach a log or a Referer header.
-        customer, supervisor = f"{url}/chat#token={demo.customer_token}", f"{url}/inbox#token={demo.approver_token}"
-        cli.out.line(("Customer    ", "bold"), customer)
-        cli.out.line(("Supervisor  ", "bold"), supervisor)
-        cli.out.line("\nThe links work on this machine alone, until you stop this with Ctrl-C.")
+        links = {
+            "customer": f"{url}/chat#token={demo.customer_token}",
+            "supervisor": f"{url}/inbox#token={demo.approver_token}",
+            "operator": f"{url}/console#token={demo.operator_token}",
+        }
+        saved.save()
+        for name, link in links.items():
+            cli.out.line((f"{name.title():<12}", "bold"), link)
+        cli.out.line("\nThe links work on this machine alone, and after a restart too. `--renew-tokens` replaces them.")
         cli.out.line("In production, mount phasegate.http.router behind your own authentication.")
-        _announce(cli, {"url": url, "customer": customer, "supervisor": supervisor})
+        _announce(cli, {"url": url, **links})
 
     async def serve_here() -> None:
         async with demo.server(cli) as server:
@@ -46,9 +53,10 @@ def serve(
                 announce()
                 await server.serve([listener])
 
-    with local_server.listen(port) as listener:
-        who = Caller(caller, tenant=cli.tenant)
-        demo = Demo(listener, cli.config, who, local_server.new_token(), approver, local_server.new_token())
+    who, saved = Caller(caller, tenant=cli.tenant), SavedLinks((cli.config or DEFAULT_FILE).parent, cli.err, renew=renew_tokens)
+    staff_tokens = [saved.token(page, approver, cli.tenant) for page in ("inbox", "console")]
+    with saved.listen(port) as listener:
+        demo = Demo(listener, cli.config, who, saved.token("chat", caller, cli.tenant), approver, *staff_tokens)
         if reload and cli.settings.app:
             Reloader(demo.run_as_child, cli.config or DEFAULT_FILE, cli.err).run(announce)
         else:

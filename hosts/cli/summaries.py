@@ -1,5 +1,6 @@
 """Puts a run's operations, votes and payloads into a few words, however many there are."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -48,11 +49,19 @@ def score(approval: Approval) -> str | None:
     return f"{ayes} of {count(approval.approvals, 'approval')}" + noes * (ayes < len(approval.votes))
 
 
+def sources(approval: Approval | None) -> Iterator[str]:
+    """Where the model got each grounded argument, such as which message said "$15"."""
+    for each in approval.sources if approval else ():
+        where = f"message {each.message} said" if each.origin == "caller" else f"{each.origin} lists it as"
+        yield one_line(f'{each.argument} of {each.tool} is {json.dumps(each.value, ensure_ascii=False)}: {where} "{each.text}"')
+
+
 def remarks(run: Run) -> str:
     """What a list should say of a run besides its status."""
     last = batches(run.operations)[-1:]
     items = [each.status for group in last for each in group if each.batch is not None]
     told = [
+        "needs a person" if run.flagged_at else None,
         "held by a pause" if run.pause else None,
         "undoing" if run.phase_kind == "undo" else None,
         run.approval and score(run.approval),

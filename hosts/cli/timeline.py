@@ -60,6 +60,10 @@ def _summary(event: Event) -> str | None:
     match event.kind, data:
         case "started", {"by": by, "phase": phase}:
             return f"by {by}, in {phase}"
+        case "reply", {"text": text, "by": by}:
+            return f"from {by}: {text}"
+        case "answer", {"by": by, "close": close}:
+            return ", ".join(filter(None, (f"{'closed ' * close}by {by}", joined("reason"))))
         case "message" | "reply" | "note" | "nudge" | "alert", {"text": text}:
             return " ".join([*(f"[{file.get('name') or file['media_type']}]" for file in data.get("files", ())), text])
         case "moved", {"from": source, "to": target}:

@@ -31,7 +31,7 @@ def demo_app(
 
     async def caller(bearer: Bearer) -> Caller:
         if bearer is None or (holder := tokens.holder(bearer.credentials)) is None:
-            detail = "Open the link that `phasegate serve` printed. Each start prints new links, and keeps the runs."
+            detail = "This link is not one of this server's. Open one that `phasegate serve` printed when it started."
             raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
         if holder is not supervisor:
             return holder

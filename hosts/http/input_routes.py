@@ -18,6 +18,7 @@ from phasegate.engine import setup
 from phasegate.engine.engine import Engine, runtime_of
 from phasegate.engine.workflow import blueprint_of
 from phasegate.hosts.http.request_bodies import (
+    AnswerCaller,
     Decide,
     GoBack,
     MoveRun,
@@ -148,7 +149,8 @@ def add_routes(routes: APIRouter, handler: InputHandler, identify: Callable[...,
     async def send_signal(run_id: str, body: SendSignal, options: Options, response: Response) -> RunView:
         """Give a run what one of its wait phases waits for."""
         await handler.require_open_signal(run_id, body.name, options["caller"])
-        return handler.answer(await engine.signal(run_id, body.name, body.data, **options), options, response)
+        run = await engine.signal(run_id, body.name, body.data, reason=body.reason, **options)
+        return handler.answer(run, options, response)
 
     @routes.post("/runs/{run_id}/back", responses=ACCEPTED)
     async def go_back(run_id: str, body: GoBack, options: Options, response: Response) -> RunView:
@@ -174,6 +176,12 @@ def add_routes(routes: APIRouter, handler: InputHandler, identify: Callable[...,
         run = await engine.resolve(
             run_id, reference=body.reference, operation=body.operation, reason=body.reason, **options
         )
+        return handler.answer(run, options, response)
+
+    @routes.post("/runs/{run_id}/answer", responses=ACCEPTED)
+    async def answer_run(run_id: str, body: AnswerCaller, options: Options, response: Response) -> RunView:
+        """Answer a run's caller as a person, or close a hand-off or an alert. It is for operators."""
+        run = await engine.answer(run_id, body.text, close=body.close, reason=body.reason, **options)
         return handler.answer(run, options, response)
 
     @routes.post("/approvals/{approval_id}/decision", responses=ACCEPTED)

@@ -1,4 +1,4 @@
-"""Serves the chat page and the approvals inbox. They are static files whose scripts call the router."""
+"""Serves the chat page, the approvals inbox and the console. They are static files whose scripts call the router."""
 
 from importlib.resources import files
 
@@ -19,7 +19,7 @@ _HEADERS = {
 
 
 def pages() -> APIRouter:
-    """The pages `/chat` and `/inbox`. Include them under the same prefix as the router. They hold no data."""
+    """The pages `/chat`, `/inbox` and `/console`. They hold no data. Give them the same prefix as the router."""
     routes = APIRouter(include_in_schema=False)
     found = {
         file.name: (file.read_bytes(), _TYPES[kind])
@@ -34,6 +34,10 @@ def pages() -> APIRouter:
     @routes.get("/inbox")
     async def inbox() -> Response:
         return await static("inbox.html")
+
+    @routes.get("/console")
+    async def console() -> Response:
+        return await static("console.html")
 
     @routes.get("/pages/{name}")
     async def static(name: str) -> Response:

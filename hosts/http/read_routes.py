@@ -10,6 +10,7 @@ from urllib.parse import quote
 from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
+from phasegate.checkpoints.retention import require_operator
 from phasegate.core.caller import Caller
 from phasegate.core.errors import NotAllowed, PhasegateError
 from phasegate.core.files import MEDIA_TYPES, File
@@ -46,6 +47,7 @@ def add_routes(routes: APIRouter, engine: Engine, identify: Callable[..., Awaita
         where: Annotated[list[str], Query(default_factory=list, description="`name=value`, for operators only.")],
         workflow: str | None = None,
         parent: Annotated[str | None, Query(description="Only the children of the run with this id.")] = None,
+        flagged: Annotated[bool, Query(description="Only those that need a person, for operators only.")] = False,
         before: Annotated[str | None, Query(description="The id of the previous page's last run.")] = None,
         limit: Limit = 50,
     ) -> list[RunView]:
@@ -56,7 +58,10 @@ def add_routes(routes: APIRouter, engine: Engine, identify: Callable[..., Awaita
             "workflow": workflow,
             "where": _where(where, caller),
             "parent": parent,
+            "flagged": flagged,
         }
+        if flagged:
+            require_operator(caller, "list the runs that need a person")
         runs = await engine.list(caller=caller, before=last, limit=limit, **wanted)
         return [RunView.of(run) for run in runs]
 
@@ -130,5 +135,8 @@ async def _diagram(engine: Engine, run: Run, caller: Caller) -> Response:
         raise NotAllowed("Only a run's approvers and operators may see its diagram.")
     flow = setup.find(runtime_of(engine).workflows, run.workflow)
     events = [event async for event in engine.events(run.id, caller=caller)]
-    picture = await asyncio.to_thread(flow.draw, "svg", run=events)
+    return svg_response(await asyncio.to_thread(flow.draw, "svg", run=events))
+
+
+def svg_response(picture: str) -> Response:
     return Response(picture, media_type=SVG, headers={"Content-Security-Policy": "sandbox; default-src 'none'"})

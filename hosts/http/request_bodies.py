@@ -61,10 +61,18 @@ class SendMessage(Body):
 class SendSignal(Body):
     name: str
     data: Any = None
+    reason: Reason | None = None
 
 
 class MoveRun(Body):
     reason: Reason | None = None
+
+
+class AnswerCaller(MoveRun):
+    text: Text | None = None
+    """What to tell the run's caller. It may be left out when closing."""
+    close: StrictBool = False
+    """Take the run off the list of those that need a person."""
 
 
 class GoBack(MoveRun):

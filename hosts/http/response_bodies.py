@@ -5,6 +5,7 @@ Each field is copied by name, so a field that is later added to a run stays priv
 
 from collections.abc import AsyncIterable, Sequence
 from datetime import datetime
+from itertools import takewhile
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict
@@ -41,6 +42,10 @@ class RunView(View):
     progress: Progress | None
     confirming: bool = False
     """Whether the reply asks for a plain yes or no."""
+    choices: list[str] = []
+    """Answers that the reply offers. To choose one, send its text as a message."""
+    with_staff: bool = False
+    """Whether the caller's messages go to a person, and not to the workflow."""
     on_hold: bool = False
     """Whether a pause is holding its write."""
     operations: list[OperationView]
@@ -53,9 +58,9 @@ class RunView(View):
     def of(cls, run: Run) -> Self:
         view = cls.model_validate(run)
         view.confirming = run.status is Status.NEEDS_INPUT and run.phase_kind == "confirm"
-        view.on_hold = run.pause is not None
+        view.on_hold, view.with_staff = run.pause is not None, run.staff is not None
         view.reply = without_payloads(run.reply, run.operations)
-        view.notes = [without_payloads(note, run.operations) for note in run.notes]
+        view.notes = [without_payloads(note, run.operations) for note in run.caveats]
         view.operations = [OperationView(description=in_words(each), status=each.status) for each in run.operations]
         return view
 
@@ -72,6 +77,10 @@ class Said(View):
     text: str
     at: datetime
     files: list[FileView] = []
+    id: int | None = None
+    """The number of its event. An approval's `sources` name a message by it."""
+    from_staff: bool = False
+    """Whether a person wrote this reply."""
 
 
 class Conversation(View):
@@ -84,18 +93,21 @@ class Conversation(View):
         conversation = cls(messages=[], last_event_id=0)
         async for event in events:
             conversation.last_event_id = event.seq
+            about: dict[str, Any] = {"id": event.seq, "at": event.at}
             match event.kind, _for_customer(event, operations):
                 case "message", {"text": text}:
                     files = event.data.get("files") or []
-                    conversation.messages.append(Said(role="user", text=text, at=event.at, files=files))
+                    conversation.messages.append(Said(role="user", text=text, files=files, **about))
                 case "reply", {"text": text}:
-                    conversation.messages.append(Said(role="assistant", text=text, at=event.at))
-                # The engine explains some stops itself. It repeats the text at each retry, so show it only once.
-                case "stopped", {"reply": text} if not (
-                    conversation.messages and conversation.messages[-1].text == text
-                ):
-                    conversation.messages.append(Said(role="assistant", text=text, at=event.at))
+                    conversation.messages.append(Said(role="assistant", text=text, from_staff="by" in event.data, **about))
+                case "stopped", {"reply": text} if not conversation.has_told(text):
+                    conversation.messages.append(Said(role="assistant", text=text, **about))
         return conversation
+
+    def has_told(self, text: str) -> bool:
+        """The engine explains some stops itself, and repeats that at each retry and after each answer from staff."""
+        since = takewhile(lambda each: each.role == "assistant", reversed(self.messages))
+        return any(each.text == text for each in since)
 
 
 def streamed_event(event: Event, operations: Sequence[Operation]) -> tuple[str, dict[str, Any]] | None:

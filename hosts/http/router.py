@@ -12,6 +12,7 @@ from phasegate.core.text import listed
 from phasegate.engine.engine import Engine, runtime_of
 from phasegate.hosts.extras import require_extra
 from phasegate.hosts.http import input_routes, operator_routes, read_routes
+from phasegate.hosts.http.page_routes import page_routes
 from phasegate.hosts.http.problems import DOCUMENTED, AsciiJson, ProblemRoute
 
 
@@ -62,6 +63,7 @@ def router(
     input_routes.add_routes(routes, handler, identify)
     read_routes.add_routes(routes, engine, identify)
     operator_routes.add_routes(routes, engine, identify)
+    routes.include_router(page_routes(engine, identify))
     if agui:
         require_extra("agui", "The AG-UI endpoint")
         from phasegate.hosts.http.agui.route import add_route

@@ -74,7 +74,7 @@ def require_link(link: object) -> None:
 def link_to(run: Run, link: str) -> str:
     values = {"run": run.id, "approval": run.approval.id if run.approval else "", "tenant": run.tenant or ""}
     if not _PLACEHOLDER.search(link):
-        link = link.rstrip("/") + ("/inbox#approval={approval}" if run.approval else "/chat#run={run}")
+        link = link.rstrip("/") + ("/inbox#approval={approval}" if run.approval else "/console#run={run}")
     return _PLACEHOLDER.sub(lambda found: quote(values[found[1]], safe=""), link)
 
 

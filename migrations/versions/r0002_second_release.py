@@ -32,6 +32,13 @@ def upgrade() -> None:
     )
     index("runs", "parent", "parent", "status", where="parent IS NOT NULL")
     index("runs", "waiting", "waits_for", where="waits_for IS NOT NULL")
+    index("runs", "workflow", "workflow", "created_at")
+    index("runs", "tenant", "tenant", "created_at", where="tenant IS NOT NULL")
+    at_rest = "status IN ('needs_input', 'needs_approval', 'waiting', 'limit_reached', 'error', 'outcome_unknown')"
+    index("runs", "at_rest", "tenant", "workflow", "phase", "status", where=at_rest)
+
+    add("approvals", "closed_at", TIME)
+    index("approvals", "closed", "role", "tenant", "closed_at", "requested_at", where="status <> 'open'")
 
     add("operations", "position", sa.Integer)
     add("operations", "data")

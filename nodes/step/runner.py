@@ -35,6 +35,9 @@ async def take_step(turn: Turn) -> bool:
 
 async def _act(turn: Turn, phase: Phase | None) -> Outcome:
     work, step = turn.work, turn.step
+    for resumed in work.waiting(events.Resumed):
+        work.take(resumed)
+        work.save()
     for decision in work.waiting(events.Decision):
         step.guards.take_decision(decision)
         work.save()

@@ -108,11 +108,11 @@ class Model(Phase):
             except ModelLate:
                 raise out_of_time(limits) from None
         if client is None:
-            step.work.note(NO_MODEL)
+            step.work.note(NO_MODEL, internal=True)
         elif snapshot.spent.model_lost or snapshot.effort.gave_up:
             pass  # noted when it happened
         elif only_reserve_left(limits, snapshot.spent, step.seconds_left):
-            step.work.note("The turn was near its limit, so the fallback's rules finished it.")
+            step.work.note("The turn was near its limit, so the fallback's rules finished it.", internal=True)
         else:
             return await self._try_model(step, client, shown)
         return None
@@ -122,15 +122,16 @@ class Model(Phase):
             return await self._move(step, client, shown, reserve=reserved_seconds(step.limits))
         except ModelUnavailable as failure:
             step.work.lose_model()
-            step.work.note(f"The fallback's rules were used from {self.name} on, because {failure.why}.")
+            step.work.note(f"The fallback's rules were used from {self.name} on, because {failure.why}.", internal=True)
         except _GaveUp as stop:
             step.work.update_attempts(moves=[])
-            step.work.note(f"The fallback's rules were used in {self.name}, because {stop.why}.")
+            step.work.note(f"The fallback's rules were used in {self.name}, because {stop.why}.", internal=True)
         except LimitReached as reached:
             if reached.limit != "context":
                 raise
             step.work.note(
-                f"The fallback's rules were used in {self.name}, because it was too much for the model to read."
+                f"The fallback's rules were used in {self.name}, because it was too much for the model to read.",
+ internal=True,
             )
         return None
 
@@ -273,6 +274,6 @@ async def _loaded(step: StepContext, shown: Shown) -> Shown:
             try:
                 await tool.load(min(tool.timeout, step.seconds_left / 2))
             except Exception as error:
-                step.work.note(f"The tool {tool.name} was not available.")
+                step.work.note(f"The tool {tool.name} was not available.", internal=True)
                 step.work.record(events.ToolDown(tool=tool.name, error=explain(error)))
     return {name: tool for name, tool in shown.items() if tool.parameters is not None}

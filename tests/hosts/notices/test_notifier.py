@@ -114,7 +114,7 @@ async def test_only_the_destination_that_failed_is_tried_again(web, caplog, brok
 
 @pytest.mark.parametrize(
     ("link", "expected"),
-    [(PAGES, f"{PAGES}chat#run=a%26b%20c"), ("https://desk.example/r/{run}", "https://desk.example/r/a%26b%20c")],
+    [(PAGES, f"{PAGES}console#run=a%26b%20c"), ("https://desk.example/r/{run}", "https://desk.example/r/a%26b%20c")],
 )
 async def test_a_hand_off_links_to_its_run(web, link, expected):
     async with Harness(loans(), deps={}, notify=Notifier(web.url, link=link, secret=SECRET)) as engine:

@@ -1,0 +1,1 @@
+"""What the approvals inbox shows. Everything here only reads."""

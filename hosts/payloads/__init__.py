@@ -1,0 +1,1 @@
+"""Putting a payload into words for an approver or an operator, with its money as amounts."""
