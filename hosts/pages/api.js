@@ -16,11 +16,22 @@ export class Problem extends Error {
 
 export const fragment = (name) => new URLSearchParams(location.hash.slice(1)).get(name);
 
+/** Values as a query or a fragment. Empty ones are left out. */
+export const query = (values) => String(new URLSearchParams(Object.entries(values).filter(([, value]) => value)));
+export const anchor = (values) => `#${query(values)}`;
+
 if (fragment("token")) {
-  localStorage.setItem(STORED, fragment("token"));
-  history.replaceState(null, "", location.pathname + location.search);
+  const rest = new URLSearchParams(location.hash.slice(1));
+  localStorage.setItem(STORED, rest.get("token"));
+  rest.delete("token");
+  history.replaceState(null, "", location.pathname + location.search + (rest.size ? `#${rest}` : ""));
 }
-addEventListener("hashchange", () => location.reload());
+
+/** Call `show` now, and whenever the fragment changes. A new token is another person, so the page starts again. */
+export function onNavigation(show) {
+  addEventListener("hashchange", () => (fragment("token") ? location.reload() : show()));
+  show();
+}
 
 async function call(path, { headers, ...options } = {}) {
   const token = localStorage.getItem(STORED);
@@ -39,7 +50,13 @@ function unreachable(error) {
 
 export const runPath = (id, part = "") => `runs/${encodeURIComponent(id)}${part}`;
 export const get = async (path, signal) => (await call(path, { signal })).json().catch(unreachable);
-export const getBlob = async (path) => (await call(path)).blob().catch(unreachable);
+export const getBlob = async (path, signal) => (await call(path, { signal })).blob().catch(unreachable);
+
+/** A POST that changes nothing. */
+export async function inquire(path, data) {
+  const headers = { "Content-Type": "application/json" };
+  return (await call(path, { method: "POST", body: JSON.stringify(data), headers })).json().catch(unreachable);
+}
 
 let unanswered = null;
 
@@ -69,10 +86,9 @@ export async function* events(id, after, signal) {
   }
 }
 
-export const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, seconds * 1000));
-
 /** Show an error, or clear it when called with no argument. */
 export function complain(error) {
+  if (error?.name === "AbortError") return; // The person has gone on to something else.
   if (error && !(error instanceof Problem)) throw error;
   document.getElementById("problem").textContent = error?.message ?? "";
 }

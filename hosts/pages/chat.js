@@ -1,100 +1,122 @@
-import { Problem, complain, events, fragment, get, pause, post, runPath } from "./api.js";
+import { Problem, anchor, complain, events, fragment, get, onNavigation, post, runPath } from "./api.js";
+import { askFirst } from "./dialog.js";
 import { bubbleWithFiles, encoded } from "./files.js";
 import { schemaForm } from "./form.js";
-import { bubble, byId, cards, el, notes, stepper, titled, when } from "./parts.js";
+import { ago, every, pagedList } from "./live.js";
+import { bubble, byId, cards, choiceButtons, el, notes, statusOf, stepper, titled } from "./parts.js";
 import { isEmpty, readable } from "./readable.js";
 
 const ENDED = ["completed", "refused", "blocked", "handed_off", "cancelled"];
-const MOVES_BY_ITSELF = ["needs_approval", "waiting", "error", "outcome_unknown"];
+const MOVES_BY_ITSELF = ["needs_approval", "waiting", "error", "outcome_unknown", "handed_off"];
 const POLL_SECONDS = 2;
+const SLOW_POLL_SECONDS = 5; // Staff, a timer or another tab can move any run on.
 
 let run = null;
-let unheard = []; // messages that the server has accepted and the run has yet to read
+let lastShown = 0; // the id of the last message in the log
 let attached = []; // files that will go with the next message
 let typed = null; // the form for the chosen workflow's typed input
 let sending = false;
 let watching = new AbortController();
 
-const anchor = (id) => `#${new URLSearchParams({ run: id })}`;
+const viewPath = (id) => `chat/${runPath(id)}`;
 const chosenWorkflow = () => document.querySelector("[name=workflow]:checked")?.value;
 const describe = (workflow, signal) => get(`workflows/${encodeURIComponent(workflow)}`, signal);
 
-/** Show a run and follow its changes. With no id, offer to start a new one. */
-async function open(id) {
+const chats = pagedList({
+  path: "chat/runs",
+  item: ({ id, title, workflow, status, created_at }) =>
+    el(
+      "a",
+      { href: anchor({ run: id }), className: "entry", onclick: () => byId("earlier").hidePopover() },
+      el("strong", { dir: "auto" }, title ?? titled(workflow)),
+      el("small", { className: "facts" }, el("span", {}, titled(workflow)), ago(created_at), statusOf(status)),
+    ),
+});
+
+/** Show a run and follow its changes. With no id, offer to start one of this workflow. */
+function open(id, workflow) {
   watching.abort();
   const { signal } = (watching = new AbortController());
-  if (id !== run?.id) clear(id);
-  if (!id) return drawStart();
-  while (id && !signal.aborted) {
-    try {
-      if (!(await keepUp(id, signal))) return;
-    } catch (error) {
-      if (signal.aborted) return;
-      complain(error);
-      if (!error.mayPass) return;
-      await pause(POLL_SECONDS);
-      complain();
-    }
+  history.replaceState(null, "", anchor(id ? { run: id } : { new: workflow }));
+  if (!id || id !== run?.id) clear(id);
+  if (!id) {
+    for (const radio of byId("workflows").querySelectorAll("input")) radio.checked ||= radio.value === workflow;
+    return drawStart();
   }
+  let isFirst = true;
+  const seconds = () => (!run || MOVES_BY_ITSELF.includes(run.status) ? POLL_SECONDS : SLOW_POLL_SECONDS);
+  every(seconds, signal, async () => {
+    if (isFirst || hasChanged(await get(runPath(id), signal))) await catchUp(id, signal);
+    isFirst = false;
+  });
 }
 
-/** Draw the run as it stands, and wait for it to change. Return false if it is waiting for the customer. */
-async function keepUp(id, signal) {
-  const latest = await get(runPath(id), signal);
-  if (latest.updated_at !== run?.updated_at || latest.status !== run?.status || latest.status === "running") {
-    const [conversation, steps] = await Promise.all(
-      ["/conversation", "/steps"].map((part) => get(runPath(id, part), signal)),
-    );
-    const signals = latest.status === "waiting" ? (await describe(latest.workflow, signal)).signals : {};
-    drawSignal(latest, signals);
-    draw((run = latest), conversation.messages, steps);
-    if (run.status === "running") {
-      for await (const { name, data } of events(id, conversation.last_event_id, signal)) {
-        if (name === "progress") byId("stepper").replaceChildren(...stepper({ ...run, progress: data }, steps));
-        else drawDraft(name, data);
-      }
-      return true;
+const hasChanged = (latest) => latest.updated_at !== run?.updated_at || latest.status !== run?.status || latest.status === "running";
+
+/** Draw the run as it stands. While it is running, follow it until it stops. */
+async function catchUp(id, signal) {
+  for (;;) {
+    const view = await get(viewPath(id), signal);
+    const { signals = {} } = view.run.status === "waiting" && !view.run.parent ? await describe(view.run.workflow, signal) : {};
+    signal.throwIfAborted();
+    drawSignal(view.run, signals);
+    draw(view);
+    if (run.status !== "running") return;
+    for await (const { name, data } of events(id, view.conversation.last_event_id, signal)) {
+      if (name === "progress") byId("stepper").replaceChildren(...stepper({ ...run, progress: data }, view.steps));
+      else drawDraft(name, data);
     }
   }
-  if (!MOVES_BY_ITSELF.includes(run.status)) return false;
-  await pause(POLL_SECONDS);
-  return true;
 }
 
 function clear(id) {
   run = null;
-  unheard = [];
-  history.replaceState(null, "", id ? anchor(id) : location.pathname + location.search);
-  for (const part of ["stepper", "log", "unheard", "draft", "notes", "cards"]) byId(part).replaceChildren();
+  lastShown = 0;
+  for (const part of ["stepper", "log", "unheard", "draft", "notes", "cards", "choices", "standing"]) byId(part).replaceChildren();
   for (const part of ["confirm", "retry", "cancel", "output", "signal"]) byId(part).hidden = true;
   byId("welcome").hidden = Boolean(id);
+  byId("composer").hidden = false;
   byId("new").hidden = !id;
-  byId("title").textContent = "Chat";
+  setTitle("Chat");
 }
 
-function draw({ workflow, status, confirming, output }, messages, steps) {
+function setTitle(text) {
+  byId("title").textContent = document.title = text.slice(0, 120);
+}
+
+function draw({ run: latest, conversation: { messages }, queued, steps, takes_messages, awaits_staff }) {
+  const { workflow, status, confirming, choices, output } = (run = latest);
   // Only what is new is added, so that a screen reader does not repeat the rest.
-  for (const message of messages.slice(byId("log").children.length)) {
-    byId("log").append(bubbleWithFiles(run.id, message));
-    if (message.role === "user" && message.text === unheard[0]?.text) unheard.shift();
-  }
+  const added = messages.filter(({ id }) => id > lastShown);
+  byId("log").append(...added.map((message) => bubbleWithFiles(run.id, message)));
+  lastShown = messages.at(-1)?.id ?? 0;
   const atRest = status !== "running";
-  byId("title").textContent = titled(workflow);
+  setTitle(messages.find(({ role, text }) => role === "user" && text)?.text ?? titled(workflow));
   byId("stepper").replaceChildren(...stepper(run, steps, goBack));
-  byId("unheard").replaceChildren(...unheard.map((message) => bubbleWithFiles(run.id, message)));
+  byId("unheard").replaceChildren(...queued.map((message) => bubbleWithFiles(run.id, message)));
   byId("draft").replaceChildren();
   byId("notes").replaceChildren(...notes(atRest ? run.notes : []));
   const hasCards = Array.isArray(output?.gifts) && output.gifts.every((gift) => gift?.purchaseUrl);
   byId("cards").replaceChildren(...cards(atRest && hasCards && output.gifts));
   const isInReply = Array.isArray(output?.outcomes) && output.outcomes.every((outcome) => outcome?.sentence); // a refund's
-  byId("output").hidden = !atRest || hasCards || isInReply || isEmpty(output);
+  byId("output").hidden = !atRest || hasCards || isInReply || isEmpty(output) || output === run.reply;
   byId("output").replaceChildren(el("h2", {}, ENDED.includes(status) ? "Result" : "So far"), readable(output));
-  byId("confirm").hidden = !confirming;
+  byId("choices").replaceChildren(...choiceButtons(takes_messages ? choices : [], (text) => act(() => say(text))));
+  byId("confirm").hidden = !confirming || choices.length > 0;
   byId("retry").hidden = !["error", "limit_reached"].includes(status);
   byId("cancel").hidden = ENDED.includes(status);
+  byId("composer").hidden = !takes_messages;
+  byId("standing").textContent = standing(takes_messages, awaits_staff);
+  if (!added.length && !queued.length) return; // Someone who is reading further up keeps their place.
   // With cards, the reply above them stays in view.
   if (byId("cards").children.length) byId("log").lastChild?.scrollIntoView({ block: "start" });
   else byId("scroller").scrollTo(0, byId("scroller").scrollHeight);
+}
+
+function standing(takesMessages, awaitsStaff) {
+  if (run.with_staff) return "Your messages go to a member of staff.";
+  if (awaitsStaff) return "A member of staff will answer here.";
+  return takesMessages ? "" : "This conversation takes no more messages. Choose New to start another.";
 }
 
 /** Offer a form if the chosen workflow takes typed input. */
@@ -154,7 +176,7 @@ async function act(request) {
   complain();
   try {
     const moved = await request();
-    if (moved.id !== run?.id) await listRuns();
+    byId("history").hidden = false;
     open(moved.id);
   } catch (error) {
     complain(error);
@@ -166,7 +188,24 @@ async function act(request) {
 }
 
 const give = (path, data = {}) => post(path, data, { Prefer: "respond-async" });
-const goBack = (step) => act(() => give(runPath(run.id, "/back"), { phase: step.back_to }));
+
+async function goBack({ label }) {
+  const { id } = run;
+  // A request may have been opened since the steps were drawn.
+  const step = (await get(runPath(id, "/steps")).catch(complain))?.find((each) => each.label === label);
+  if (!step?.back_to) return step && open(id);
+  const hasSeenTip = matchMedia("(hover: hover)").matches;
+  const question = { title: `Go back to “${label}”?`, effects: [step.discards], verb: step.withdraws ? "Withdraw and go back" : "Go back" };
+  if ((!step.withdraws && hasSeenTip) || (await askFirst({ ...question, isDangerous: step.withdraws }))) {
+    act(() => give(runPath(id, "/back"), { phase: step.back_to }));
+  }
+}
+
+async function cancel() {
+  const { id } = run;
+  const question = { title: "Cancel this request?", effects: ["It stops for good. Anything that is already complete stands."] };
+  if (await askFirst({ ...question, verb: "Cancel it", isDangerous: true })) act(() => give(runPath(id, "/cancel")));
+}
 
 async function say(text, chosen = []) {
   const id = fragment("run");
@@ -177,18 +216,7 @@ async function say(text, chosen = []) {
   if (latest.updated_at !== run?.updated_at && (latest.confirming || run?.confirming)) {
     throw new Problem(409, "This conversation has moved on. Read the latest message first.");
   }
-  const moved = await give(runPath(id, "/messages"), { text, files });
-  unheard.push({ role: "user", text: text ?? "", files: chosen.map(({ name }) => ({ name })) });
-  return moved;
-}
-
-async function listRuns() {
-  const runs = await get("runs?limit=20");
-  const link = ({ id, workflow, created_at }) =>
-    el("a", { href: anchor(id) }, titled(workflow), el("small", { className: "quiet" }, when(created_at)));
-  byId("earlier").replaceChildren(...runs.map((each) => el("li", {}, link(each))));
-  byId("history").hidden = !runs.length;
-  return runs;
+  return give(runPath(id, "/messages"), { text, files });
 }
 
 function choice(name, index) {
@@ -211,7 +239,7 @@ function submit(event) {
 }
 
 byId("composer").onsubmit = byId("start").onsubmit = submit;
-byId("workflows").onchange = drawStart;
+byId("workflows").onchange = () => open(null, chosenWorkflow());
 byId("text").onkeydown = (event) => {
   if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
   event.preventDefault();
@@ -226,14 +254,15 @@ byId("picker").onchange = ({ target }) => {
 byId("yes").onclick = () => act(() => say("Yes"));
 byId("no").onclick = () => act(() => say("No"));
 byId("resume").onclick = () => act(() => give(runPath(run.id, "/resume")));
-byId("cancel").onclick = () => confirm("Cancel this request for good?") && act(() => give(runPath(run.id, "/cancel")));
-byId("earlier").onclick = () => byId("earlier").hidePopover();
-byId("new").onclick = () => (complain(), open(null), byId("text").focus());
+byId("cancel").onclick = cancel;
+byId("earlier").append(chats.element);
+byId("earlier").ontoggle = ({ newState }) => newState === "open" && chats.refresh().catch(complain);
+byId("new").onclick = () => (complain(), open(null, run?.workflow), byId("text").focus());
 
-try {
-  const [workflows, runs] = await Promise.all([get("workflows"), listRuns()]);
+every(POLL_SECONDS, undefined, async () => {
+  const [workflows, [latest]] = await Promise.all([get("workflows"), chats.refresh()]);
   byId("workflows").replaceChildren(...workflows.map(choice));
-  open(fragment("run") ?? runs[0]?.id ?? null);
-} catch (error) {
-  complain(error);
-}
+  byId("history").hidden = !latest;
+  onNavigation(() => (complain(), open(fragment("run") ?? (fragment("new") ? null : latest?.id), fragment("new"))));
+  return false;
+});

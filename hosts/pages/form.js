@@ -1,5 +1,6 @@
 // A form made from a JSON Schema. The browser checks what it can, and the server checks the rest.
 
+import { moneyInput } from "./money.js";
 import { el, titled } from "./parts.js";
 
 const MAX_DEPTH = 12;
@@ -9,9 +10,10 @@ const INPUT_TYPES = { date: "date", "date-time": "datetime-local", time: "time",
  * Make the controls for a schema. Put `element` inside a <form>, and call `read()` when that is submitted.
  * `value` fills them in. A field that is left empty is left out, so that its default applies.
  * With `foldOptional`, an object's optional fields are behind a summary, which is open unless that is "closed".
+ * `currencyAt(path)` gives the currency of an amount for which the schema names none.
  */
-export function schemaForm(schema, { label = "Value", value, foldOptional } = {}) {
-  const place = { root: schema, label, value, required: true, depth: 0, foldOptional };
+export function schemaForm(schema, { label = "Value", value, foldOptional, currencyAt } = {}) {
+  const place = { root: schema, label, value, required: true, depth: 0, foldOptional, currencyAt, path: () => [] };
   const { element, read } = field(schema, place);
   return { element: el("div", { className: "fields" }, element), read };
 }
@@ -21,7 +23,7 @@ function field(given, place) {
   const options = (schema.anyOf ?? schema.oneOf ?? []).map((option) => resolved(option, place.root));
   const kinds = options.filter(({ type }) => type !== "null");
   const value = place.value === undefined ? schema.default : place.value;
-  place = { ...place, value, hint: place.hint ?? given.description };
+  place = { ...place, value, hint: place.hint ?? given.description, money: schema["x-money"] ?? place.money };
   if (kinds.length < options.length) {
     const rest = kinds.length === 1 ? kinds[0] : { anyOf: kinds };
     const inner = field(rest, { ...place, value: value ?? null, required: false, nullable: true });
@@ -47,7 +49,7 @@ function resolved(schema, root) {
 const isDecimal = (kinds) => kinds.map(({ type }) => type).join() === "number,string";
 // A whole number that JavaScript would round is sent as text.
 const exact = (digits) => (/^-?\d+$/.test(digits) && !Number.isSafeInteger(Number(digits)) ? digits : Number(digits));
-const inside = (place, more) => ({ root: place.root, depth: place.depth + 1, required: true, ...more });
+const inside = ({ root, depth, path, currencyAt }, more) => ({ root, depth: depth + 1, path, currencyAt, required: true, ...more });
 
 function labelled(control, { label, hint, required }) {
   control.ariaLabel = label;
@@ -79,6 +81,15 @@ function localTime(moment) {
 }
 
 function number(schema, place, convert) {
+  const currency = () => (place.money.code ? place.money : place.currencyAt?.(place.path()));
+  if (place.money && currency()) {
+    const { input, unit, read } = moneyInput(schema, place.value, place.money.cents, currency);
+    const label = place.label.replace(/^Cents$/, "Amount").replace(/( in)? cents$/, "");
+    const element = labelled(input, { ...place, label });
+    element.firstChild.append(unit);
+    return { element, read: () => read(convert) };
+  }
+  if (place.money?.cents) place = { ...place, hint: [place.hint, "In the currency's smallest unit, such as cents."].filter(Boolean).join(" ") };
   const isWhole = schema.type === "integer";
   const input = el("input", { type: "number", step: isWhole ? 1 : "any", value: place.value ?? "" });
   input.min = schema.minimum ?? (schema.exclusiveMinimum === undefined ? "" : schema.exclusiveMinimum + isWhole);
@@ -121,8 +132,9 @@ function group(place, ...children) {
 function object(schema, place, isBare = place.depth === 0) {
   const fields = Object.entries(schema.properties).map(([key, property]) => {
     const required = schema.required?.includes(key) ?? false;
-    const label = property.title ?? titled(key);
-    return { key, required, ...field(property, inside(place, { label, required, value: place.value?.[key] })) };
+    const isOwnTitle = property.title && property.title.toLowerCase() !== titled(key).toLowerCase();
+    const [label, path] = [isOwnTitle ? property.title : titled(key), () => [...place.path(), key]];
+    return { key, required, ...field(property, inside(place, { label, required, path, value: place.value?.[key] })) };
   });
   const folded = place.foldOptional ? fields.filter(({ required, element }) => !required && element) : [];
   const elements = fields.filter((each) => !folded.includes(each)).map(({ element }) => element);
@@ -132,7 +144,8 @@ function object(schema, place, isBare = place.depth === 0) {
     details.addEventListener("invalid", () => (details.open = true), true);
     elements.push(details);
   }
-  const read = () => Object.fromEntries(fields.map(({ key, read }) => [key, read()]).filter(([, value]) => value !== undefined));
+  const extra = Object.entries(place.value ?? {}).filter(([key]) => !Object.hasOwn(schema.properties, key));
+  const read = () => Object.fromEntries([...fields.map(({ key, read }) => [key, read()]), ...extra].filter(([, value]) => value !== undefined));
   return { element: isBare ? el("div", { className: "fields" }, ...elements) : group(place, ...elements), read };
 }
 
@@ -157,7 +170,7 @@ function union(kinds, place) {
   let inner;
   select.onchange = () => {
     const value = Number(select.value) === given ? place.value : undefined;
-    inner = kinds[select.value] && field(kinds[select.value], inside(place, { label: names[select.value], value }));
+    inner = kinds[select.value] && field(kinds[select.value], inside(place, { label: names[select.value], value, money: place.money }));
     slot.replaceChildren(inner?.element ?? "");
   };
   select.onchange();
@@ -172,21 +185,29 @@ function fits({ type, properties = {}, required = [] }, value) {
 }
 
 function list(schema, place) {
-  const items = new Set();
+  const items = [];
+  const changed = () => rows.dispatchEvent(new Event("input", { bubbles: true }));
   const rows = el("div", { className: "fields" });
   let made = 0;
   const add = (value) => {
     const label = `${place.label} ${(made += 1)}`;
-    const item = field(schema.items, inside(place, { label, value }));
-    const onclick = () => (items.delete(item), row.remove(), more.focus());
+    const item = { place: items.length };
+    items.push(item);
+    Object.assign(item, field(schema.items, inside(place, { label, value, money: place.money, path: () => [...place.path(), item.place] })));
+    const onclick = () => {
+      items.splice(item.place, 1);
+      items.forEach((each, index) => (each.place = index));
+      row.remove();
+      more.focus();
+      changed();
+    };
     const row = el("div", { className: "item" }, item.element, el("button", { type: "button", ariaLabel: `Remove ${label}`, onclick }, "Remove"));
-    items.add(item);
     rows.append(row);
     return row;
   };
-  const onclick = () => add().querySelector("input, textarea, select")?.focus();
+  const onclick = () => (add().querySelector("input, textarea, select")?.focus(), changed());
   const more = el("button", { type: "button", ariaLabel: `Add to ${place.label}`, onclick }, "Add");
   for (const value of place.value ?? Array.from({ length: place.required ? (schema.minItems ?? 0) : 0 })) add(value);
-  const read = () => (items.size || place.required || place.value?.length ? [...items].map((item) => item.read() ?? null) : undefined);
+  const read = () => (items.length || place.required || place.value?.length ? items.map((item) => item.read() ?? null) : undefined);
   return { element: group(place, rows, more), read };
 }

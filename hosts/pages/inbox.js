@@ -1,164 +1,183 @@
-import { Problem, complain, fragment, get, getBlob, pause, post, runPath } from "./api.js";
+import { amendmentForm, comparison } from "./amend.js";
+import { Problem, anchor, complain, fragment, get, onNavigation, post, runPath } from "./api.js";
+import { VERDICTS, diagramPanel, hasQuorum, requestLine, score, voteList } from "./approvals.js";
 import { bubbleWithFiles } from "./files.js";
-import { STATUSES, byId, el, titled, when } from "./parts.js";
+import { ago, every, pagedList, redraw } from "./live.js";
+import { STATUSES, byId, el, statusOf, titled, when } from "./parts.js";
+import { readable } from "./readable.js";
 
 const POLL_SECONDS = 3;
-const PAGE = 500;
+const HISTORY_SECONDS = 10;
 
+// The request that is shown never changes by itself, since a click meant for the old one would decide the new one.
 let chosen = null;
-let amendment = null; // a copy of the payload while it is being edited
-let listed = null;
-let linked = fragment("approval"); // the request that a notice links to
+let amendment = null;
+let list = null;
 
-async function allApprovals() {
-  const found = [];
-  for (let after = ""; ; after = `&after=${encodeURIComponent(found.at(-1).id)}`) {
-    const page = await get(`approvals?limit=${PAGE}${after}`);
-    found.push(...page);
-    if (page.length < PAGE) return found;
-  }
-}
+const requestPath = (id) => `inbox/requests/${encodeURIComponent(id)}`;
+const go = (approval) => (location.hash = anchor({ view: fragment("view"), about: fragment("about"), approval }));
+const diagram = diagramPanel("The run's path");
 
-async function refresh() {
-  const approvals = await allApprovals();
-  const ids = approvals.map(({ id }) => id).join();
-  if (ids === listed) return;
-  listed = ids;
-  byId("count").textContent = approvals.length ? `${approvals.length} waiting` : "Nothing is waiting for you.";
-  byId("requests").replaceChildren(...approvals.map(entry));
-  if (linked) {
-    const wanted = approvals.find(({ id }) => id === linked);
-    if (wanted) choose(wanted);
-    else close("That request was decided or withdrawn, or is not yours to decide.");
-    linked = null;
-  }
-  // Never switch to another request automatically, since a click meant for the old one would decide the new one.
-  if (chosen && !approvals.some(({ id }) => id === chosen.id)) close("That request was decided or withdrawn.");
-}
-
-function entry(approval) {
-  const button = el(
-    "button",
-    { type: "button", value: approval.id, ariaCurrent: approval.id === chosen?.id, onclick: () => choose(approval) },
-    el("strong", {}, titled(approval.workflow)),
-    el("span", {}, approval.requested_by),
-    el("small", { className: "quiet" }, when(approval.requested_at)),
-  );
-  return el("li", {}, button);
-}
-
-function choose(approval) {
-  chosen = approval;
-  for (const button of byId("requests").querySelectorAll("button")) button.ariaCurrent = button.value === approval.id;
-  const expiry = approval.expires_at ? ` Expires ${when(approval.expires_at)}.` : "";
-  byId("heading").textContent = `${titled(approval.workflow)}: a request from ${approval.requested_by}`;
-  byId("about").textContent = `Run ${approval.run_id}.${expiry}`;
-  byId("outcome").textContent = byId("reason").value = "";
-  byId("amend").hidden = !approval.amendable;
-  byId("request").hidden = false;
-  byId("heading").focus();
+function show() {
   complain();
-  drawPayload(null);
-  drawConversation(approval).catch(complain);
-  drawDiagram(approval);
+  const [isHistory, about] = [fragment("view") === "history", fragment("about")];
+  if (list?.isHistory !== isHistory || list.about !== about) showList(isHistory, about);
+  if (fragment("approval") !== (chosen?.id ?? null)) choose(fragment("approval"));
 }
 
-function close(message) {
-  chosen = null;
-  byId("request").hidden = true;
-  byId("outcome").textContent = message;
-}
-
-/** Each plain value in the payload, with the object that holds it and its path. */
-function* fields(holder, path = []) {
-  for (const [key, value] of Object.entries(holder)) {
-    if (value && typeof value === "object" && Object.keys(value).length) yield* fields(value, [...path, key]);
-    else yield { holder, key, value, name: titled([...path, key].slice(1).join(" › ") || key) };
+function showList(isHistory, about) {
+  list?.watching.abort();
+  const watching = new AbortController();
+  const { signal } = watching;
+  const empty = !isHistory ? "New requests appear here by themselves." : about ? "No closed request has that requester or run." : "Nothing has been decided yet.";
+  const { element, refresh } = pagedList({ path: isHistory ? "inbox/history" : "inbox/waiting", filters: { about }, item: entry, empty, signal });
+  list = { isHistory, about, watching, refresh: async () => count(await refresh()) };
+  async function count(shown) {
+    const page = isHistory && (await get("inbox/waiting", signal));
+    const [number, more] = page ? [page.items.length, page.more] : [shown.length, shown.more];
+    byId("count").textContent = number ? `${more ? "Over " : ""}${number} waiting` : "Nothing is waiting for you.";
+    document.title = number ? `(${number}${more ? "+" : ""}) Approvals` : "Approvals";
   }
+  byId("requests").replaceChildren(element);
+  byId("waiting-tab").ariaCurrent = isHistory ? null : "page";
+  byId("history-tab").ariaCurrent = isHistory ? "page" : null;
+  byId("find").hidden = !isHistory;
+  byId("about").value = about ?? "";
+  every(isHistory ? HISTORY_SECONDS : POLL_SECONDS, signal, list.refresh);
 }
 
-function drawPayload(editable) {
-  amendment = editable;
-  const rows = [...fields(amendment ?? { payload: chosen.payload })].flatMap((field) => {
-    const text = typeof field.value === "string" ? field.value : JSON.stringify(field.value);
-    const value = amendment ? el("input", { value: text, ariaLabel: field.name, oninput: edit(field) }) : text;
-    return [el("dt", {}, field.name), el("dd", { dir: "auto" }, value)];
+function entry(request) {
+  const properties = { type: "button", className: "entry", value: request.id, ariaCurrent: request.id === chosen?.id };
+  return el("button", { ...properties, onclick: () => go(request.id) }, ...requestLine(request));
+}
+
+function choose(id) {
+  const last = chosen;
+  last?.watching.abort();
+  chosen = id && { id, watching: new AbortController() };
+  amendment = null;
+  byId("outcome").textContent = byId("reason").value = "";
+  byId("request").hidden = true;
+  for (const button of byId("requests").querySelectorAll(".entry")) {
+    button.ariaCurrent = button.value === id;
+    if (!id && button.value === last?.id) button.focus();
+  }
+  if (id) every(POLL_SECONDS, chosen.watching.signal, refreshChosen);
+}
+
+async function refreshChosen() {
+  const [shown, { signal }] = [chosen, chosen.watching];
+  const standing = await get(requestPath(shown.id), signal).catch((error) => {
+    if (error.status !== 404) throw error;
+    byId("request").hidden = true;
+    throw new Problem(404, "That request is not for any of your roles, or no longer exists.");
   });
-  byId("payload").replaceChildren(...rows);
+  const hasMoved = standing.status !== shown.standing?.status;
+  const [content, { messages }] = await Promise.all([
+    hasMoved ? get(`${requestPath(shown.id)}/content`, signal) : shown.content,
+    get(runPath(standing.run_id, "/conversation"), signal),
+  ]);
+  signal.throwIfAborted();
+  const isFirst = !shown.standing;
+  if (shown.standing?.may_decide && !standing.may_decide && !shown.isMine) {
+    byId("outcome").textContent = `While it was open here, this request was ${VERDICTS[standing.status === "open" ? "expired" : standing.status].toLowerCase()}.`;
+  }
+  Object.assign(shown, { standing, content });
+  byId("heading").textContent = standing.title;
+  byId("amount").textContent = standing.amended_to?.amount ?? standing.amount ?? "";
+  byId("deciding").hidden = !standing.may_decide;
+  byId("amend").hidden = !content.form;
+  redraw(byId("standing"), [standing, content.amended_by], () => facts(standing, content));
+  redraw(byId("sources"), [shown.id, content.sources], () => sources(content.sources));
+  const names = { user: standing.requested_by, assistant: "Assistant" };
+  const said = (message) => Object.assign(bubbleWithFiles(standing.run_id, message, names), { id: `message-${message.id}`, tabIndex: -1 });
+  redraw(byId("log"), [shown.id, messages], () => messages.map(said));
+  if (hasMoved || (amendment && !standing.may_decide)) drawPayload(false);
+  if (hasMoved) diagram.load(runPath(standing.run_id, "/diagram"), "The workflow's phases, with this run's path marked.");
+  byId("request").hidden = false;
+  if (isFirst) byId("heading").focus();
+}
+
+function facts(request, { amended_by }) {
+  const { status, workflow, requested_by, requested_at, expires_at, decided_by, closed_at, reason, outcome, run_status } = request;
+  const about = [el("span", {}, `${titled(workflow)}, from ${requested_by}`), el("span", {}, "Asked ", ago(requested_at))];
+  if (status === "open" && expires_at) about.push(el("span", {}, "Expires ", ago(expires_at)));
+  const ayes = request.votes.filter(({ approve }) => approve).length;
+  const quorum = hasQuorum(request) && [
+    el("p", { className: "score" }, el("progress", { max: request.approvals, value: ayes, ariaLabel: "Approvals" }), score(request)),
+    voteList(request),
+  ];
+  const record = status !== "open" && [
+    el("p", {}, statusOf(status, `${VERDICTS[status]}${decided_by ? ` by ${decided_by}` : ""}`), closed_at && ` on ${when(closed_at)}`),
+    reason && el("p", { dir: "auto" }, `“${reason}”`),
+    el("p", {}, outcome && `${outcome} `, run_status && `The run's status is “${STATUSES[run_status]}”.`),
+  ];
+  return [
+    el("p", { className: "facts" }, ...about, el("span", {}, `Run ${request.run_id}`)),
+    amended_by && el("p", { className: "banner" }, `This is the amendment that ${amended_by} made. It has come back for approval.`),
+    (quorum || record) && el("div", { className: "record" }, ...(quorum || []), ...(record || [])),
+  ];
+}
+
+/** Where the model got each value that is tied to the requester's words or to the host's records. */
+function sources(found) {
+  const line = ({ argument, value, origin, text, message }) => {
+    const jump = origin === "caller" && el("button", { type: "button", className: "link", onclick: () => byId(`message-${message}`)?.focus() }, "Show the message");
+    const from = origin === "caller" ? "is quoted from the message" : `is listed in ${titled(origin).toLowerCase()} as`;
+    const shown = el("strong", { dir: "auto" }, typeof value === "string" ? value : JSON.stringify(value));
+    return el("li", {}, `${titled(argument)} `, shown, ` ${from} `, el("q", { dir: "auto" }, text), " ", jump);
+  };
+  return found.length > 0 && [el("h3", {}, "Where the values came from"), el("ul", { className: "effects" }, ...found.map(line))];
+}
+
+function drawPayload(isAmending) {
+  const { before, after, changes } = chosen.content;
+  amendment = isAmending ? amendmentForm(requestPath(chosen.id), chosen.content) : null;
+  const shown = [
+    before.problem && el("p", { className: "banner caution" }, before.problem),
+    amendment?.element ?? readable(before.shown, before.totals),
+    after && comparison(before, after, changes),
+  ];
+  byId("payload").replaceChildren(...shown.filter(Boolean));
   byId("approve").textContent = amendment ? "Approve changes" : "Approve";
   byId("amend").textContent = amendment ? "Undo" : "Amend";
-  byId("payload").querySelector("input")?.focus();
-}
-
-/** A value that is not JSON is sent as text, and the server validates it. */
-function edit({ holder, key, value }) {
-  return ({ target }) => {
-    try {
-      holder[key] = typeof value === "string" ? target.value : JSON.parse(target.value);
-    } catch {
-      holder[key] = target.value;
-    }
-  };
-}
-
-async function drawConversation(approval) {
-  byId("log").replaceChildren();
-  const { messages } = await get(runPath(approval.run_id, "/conversation"));
-  const names = { user: approval.requested_by, assistant: "Assistant" };
-  if (approval.id !== chosen?.id) return;
-  byId("log").replaceChildren(...messages.map((message) => bubbleWithFiles(approval.run_id, message, names)));
-}
-
-/** The diagram is shown as an image, so no script in it can run. */
-async function drawDiagram(approval) {
-  byId("diagram").replaceChildren();
-  const shown = await getBlob(runPath(approval.run_id, "/diagram")).then(
-    (svg) => {
-      const src = URL.createObjectURL(svg);
-      const alt = `The workflow's phases. This run is in ${approval.phase}.`;
-      return el("img", { src, alt, onload: () => URL.revokeObjectURL(src) });
-    },
-    (error) => el("p", { className: "quiet" }, error.message),
-  );
-  if (approval.id === chosen?.id) byId("diagram").replaceChildren(shown);
+  (byId("payload").querySelector("[inputmode=decimal]") ?? byId("payload").querySelector("input, textarea, select"))?.focus();
 }
 
 async function decide(approve) {
-  const reason = byId("reason").value.trim() || null;
-  const amend = approve ? amendment?.payload : null;
-  if (!reason && (!approve || amendment)) {
-    byId("reason").focus();
-    return complain(new Problem(422, "Give a reason first."));
-  }
+  const [shown, reason] = [chosen, byId("reason").value.trim() || null];
+  if (shown.isSending) return;
   complain();
-  document.body.inert = true;
+  shown.isSending = true;
   try {
-    const run = await post(`approvals/${encodeURIComponent(chosen.id)}/decision`, { approve, amend, reason });
-    const verb = !approve ? "Rejected" : amendment ? "Amended" : "Approved";
-    close(`${verb}. ${STATUSES[run.status]}: ${run.reply}`);
-    await refresh();
+    const amend = approve && amendment ? await amendment.payload() : null;
+    if (!reason && (!approve || amendment)) {
+      byId("reason").focus();
+      throw new Problem(422, "Give a reason first.");
+    }
+    shown.isMine = byId("decision").ariaBusy = true;
+    const run = await post(`approvals/${encodeURIComponent(shown.id)}/decision`, { approve, amend, reason });
+    if (shown !== chosen) return;
+    await Promise.all([refreshChosen(), list.refresh()]);
+    const { status } = shown.standing;
+    byId("outcome").textContent = status === "open" ? `Your vote is recorded: ${score(shown.standing)}.` : `${VERDICTS[status]}. ${STATUSES[run.status]}: ${run.reply}`;
+    byId("outcome").focus();
   } catch (error) {
+    shown.isMine = false;
     complain(error);
   } finally {
-    document.body.inert = false;
-    byId(chosen ? "reason" : "outcome").focus();
+    shown.isSending = byId("decision").ariaBusy = false;
   }
 }
 
+byId("request").append(diagram.element);
 byId("decision").onsubmit = (event) => event.preventDefault();
 byId("approve").onclick = () => decide(true);
 byId("reject").onclick = () => decide(false);
-byId("amend").onclick = () => drawPayload(amendment ? null : structuredClone({ payload: chosen.payload }));
-
-for (let failed = false; ; await pause(POLL_SECONDS)) {
-  if (document.body.inert) continue;
-  try {
-    await refresh();
-    if (failed) complain();
-    failed = false;
-  } catch (error) {
-    complain(error);
-    failed = true;
-    if (!error.mayPass) break;
-  }
-}
+byId("amend").onclick = () => (complain(), drawPayload(!amendment));
+byId("leave").onclick = () => go(null);
+byId("find").onsubmit = (event) => {
+  event.preventDefault();
+  location.hash = anchor({ view: "history", about: byId("about").value.trim() });
+};
+onNavigation(show);

@@ -38,10 +38,20 @@ export function when(time) {
   return new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 }
 
-export function bubble({ role, text }, names = { user: "You", assistant: "Assistant" }) {
-  const speaker = el("span", { className: "unseen" }, `${names[role]}: `);
-  return el("p", { className: `bubble ${role}`, dir: "auto" }, speaker, text);
+export const counted = (number, noun, plural = `${noun}s`) => `${number.toLocaleString()} ${number === 1 ? noun : plural}`;
+
+export function bubble({ role, text, from_staff }, names = { user: "You", assistant: "Assistant" }) {
+  const speaker = from_staff
+    ? el("span", { className: "speaker" }, "A member of staff", el("span", { className: "unseen" }, ": "))
+    : el("span", { className: "unseen" }, `${names[role]}: `);
+  return el("p", { className: `bubble ${role}${from_staff ? " staff" : ""}`, dir: "auto" }, speaker, text);
 }
+
+export function choiceButtons(choices, choose) {
+  return choices.map((text) => el("button", { type: "button", dir: "auto", onclick: () => choose(text) }, text));
+}
+
+export const statusOf = (status, words = STATUSES[status]) => el("span", { className: `status ${status}` }, words);
 
 export function notes(lines) {
   return lines.map((line) => el("p", { className: "note", dir: "auto" }, line));
@@ -54,17 +64,17 @@ export function stepper({ status, progress }, steps, goBack) {
     { className: "caption", role: "status" },
     progress && el("strong", {}, `Step ${progress.number} of ${progress.total}`),
     progress && el("span", { className: "label" }, titled(progress.label)),
-    el("span", { className: `status ${status}` }, STATUSES[status]),
+    statusOf(status),
   );
   const reached = (progress?.number ?? 0) - 1;
   const bars = steps.map((step, index) => {
     const back = goBack && step.back_to && status !== "running" && index < reached;
-    const name = back
-      ? el("button", { type: "button", ariaLabel: `Go back to ${step.label}`, onclick: () => goBack(step) }, titled(step.label))
-      : el("span", {}, titled(step.label));
-    return el("li", { className: index <= reached ? "reached" : "", ariaCurrent: index === reached ? "step" : null }, name);
+    const about = { ariaLabel: `Go back to ${step.label}`, ariaDescription: step.discards };
+    const name = back ? el("button", { type: "button", ...about, onclick: () => goBack(step) }, titled(step.label)) : el("span", {}, titled(step.label));
+    const tip = back && el("span", { className: "tip", ariaHidden: true }, step.discards);
+    return el("li", { className: index <= reached ? "reached" : "", ariaCurrent: index === reached ? "step" : null }, name, tip);
   });
-  return [caption, el("ol", { className: `steps ${status}` }, ...bars)];
+  return [caption, ...(bars.length ? [el("ol", { className: `steps ${status}` }, ...bars)] : [])];
 }
 
 export function cards(gifts, openLink) {

@@ -1,5 +1,5 @@
 // An MCP Apps view. It speaks JSON-RPC to the host that frames it, and has no way to move a run.
-import { bubble, byId, cards, el, notes, stepper } from "./parts.js";
+import { bubble, byId, cards, choiceButtons, el, notes, stepper } from "./parts.js";
 
 const POLL_MILLISECONDS = 500;
 
@@ -14,18 +14,30 @@ function ask(method, params) {
   return new Promise((resolve) => waiting.set(sent, resolve));
 }
 
-function draw({ status, reply, gifts, debug }) {
+function draw({ status, reply, gifts, choices, debug }) {
   const atRest = status !== "running";
   const shown = cards(atRest && gifts, (url) => ask("ui/open-link", { url }));
   const said = atRest && reply && !shown.length ? [bubble({ role: "assistant", text: reply })] : [];
   byId("stepper").replaceChildren(...stepper({ status, progress: debug.progress }, debug.steps.map((label) => ({ label }))));
-  byId("words").replaceChildren(...said, ...notes(atRest ? debug.notes : []));
+  byId("words").replaceChildren(...said, ...notes(atRest ? debug.caveats : []));
   byId("cards").replaceChildren(...shown);
+  const offered = atRest && Array.isArray(choices) ? choices.filter((each) => typeof each === "string") : [];
+  byId("choices").replaceChildren(...choiceButtons(offered, choose));
+}
+
+/** The choice goes to the host's conversation as the user's own message, and the host's model then calls the tool. */
+async function choose(text) {
+  byId("choices").inert = true;
+  const answer = await ask("ui/message", { role: "user", content: [{ type: "text", text }] });
+  byId("choices").inert = false;
+  if (answer && !answer.isError) byId("choices").replaceChildren();
+  else byId("words").append(...notes([`That could not be sent from here. Write it in the conversation: ${text}`]));
 }
 
 function stop(text) {
   polling = null;
   byId("stepper").replaceChildren();
+  byId("choices").replaceChildren();
   byId("words").replaceChildren(el("p", { className: "note" }, text));
 }
 

@@ -24,7 +24,7 @@ from phasegate.nodes.step_context import StepContext
 SECONDS = 5
 """How long the workflow's functions may keep a page waiting."""
 
-_UNPRICED = "Its currency could not be found, so its amounts are shown as they are stored, which may be in cents."
+_UNPRICED = "The workflow could not put this into words, so it is shown as it is stored. Amounts may be in cents."
 
 
 class PayloadReader:
