@@ -28,7 +28,9 @@ async def find(db: Database, caller: Caller, approval_id: str) -> Listed | None:
     return next(iter(_listed(await db.read(query))), None)
 
 
-async def history(db: Database, caller: Caller, *, about: str | None, before: Listed | None, limit: int) -> list[Listed]:
+async def history(
+    db: Database, caller: Caller, *, about: str | None, before: Listed | None, limit: int
+) -> list[Listed]:
     """The closed approvals for the caller's roles, the latest first. `about` is the id of a requester or of a run."""
     query = _for(caller).where(CLOSED).limit(limit)
     if about is not None:

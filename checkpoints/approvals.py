@@ -27,7 +27,9 @@ def close(approval: Approval, now: datetime) -> Executable:
 
 async def decide(db: Database, connection: AsyncConnection, approval: Approval, barred: list[str]) -> bool:
     """Record a vote or a decision, if the approval is still open and it is in time."""
-    change = _update(approval, approval.decided_at, _in_time(db), barred=[*barred, *(vote.by for vote in approval.votes)])
+    change = _update(
+        approval, approval.decided_at, _in_time(db), barred=[*barred, *(vote.by for vote in approval.votes)]
+    )
     result = await connection.execute(change, execution_options=db.options)
     return result.rowcount == 1
 
@@ -67,7 +69,9 @@ async def roles(db: Database, tenant: str | None, *, limit: int) -> list[str]:
     ]
 
 
-def _update(approval: Approval, closed_at: datetime | None, *conditions: ColumnElement[bool], **more: object) -> Executable:
+def _update(
+    approval: Approval, closed_at: datetime | None, *conditions: ColumnElement[bool], **more: object
+) -> Executable:
     still_open = update(approvals).where(approvals.c.id == approval.id, approvals.c.status == "open", *conditions)
     data = dumps(approval.model_dump(mode="json") | more)
     return still_open.values(status=approval.status, closed_at=closed_at, data=data)

@@ -69,7 +69,9 @@ async def search(db: Database, tenant: str | None, wanted: Search, *, limit: int
     if wanted.without_children:
         conditions.append(runs.c.parent.is_(None))
     if wanted.before is not None:
-        last = select(runs.c.created_at, runs.c.thread).filter_by(thread=thread_of(tenant, wanted.before), tenant=tenant)
+        last = select(runs.c.created_at, runs.c.thread).filter_by(
+            thread=thread_of(tenant, wanted.before), tenant=tenant
+        )
         if not (found := await db.read(last)):
             return []
         time, thread = found[0].values()

@@ -83,7 +83,9 @@ class Guards:
 
     def close(self, request: ApprovalRequest, status: Literal["void", "expired"]) -> None:
         request.approval = closed = request.approval.model_copy(update={"status": status})
-        self.work.record(events.ApprovalChanged(id=closed.id, status=status), approvals.close(closed, self.work.lease.now))
+        self.work.record(
+            events.ApprovalChanged(id=closed.id, status=status), approvals.close(closed, self.work.lease.now)
+        )
 
 
 def deciders(phases: Collection[str], among: Iterable[Approval]) -> list[str]:

@@ -93,7 +93,9 @@ async def signal(
 
     who, value = cli.operator(actor), json_value("The signal's data", data)
     async with open_to_advance(cli, run_id, background=background) as (engine, _):
-        run = await engine.signal(run_id, name, value, caller=who, reason=reason, request_id=request_id, background=background)
+        run = await engine.signal(
+            run_id, name, value, caller=who, reason=reason, request_id=request_id, background=background
+        )
     return conclude(cli, run)
 
 

@@ -53,7 +53,10 @@ def serve(
                 announce()
                 await server.serve([listener])
 
-    who, saved = Caller(caller, tenant=cli.tenant), SavedLinks((cli.config or DEFAULT_FILE).parent, cli.err, renew=renew_tokens)
+    who, saved = (
+        Caller(caller, tenant=cli.tenant),
+        SavedLinks((cli.config or DEFAULT_FILE).parent, cli.err, renew=renew_tokens),
+    )
     staff_tokens = [saved.token(page, approver, cli.tenant) for page in ("inbox", "console")]
     with saved.listen(port) as listener:
         demo = Demo(listener, cli.config, who, saved.token("chat", caller, cli.tenant), approver, *staff_tokens)

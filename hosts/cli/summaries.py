@@ -53,7 +53,9 @@ def sources(approval: Approval | None) -> Iterator[str]:
     """Where the model got each grounded argument, such as which message said "$15"."""
     for each in approval.sources if approval else ():
         where = f"message {each.message} said" if each.origin == "caller" else f"{each.origin} lists it as"
-        yield one_line(f'{each.argument} of {each.tool} is {json.dumps(each.value, ensure_ascii=False)}: {where} "{each.text}"')
+        yield one_line(
+            f'{each.argument} of {each.tool} is {json.dumps(each.value, ensure_ascii=False)}: {where} "{each.text}"'
+        )
 
 
 def remarks(run: Run) -> str:

@@ -29,7 +29,7 @@ class Timeline:
         if event.kind == "operation" and ("item" in data or data["id"] in self._effect_of):
             self._effect_of.setdefault(data["id"], data.get("phase", ""))
             self._stretch[data["id"]] = event
-        elif told := _about_writes(event) or _summary(event):
+        elif told := _about_writes(event) or _about_staff(event) or _summary(event):
             self.flush()
             self._line(event, event.kind, told)
 
@@ -60,10 +60,6 @@ def _summary(event: Event) -> str | None:
     match event.kind, data:
         case "started", {"by": by, "phase": phase}:
             return f"by {by}, in {phase}"
-        case "reply", {"text": text, "by": by}:
-            return f"from {by}: {text}"
-        case "answer", {"by": by, "close": close}:
-            return ", ".join(filter(None, (f"{'closed ' * close}by {by}", joined("reason"))))
         case "message" | "reply" | "note" | "nudge" | "alert", {"text": text}:
             return " ".join([*(f"[{file.get('name') or file['media_type']}]" for file in data.get("files", ())), text])
         case "moved", {"from": source, "to": target}:
@@ -97,6 +93,15 @@ def _about_writes(event: Event) -> str | None:
             return f"{len(ids):,} of the workflow {workflow}"
         case "correction", {"operation": operation, "was": was, "status": status, "by": by}:
             return f"{operation}, {was} -> {status}, by {by}. {event.data.get('reason', '')}"
+    return None
+
+
+def _about_staff(event: Event) -> str | None:
+    match event.kind, event.data:
+        case "reply", {"text": text, "by": by}:
+            return f"from {by}: {text}"
+        case "answer", {"by": by, "close": True}:
+            return ", ".join(filter(None, (f"closed by {by}", event.data.get("reason"))))
     return None
 
 

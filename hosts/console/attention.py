@@ -40,7 +40,9 @@ async def attention(inbox: Inbox, tenant: str | None) -> Json:
     return groups | await _flagged(db, tenant)
 
 
-async def _stopped(db: Database, tenant: str | None, conditions: Sequence[Condition], latest: str = "created_at") -> Json:
+async def _stopped(
+    db: Database, tenant: str | None, conditions: Sequence[Condition], latest: str = "created_at"
+) -> Json:
     found = await briefs.listed(db, tenant, *conditions, latest=latest, limit=SHOWN)
     stops = await briefs.last_stops(db, [each.thread for each in found])
     why = {thread: stop.error or stop.reply for thread, stop in stops.items()}

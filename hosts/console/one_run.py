@@ -28,7 +28,13 @@ async def details(inbox: Inbox, caller: Caller, run_id: str) -> Json:
     db, row = runtime_of(inbox.engine).db, await _row(inbox, caller, run_id)
     run = row.listed()
     children = await briefs.search(db, caller.tenant, briefs.Search(parent=run.id), limit=MOST_CHILDREN + 1)
-    found: Json = {"run": _dumped(run), "children": children[:MOST_CHILDREN], "actions": [], "approvals": [], "guards": []}
+    found: Json = {
+        "run": _dumped(run),
+        "children": children[:MOST_CHILDREN],
+        "actions": [],
+        "approvals": [],
+        "guards": [],
+    }
     found["has_more_children"] = len(children) > MOST_CHILDREN
     try:
         requests = row.snapshot.requests[-MOST_GUARDS:]
@@ -79,7 +85,8 @@ async def _guards(inbox: Inbox, reader: PayloadReader) -> list[Json]:
                     who = {"by": [row.caller_id], "said": said[:300]}
                 passes.append((event, entry, who))
     return [
-        {"guard": entry.guard, "needed": entry.needed, "at": event.at, **who} | await _passed(inbox, reader, event, entry)
+        {"guard": entry.guard, "needed": entry.needed, "at": event.at, **who}
+        | await _passed(inbox, reader, event, entry)
         for event, entry, who in passes[-MOST_GUARDS:]
     ]
 

@@ -1,12 +1,12 @@
 """All that the chat page draws of one run. Like the router's other views, it holds only what a customer may see."""
 
-from datetime import datetime
+from collections.abc import AsyncIterator
 from typing import Any
 
 from phasegate.checkpoints import inputs, runs
 from phasegate.core import events
 from phasegate.core.caller import Caller
-from phasegate.core.run import FINISHED, Status
+from phasegate.core.run import FINISHED, Event, Status
 from phasegate.engine import access
 from phasegate.engine.engine import Engine, runtime_of
 from phasegate.engine.workflow import blueprint_of
@@ -25,19 +25,21 @@ async def chat_view(engine: Engine, run_id: str, caller: Caller) -> dict[str, An
         queued = [each for each in await inputs.unread(runtime.db, connection, row) if isinstance(each, events.Message)]
     taken: set[object] = set()
 
-    async def journal() -> Any:
+    async def journal() -> AsyncIterator[Event]:
         async for event in engine.events(run_id, caller=caller):
             taken.add(event.data.get("at") if event.kind == events.Message.kind else None)
             yield event
 
     conversation = await Conversation.of(journal(), run.operations)
-    is_for_good = flow is None or blueprint_of(flow).is_closed(run.phase) or run.parent or row.snapshot.closed is not None
+    is_for_good = (
+        flow is None or blueprint_of(flow).is_closed(run.phase) or run.parent or row.snapshot.closed is not None
+    )
     is_over = run.status is Status.CANCELLED or (run.status in FINISHED and is_for_good and not run.staff)
     return {
         "run": RunView.of(run),
         "conversation": conversation,
         "queued": [
-            Said(role="user", text=each.text, at=datetime.fromisoformat(each.at), files=each.files or [])
+            Said.model_validate({"role": "user", "text": each.text, "at": each.at, "files": each.files or []})
             for each in queued
             if each.at and each.at not in taken
         ],

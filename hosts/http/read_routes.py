@@ -58,10 +58,8 @@ def add_routes(routes: APIRouter, engine: Engine, identify: Callable[..., Awaita
             "workflow": workflow,
             "where": _where(where, caller),
             "parent": parent,
-            "flagged": flagged,
+            "flagged": _flagged(flagged, caller),
         }
-        if flagged:
-            require_operator(caller, "list the runs that need a person")
         runs = await engine.list(caller=caller, before=last, limit=limit, **wanted)
         return [RunView.of(run) for run in runs]
 
@@ -118,6 +116,12 @@ def _where(given: list[str], caller: Caller) -> dict[str, str]:
     if given and not caller.is_operator:  # A customer could otherwise guess at the state, one value at a time.
         raise NotAllowed("Only an operator may search runs by their index. Leave `where` out.")
     return filters.where(given)
+
+
+def _flagged(is_wanted: bool, caller: Caller) -> bool:
+    if is_wanted:
+        require_operator(caller, "list the runs that need a person")
+    return is_wanted
 
 
 def _download(file: File) -> Response:

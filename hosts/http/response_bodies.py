@@ -99,7 +99,9 @@ class Conversation(View):
                     files = event.data.get("files") or []
                     conversation.messages.append(Said(role="user", text=text, files=files, **about))
                 case "reply", {"text": text}:
-                    conversation.messages.append(Said(role="assistant", text=text, from_staff="by" in event.data, **about))
+                    conversation.messages.append(
+                        Said(role="assistant", text=text, from_staff="by" in event.data, **about)
+                    )
                 case "stopped", {"reply": text} if not conversation.has_told(text):
                     conversation.messages.append(Said(role="assistant", text=text, **about))
         return conversation

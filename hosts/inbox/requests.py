@@ -45,7 +45,10 @@ class Inbox:
         found = await approval_lists.history(db, caller, about=about, before=last, limit=PAGE + 1)
         voted = [] if last else await approval_lists.voted_on(db, caller, limit=4 * PAGE)
         voted = [each for each in voted if about in (None, each.approval.requested_by, each.approval.run_id)]
-        return {"items": [await self._past(each, caller) for each in (*voted, *found[:PAGE])], "more": len(found) > PAGE}
+        return {
+            "items": [await self._past(each, caller) for each in (*voted, *found[:PAGE])],
+            "more": len(found) > PAGE,
+        }
 
     async def standing(self, caller: Caller, approval_id: str) -> Json:
         """All that can change about a request."""
@@ -63,7 +66,7 @@ class Inbox:
         before = await reader.read(request.field, approval.payload, approval.phase)
         earlier = [each.approval for each in reader.row.snapshot.requests if each.approval.status == "amended"]
         amender = next((each.decided_by for each in earlier if each.amendment == approval.payload), None)
-        found = {"before": asdict(before), "sources": approval.sources, "amended_by": amender}
+        found: Json = {"before": asdict(before), "sources": approval.sources, "amended_by": amender}
         if approval.status == "amended":
             after = await reader.read(request.field, approval.amendment, approval.phase)
             found |= {"after": asdict(after), "changes": changes(before.shown, after.shown)}

@@ -67,7 +67,7 @@ def wording(name: str, payload: Any, prices: Mapping[Path, Priced], title: str |
 def changes(before: Any, after: Any) -> list[dict[str, str | None]]:
     """The `name`, `before` and `after` of each value that differs between two payloads, as they are shown."""
     found = [*islice(_changes(before, after, ()), MOST_CHANGES + 1)]
-    more = {"name": "And more", "before": "…", "after": "…"}
+    more: dict[str, str | None] = {"name": "And more", "before": "…", "after": "…"}
     return found if len(found) <= MOST_CHANGES else [*found[:MOST_CHANGES], more]
 
 
@@ -102,7 +102,7 @@ def _shown(value: Any, prices: Mapping[Path, Priced], path: Path, place: Path, r
 
 
 def _without_unit(key: str) -> str:
-    """"Amount cents: $3.50" would contradict itself."""
+    """ "Amount cents: $3.50" would contradict itself."""
     return "amount" if key == "cents" else key.removesuffix("_cents").removesuffix("_in")
 
 

@@ -133,7 +133,9 @@ class Approve(Phase):
             with suppress(ValueError):
                 work.state.replace(work.snapshot.state | {self.of: request.approval.amendment})
                 return self.move("amended")
-        work.note("The approver's amendment no longer fits this workflow, so the request counts as rejected.", internal=True)
+        work.note(
+            "The approver's amendment no longer fits this workflow, so the request counts as rejected.", internal=True
+        )
         return self.move("rejected")
 
     async def _wait(self, step: StepContext, request: ApprovalRequest) -> Outcome:

@@ -131,7 +131,7 @@ class Model(Phase):
                 raise
             step.work.note(
                 f"The fallback's rules were used in {self.name}, because it was too much for the model to read.",
- internal=True,
+                internal=True,
             )
         return None
 
