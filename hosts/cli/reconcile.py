@@ -39,8 +39,8 @@ async def reconcile(
 
     Exits 1 if it found a difference, even one that it corrected, and 4 if it could not finish.
     """
-    terms = {"workflow": workflow, "operation": operation, "dry_run": dry_run, "per_second": per_second}
-    terms |= {"since": _start(since), "caller": cli.operator(actor)}
+    terms: dict[str, Any] = {"since": _start(since), "caller": cli.operator(actor), "per_second": per_second}
+    terms |= {"workflow": workflow, "operation": operation, "dry_run": dry_run}
     try:
         found = await _compare(cli, terms)
     except Exception as error:  # A script must be able to tell a failure from a difference.

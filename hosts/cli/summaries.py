@@ -55,7 +55,7 @@ def remarks(run: Run) -> str:
     told = [
         "held by a pause" if run.pause else None,
         "undoing" if run.phase_kind == "undo" else None,
-        run.approval and score(run.approval),
+        score(run.approval) if run.approval else None,
         f"{last[0][0].phase}: {tally(items)}" if items else None,
         tally(each.status for each in run.operations if each.status in ("undone", "reversed")),
         children(run) if run.children else None,

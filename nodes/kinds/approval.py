@@ -227,8 +227,14 @@ def _needs_fewer(old: int | Computed, new: int | Computed) -> bool:
 
 
 class ApprovalDescription(Description, kind="approval"):
-    loosened_by = {"of": changed, "role": changed, "needed": added, "expires_seconds": raised}
-    loosened_by |= {"approvals": _needs_fewer, "rejections": raised}
+    loosened_by = {
+        "of": changed,
+        "role": changed,
+        "needed": added,
+        "expires_seconds": raised,
+        "approvals": _needs_fewer,
+        "rejections": raised,
+    }
 
     of: str
     role: str | Computed

@@ -96,6 +96,15 @@ async def test_a_message_to_a_held_run_hands_it_off(harness, desk):
     assert (run.status, desk.made) == ("handed_off", [])
 
 
+async def test_a_run_names_the_pause_for_as_long_as_that_holds_it(harness):
+    engine = await harness(payouts())
+    pause = await engine.pause("payouts", caller=ops)
+    run = await engine.start("payouts", caller=ana)
+    assert run.pause == (await engine.get(run.id, caller=ana)).pause == pause.id
+    await engine.unpause("payouts", caller=ops)
+    assert (await engine.get(run.id, caller=ana)).pause is None
+
+
 async def test_only_an_operator_may_pause_and_only_what_exists(harness):
     engine = await harness(payouts())
     with pytest.raises(NotAllowed):
