@@ -35,9 +35,10 @@ async def reconcile(
     per_second: Annotated[float, Option(metavar="N", help="The most lookups to start in a second.")] = 20,
     actor: Actor = None,
 ) -> int:
-    """Compare recent writes with the providers' records, and correct the runs that disagree.
+    """Check recent writes against the providers' records.
 
-    Exits 1 if it found a difference, even one that it corrected, and 4 if it could not finish.
+    It corrects the runs that disagree. Exits 1 if it found a difference, even one that it corrected, and 4 if it
+    could not finish.
     """
     terms: dict[str, Any] = {"since": _start(since), "caller": cli.operator(actor), "per_second": per_second}
     terms |= {"workflow": workflow, "operation": operation, "dry_run": dry_run}

@@ -57,7 +57,7 @@ def remarks(run: Run) -> str:
         "undoing" if run.phase_kind == "undo" else None,
         score(run.approval) if run.approval else None,
         f"{last[0][0].phase}: {tally(items)}" if items else None,
-        tally(each.status for each in run.operations if each.status in ("undone", "reversed")),
+        tally(each.status for each in run.operations if each.batch is None and each.status in ("undone", "reversed")),
         children(run) if run.children else None,
         run.parent and f"child of {run.parent}",
         one_line(run.alerts[-1], 80) if run.alerts else None,

@@ -41,7 +41,9 @@ def spawn(*arguments, env=None, **options):
     streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     return subprocess.Popen(
         [sys.executable, "-m", "phasegate", *map(str, arguments)],
-        env=os.environ | {"PYTHONPATH": str(CHECKOUT)} | (env or {}),
+        env=os.environ
+        | {"PYTHONPATH": os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(CHECKOUT)]))}
+        | (env or {}),
         text=True,
         **streams | options,
     )
