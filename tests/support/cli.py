@@ -39,11 +39,10 @@ def phasegate(*arguments):
 def spawn(*arguments, env=None, **options):
     """Start a command as a process, in which `tests.support` can be imported. `env` is added to the environment."""
     streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(CHECKOUT)]))
     return subprocess.Popen(
         [sys.executable, "-m", "phasegate", *map(str, arguments)],
-        env=os.environ
-        | {"PYTHONPATH": os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(CHECKOUT)]))}
-        | (env or {}),
+        env=os.environ | {"PYTHONPATH": path} | (env or {}),
         text=True,
         **streams | options,
     )
