@@ -55,8 +55,9 @@ class CapReached(KeptOut):
 async def apply(db: Database, changes: Sequence[Demand | Settled], connection: AsyncConnection) -> None:
     """Reserve, release and settle, as part of a run's commit. Raises CapReached if a demand does not fit."""
     demands: dict[str, list[Demand]] = {}
+    latest = {each.operation: each for each in changes}
     for each in changes:
-        if isinstance(each, Demand):
+        if isinstance(each, Demand) and latest[each.operation] != Settled(each.operation, None):
             demands.setdefault(each.cap_id, []).append(each)
     settled = {each.operation: each.sent_at for each in changes if isinstance(each, Settled)}
     released = reservations.c.operation.in_([name for name, sent_at in settled.items() if sent_at is None])

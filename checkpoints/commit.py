@@ -51,7 +51,8 @@ class Change:
     """How many inputs the holder knows of."""
     writes: list[Statement] = field(default_factory=list)
     checkpoint: dict[str, str | None] | None = None
-    ends_step: bool = False
+    advances: bool = False
+    """It ends a step, or a part of one, so the count of claims starts again."""
     only_if_quiet: bool = False
     """Do nothing if an input has arrived unseen."""
     park: Status | None = None
@@ -83,7 +84,7 @@ class Writer:
                 **{name: new[name] for name in ("version", "phase", "seq")},
                 snapshot=func.coalesce(new["snapshot"], runs.c.snapshot),
                 waits_for=case((parks, bindparam("awaited", type_=Text)), else_=null()),
-                claims=case((bindparam("ends_step", type_=Boolean), 0), else_=runs.c.claims),
+                claims=case((bindparam("advances", type_=Boolean), 0), else_=runs.c.claims),
                 status=case((parks, bindparam("park", type_=Text)), else_=Status.RUNNING.value),
                 holder=case((parks, null()), else_=runs.c.holder),
                 due_at=case((parks, bindparam("timer", type_=Instant)), else_=lease_end),
@@ -108,7 +109,7 @@ class Writer:
             "fence": row.epoch,
             "seen": change.seen,
             "only_if_quiet": change.only_if_quiet,
-            "ends_step": change.ends_step,
+            "advances": change.advances,
             "park": change.park and change.park.value,
             "timer": change.due_at,
             "awaited": change.waits_for,

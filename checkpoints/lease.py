@@ -62,7 +62,7 @@ class Lease:
         _update(row, told, asked_at)
         row.phase, row.text, row.seq = change.phase, change.snapshot or row.text, row.seq + len(change.events)
         row.waits_for = None if self.held else change.waits_for
-        row.claims = 0 if change.ends_step else row.claims
+        row.claims = 0 if change.advances else row.claims
         return True
 
     async def _write(self, change: Change) -> tuple[RowMapping | None, Moment]:

@@ -27,7 +27,7 @@ class Changed:
     key: str | None = None
     """A key to take. An operation keeps the one that it has until it is stored as settled."""
     sending_as: Names | None = None
-    """It is given when the operation is marked as sent, and cleared by the next change."""
+    """It is given for as long as an attempt may be on its way, and cleared by a change without it."""
 
 
 async def store(
@@ -83,6 +83,12 @@ async def holders(db: Database, keys: Collection[str]) -> dict[str, str]:
     """The id of the operation that holds each of these keys, for those that are held."""
     found = await db.read(select(operations.c.held_key, operations.c.id).where(operations.c.held_key.in_(keys)))
     return {row["held_key"]: row["id"] for row in found}
+
+
+async def unanswered(db: Database, ids: Collection[str]) -> list[str]:
+    """Those of these operations that have an attempt on its way."""
+    query = select(operations.c.id).where(operations.c.id.in_(ids), operations.c.sending_until > db.now())
+    return [row["id"] for row in await db.read(query)]
 
 
 async def records(db: Database, connection: AsyncConnection, threads: Collection[str]) -> dict[str, list[str]]:

@@ -1,6 +1,6 @@
 """Removing what is no longer wanted: old runs, and one person's words."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Collection, Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -33,7 +33,7 @@ class Pruned(Frozen):
     runs: int
     """How many were deleted, or in a dry run would be."""
     kept: int
-    """How many are finished and old, but have a lease, an unsettled write, a waiting notice or an unfinished parent."""
+    """How many are finished and old, but have a lease, an unsettled write, a waiting notice or a parent in use."""
     dry_run: bool
 
 
@@ -56,11 +56,12 @@ async def prune(db: Database, caller: Caller, older_than: timedelta, *, dry_run:
         & (runs.c.created_at <= cutoff)  # implied, but it has the index
         & (true() if caller.tenant is None else runs.c.tenant == caller.tenant)
     )
+    needs_children = _PARENT.c.status.in_(UNFINISHED) | (_PARENT.c.updated_at > cutoff)  # it may be reopened
     free = (
         runs.c.holder.is_(None)
         & ~exists().where(tables.operations.c.thread == runs.c.thread, tables.operations.c.held_key.is_not(None))
         & ~exists().where(tables.notices.c.thread == runs.c.thread)
-        & ~exists().where(_PARENT.c.thread == runs.c.parent, _PARENT.c.status.in_(UNFINISHED))
+        & ~exists().where(_PARENT.c.thread == runs.c.parent, needs_children)
     )
     deleted = await _count(db, old & free) if dry_run else await _delete_runs(db, old & free)
     if not dry_run:
@@ -89,7 +90,7 @@ async def erase(db: Database, caller_id: str, caller: Caller, reason: str | None
             async with db.transaction() as connection:
                 locked = rows(db).where(runs.c.thread == thread, theirs).with_for_update()
                 for row in await read_on(db, connection, locked):
-                    if (obstacle := _obstacle(row)) is not None:
+                    if (obstacle := _obstacle(row, left)) is not None:
                         left[row.id] = obstacle
                     elif not row.snapshot.erased:
                         erased.append(row.id)
@@ -101,7 +102,10 @@ async def erase(db: Database, caller_id: str, caller: Caller, reason: str | None
     return Erased(runs=erased, left=left, dry_run=dry_run)
 
 
-def _obstacle(row: Row) -> str | None:
+def _obstacle(row: Row, left: Collection[str]) -> str | None:
+    """`left` has the runs that could not be erased. A parent is older than its children, so its turn comes first."""
+    if row.parent_id in left:
+        return f"It is part of run {row.parent_id}, which cannot be erased yet. Erase again once that can be."
     if row.busy:
         return f"Process {row.holder} is working on it. Erase again once it has stopped."
     try:

@@ -67,6 +67,10 @@ class Row:
         return snapshot
 
     @property
+    def parent_id(self) -> str | None:
+        return self.parent and self.parent.rpartition("/")[2]
+
+    @property
     def due(self) -> bool:
         return self.due_at is not None and self.due_at <= self.now
 
@@ -89,7 +93,7 @@ class Row:
         return Run(
             **{name: getattr(self, name) for name in (*_SHOWN, "created_at", "updated_at")},
             phase_kind="undo" if snapshot.undoing else snapshot.visit.kind,
-            parent=self.parent and self.parent.rpartition("/")[2],
+            parent=self.parent_id,
             choices=[] if stop or self.status is Status.RUNNING else snapshot.choices,
             visited=[name for name, step in entered if step >= snapshot.last_sent],
             reply="\n\n".join([*snapshot.said, stop.reply] if stop else snapshot.said),

@@ -50,7 +50,7 @@ class Unfinished(Stored):
     first: str | None = None  # the id of its first operation
     is_partial: bool = False  # a batch of which some items are not done
     has_ended: bool = False  # the run has since stopped at an end
-    children: dict[str, str] = {}  # each child that completed, and a hash of the state that it started from
+    children: dict[str, str] = {}  # each child that completed or wrote, and a hash of the state that it started from
 
 
 class Undoing(Stored):

@@ -62,6 +62,8 @@ class Locked:
 class Arrival(ABC):
     action: ClassVar[str]
     """Part of every stored request id, so it never changes."""
+    sends: ClassVar[bool] = True
+    """Whether the turn that follows may send writes. If not, it leaves them to `tick`."""
     caller: Caller
 
     def allow(self, row: Row) -> None:
@@ -290,7 +292,7 @@ class Cancel(Explained):
     def allow(self, row: Row) -> None:
         super().allow(row)
         if row.parent is not None and not self.caller.is_operator:
-            raise NotAllowed(f"Run {row.id} is part of run {row.view().parent}. Cancel that, or ask an operator.")
+            raise NotAllowed(f"Run {row.id} is part of run {row.parent_id}. Cancel that, or ask an operator.")
 
     async def admit(self, at: Locked) -> events.Entry:
         if at.row.status in FINISHED:
@@ -341,10 +343,18 @@ class Resume(Explained):
 
 
 @dataclass(frozen=True)
+class Recheck(Resume):
+    """Reconciling found the outcome of a write that is still open, so the run should look it up now."""
+
+    sends = False
+
+
+@dataclass(frozen=True)
 class Correct(Arrival):
     """What reconciling found at the provider."""
 
     action = "correct"
+    sends = False
     operation: Operation
     """As it was when the provider was asked."""
     status: str

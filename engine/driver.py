@@ -54,6 +54,7 @@ class Opening:
     """The journal of a run that has just been created, which saves reading it back."""
     resumed: events.Resumed | None = None
     unattended: bool = False
+    sends: bool = True
 
 
 @dataclass
@@ -140,7 +141,7 @@ class Driver:
         while lease.held and not self.draining:
             try:
                 turn = await self._open(blueprint, lease, opening)
-                opening = Opening(unattended=opening.unattended)
+                opening = replace(opening, history=None, resumed=None)
                 try:
                     await run_turn(self.graph(blueprint), turn, lambda: self.draining, host_config.get())
                 finally:
@@ -180,7 +181,7 @@ class Driver:
 
     async def _open(self, blueprint: Blueprint, lease: Lease, opening: Opening) -> Turn:
         step, found = await self._step(blueprint, lease, opening.history)
-        work, row = step.work, lease.row
+        work, row, step.may_send = step.work, lease.row, opening.sends
         if self.streams:
             step.deltas = Deltas(work, partial(self.followers.stream, row.thread))
         if opening.resumed:

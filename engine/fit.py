@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from phasegate.checkpoints.runs import Row
-from phasegate.checkpoints.snapshot import Snapshot
+from phasegate.checkpoints.snapshot import Snapshot, stands
 from phasegate.core.errors import Incompatible
 from phasegate.core.jsontext import jsonable
 from phasegate.core.run import Status
@@ -116,13 +116,27 @@ def _lost_writes(blueprint: Blueprint, snapshot: Snapshot, found: Fit) -> Iterat
             yield f"it may still need to undo a write of {each.phase!r}, which no longer has an undo"
         else:
             undo.load(blueprint.codec, each.payload, found.state)
+    for name in sorted(snapshot.unfinished.keys() - {write.phase for write in blueprint.writes}):
+        if _has_begun(snapshot, name):
+            yield f"{name!r} has written part of a cover or a batch, and no longer exists"
+
+
+def _has_begun(snapshot: Snapshot, effect: str) -> bool:
+    """Whether the effect has written, or is writing, for a cover or a batch that is unfinished."""
+    if (record := snapshot.unfinished.get(effect)) is None:
+        return False
+    own = [each for each in snapshot.since(record.first) if each.phase == effect]
+    return bool(record.children) or any(stands(each) or not each.settled for each in own)
 
 
 def _unproved(blueprint: Blueprint, snapshot: Snapshot, found: Fit) -> Iterator[str]:
     held = set() if found.upgraded else {(each.guard, each.field, each.effect) for each in snapshot.passes}
     is_sent = (snapshot.in_flight and snapshot.undoing is None) or snapshot.awaits_children
-    if is_sent and (write := blueprint.phases[found.phase].traits.write):  # what was sent is never checked again
-        held |= {(guard, write.of, write.phase if blueprint.phases[guard].covers else None) for guard in write.guards}
+    for write in blueprint.writes:  # what was sent is never checked again
+        if is_sent and write.phase == found.phase:
+            held |= {(name, write.of, write.phase if blueprint.phases[name].covers else None) for name in write.guards}
+        elif _has_begun(snapshot, write.phase) and not (snapshot.unfinished[write.phase].is_partial or found.upgraded):
+            held |= {(name, write.of, write.phase) for name in write.guards}
     for gap in gaps(blueprint, found.phase, held, snapshot.completed):
         yield f"from where it stands, {gap}"
 

@@ -21,7 +21,7 @@ from phasegate.core.moment import Moment
 from phasegate.core.run import FINISHED, Run
 from phasegate.core.text import listed, require_name
 from phasegate.engine import access, children
-from phasegate.engine.admission import Arrival, Correct, Locked, Resume, Send, Tick, Voided
+from phasegate.engine.admission import Arrival, Locked, Resume, Send, Tick, Voided
 from phasegate.engine.driver import Driver, Opening
 from phasegate.engine.fit import fit
 from phasegate.engine.following import tell
@@ -104,8 +104,8 @@ class Intake:
         if outcome is None:
             return row.view()
         resumed = Resumed(by=arrival.caller.id, reason=arrival.reason) if isinstance(arrival, Resume) else None
-        opening = Opening(None, resumed, isinstance(arrival, Tick))
-        alone = arrival.alone if isinstance(arrival, Tick) else isinstance(arrival, Correct)
+        opening = Opening(None, resumed, isinstance(arrival, Tick), arrival.sends)
+        alone = arrival.alone if isinstance(arrival, Tick) else not arrival.sends
         return await self._advance(at.blueprint, outcome, opening, alone=alone)
 
     async def _advance(self, blueprint: Blueprint, lease: Lease, opening: Opening, *, alone: bool = False) -> Run:

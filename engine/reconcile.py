@@ -17,7 +17,7 @@ from phasegate.core.receipt import Receipt
 from phasegate.core.run import Frozen, Operation, Run
 from phasegate.core.text import MAX_REASON, clip, explain
 from phasegate.core.threads import in_thread
-from phasegate.engine.admission import Arrival, Correct, Resume
+from phasegate.engine.admission import Arrival, Correct, Recheck
 from phasegate.engine.intake import Intake
 from phasegate.nodes import calling
 from phasegate.nodes.provider import Provider
@@ -176,7 +176,7 @@ class Reconciler:
         if status is not None and not self.dry_run:
             by = Caller.operator(self.caller.id, tenant=row.tenant)
             arrival = (
-                Correct(by, was, status, reference, clip(detail, MAX_REASON)) if was.settled else Resume(by, detail)
+                Correct(by, was, status, reference, clip(detail, MAX_REASON)) if was.settled else Recheck(by, detail)
             )
             try:
                 run = await self.give(row.id, arrival, None, False)

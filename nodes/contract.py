@@ -36,13 +36,15 @@ class Edge:
     """Taking it clears the guards that passed this field, whose payload has now been written or declined."""
     spender: str | None = None
     """It spends only this effect's own pass from a guard with `covers`, and leaves those of the other effects."""
+    voids: Sequence[str] = ()
+    """Taking it also spends the passes that a guard with `covers` gave these effects, whatever fields they write."""
     completes: bool = False
     """Taking it counts as having been through the phase, for an effect's `after`."""
 
     def keeps(self, field: str, effect: str | None = None) -> bool:
         """Whether a pass for this field lasts. A pass from a guard with `covers` names its one `effect`."""
         is_anothers = effect is not None and self.spender not in (None, effect)
-        return not self.clears and (self.spends != field or is_anothers)
+        return not self.clears and effect not in self.voids and (self.spends != field or is_anothers)
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,15 @@ from itertools import pairwise
 
 from phasegate.core.paths import shortest_paths
 from phasegate.nodes.blueprint import Blueprint
-from phasegate.nodes.contract import Edge
+from phasegate.nodes.contract import Edge, Write
+from phasegate.nodes.description import SECOND_LOOK
 
 Held = str | None
 """None if nothing is held. It is the effect's name for a pass that is that effect's own, and otherwise ""."""
 Rule = Callable[[str, Edge, Held], Held]
 """What is held after taking an edge out of a phase."""
+
+_WRITTEN = ":written"  # the effect has used its pass under a cover; no phase can have this name
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ def gaps(
         for guard in write.guards:
             held = next((each or "" for each in (None, write.phase) if (guard, write.of, each) in passes), None)
             given = write.phase if blueprint.phases[guard].covers else ""
-            if path := _around(blueprint, start, write.phase, held, _guard_rule(guard, write.of, given)):
+            if path := _around(blueprint, start, write.phase, held, _guard_rule(guard, write, given)):
                 yield Gap(write.phase, guard, "guards", path)
         for name in write.after:
             if path := _around(blueprint, start, write.phase, "" if name in completed else None, _after_rule(name)):
@@ -77,11 +80,15 @@ def _only_spend(edges: list[Edge], field: str) -> bool:
     return all(edge.spender and edge.spends == field for edge in edges)
 
 
-def _guard_rule(guard: str, field: str, given: str) -> Rule:
+def _guard_rule(guard: str, write: Write, given: str) -> Rule:
     def rule(phase: str, edge: Edge, held: Held) -> Held:
         if phase == guard and edge.passes:
             return given
-        return held if edge.keeps(field, held or None) else None
+        if held is not None and phase == edge.spender == write.phase and write.cover:
+            return _WRITTEN
+        if held == _WRITTEN and phase in write.cover and edge.label == SECOND_LOOK:
+            return write.phase  # on its way back from that guard, the run passes the effect without a second write
+        return held if edge.keeps(write.of, write.phase if held else None) else None
 
     return rule
 
@@ -94,4 +101,5 @@ def _around(blueprint: Blueprint, start: str, effect: str, held: Held, rule: Rul
     def onward(at: tuple[str, Held]) -> list[tuple[str, Held]]:
         return [(edge.target, rule(at[0], edge, at[1])) for edge in blueprint.phases[at[0]].edges]
 
-    return [phase for phase, _ in shortest_paths((start, held), onward).get((effect, None), ())]
+    paths = shortest_paths((start, held), onward)
+    return [phase for phase, _ in paths.get((effect, None)) or paths.get((effect, _WRITTEN)) or ()]

@@ -49,7 +49,10 @@ class StepContext:
         self.deltas: Deltas | None = None
         """Where a reply is streamed, if the Engine streams."""
         self.providers, self._deps = providers, deps
-        self._shared_copy: Any = None
+        self.may_send = True
+        """False in a turn that reconciling opened."""
+        self._shares = False
+        self._shared_copy: tuple[object, BaseModel] | None = None
 
     @property
     def now(self) -> datetime:
@@ -94,18 +97,21 @@ class StepContext:
     @contextmanager
     def sharing_a_copy(self) -> Iterator[None]:
         """Give all calls the same copy of the state. A copy for each item of a batch would take quadratic time."""
-        self._shared_copy = self._state(copy=True)
+        self._shares = True
         try:
             yield
         finally:
-            self._shared_copy = None
+            self._shares, self._shared_copy = False, None
 
     def _state(self, copy: bool) -> Any:
         if self.work.misfit is not None:
             return _UnreadableState(self.work.misfit)
-        if copy and self._shared_copy is not None:
-            return self._shared_copy
-        return self.work.state.value.model_copy(deep=True) if copy else self.work.state.value
+        value, stored = self.work.state.value, self.work.snapshot.state
+        if not copy or not self._shares:
+            return value.model_copy(deep=True) if copy else value
+        if self._shared_copy is None or self._shared_copy[0] is not stored:  # a `record` may have changed the state
+            self._shared_copy = (stored, value.model_copy(deep=True))
+        return self._shared_copy[1]
 
 
 class _UnreadableState:

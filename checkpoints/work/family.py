@@ -49,9 +49,7 @@ class Family:
         """Stop waiting for these children, which have all ended. True if they have left writes standing."""
         snapshot = self.work.snapshot
         counted = snapshot.unfinished[phase].children if (phase := snapshot.visit.phase) in snapshot.unfinished else {}
-        new = [row.snapshot for row in children if row.id not in counted]
-        written = [in_words(each) for child in new for each in child.operations if stands(each)]
-        written += [words for child in new for words in child.written_by_children]
+        written = [words for child in children if child.id not in counted for words in written_by(child)]
         snapshot.written_by_children, snapshot.awaits_children = snapshot.written_by_children + written, False
         return bool(written)
 
@@ -72,6 +70,11 @@ class Family:
         threads = [thread_of(self.work.row.tenant, each) for each in ids]
         found = await runs.among(self.work.lease.db, threads) if ids else {}
         return [found[each] for each in ids if each in found]
+
+
+def written_by(child: Row) -> list[str]:
+    """What a child and its own children have left standing, in words."""
+    return [in_words(each) for each in child.snapshot.operations if stands(each)] + child.snapshot.written_by_children
 
 
 def _total(children: Sequence[Row]) -> Usage:

@@ -37,6 +37,8 @@ class Operations:
         made = {each.id: each for each in snapshot.operations if each.id in ids and each.status != "never_sent"}
         snapshot.operations = [each for each in snapshot.operations if each.id not in ids]
         snapshot.uncounted = [each for each in snapshot.uncounted if each not in ids]
+        if snapshot.undoable_from in ids:  # it is about to move, perhaps behind others that are new
+            snapshot.undoable_from = new[0].id
         for wanted in new:
             snapshot.operations.append(operation := made.get(wanted.id, wanted))
             told = operation.model_dump(include={"id", "status", "payload", "description", "phase", "item", "undoes"})
@@ -117,7 +119,6 @@ class Operations:
         work = self.work
         if self[operation_id].status == "never_sent":
             work.snapshot.uncounted = [*work.snapshot.uncounted, operation_id]
-        work.needs_format_2 = True
         self.update_as_sent(operation_id, **changes)
 
     def may_skip_record(self) -> bool:

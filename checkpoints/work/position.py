@@ -28,8 +28,8 @@ class Position:
         self.work.snapshot.visit = self.work.snapshot.visit.model_copy(update=changes)
 
     def close(self, reply: str) -> None:
-        """Hand the run to a person for good, wherever it is."""
-        self.work.snapshot.closed = reply
+        """Hand the run to a person for good, wherever it is. The first release would go on with its phase."""
+        self.work.snapshot.closed, self.work.needs_format_2 = reply, True
 
     def take_alerts(self) -> bool:
         """At a stop: whether there are new alerts to tell the host of. Old ones go once the run has moved on."""

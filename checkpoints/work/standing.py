@@ -50,6 +50,12 @@ class Standing:
     def make_final(self) -> None:
         self.work.snapshot.undoable_from = None
 
+    def make_final_up_to(self, operation_id: str) -> None:
+        """That write and all earlier ones can no longer be undone."""
+        snapshot = self.work.snapshot
+        if operation_id in (ids := [each.id for each in snapshot.since(snapshot.undoable_from)]):
+            snapshot.undoable_from = next(iter(ids[ids.index(operation_id) + 1 :]), None)
+
     def reach_end(self, *, has_completed: bool) -> None:
         """A partly paid batch is remembered even now, since paying its items twice is the worse mistake."""
         self.make_final()

@@ -242,13 +242,16 @@ class UnitOfWork:
 
     # Committing
 
-    async def commit(self, *, only_if_quiet: bool = False, marks: bool = False, brief: bool = False) -> bool:
+    async def commit(
+        self, *, only_if_quiet: bool = False, marks: bool = False, brief: bool = False, advances: bool = False
+    ) -> bool:
         """Commit in the middle of a step. If the commit is kept out, the work is rewound.
 
         Args:
             only_if_quiet: Return False, and commit nothing, if an input has arrived that this process has not seen.
             marks: The commit marks a write as sent.
             brief: Little but operations can have changed, so a large snapshot need not be written again.
+            advances: It finishes part of a long step, so earlier deaths of a process no longer count against the run.
 
         Raises:
             KeptOut: If a key is held, the write is paused, or a cap is full.
@@ -259,7 +262,8 @@ class UnitOfWork:
         if self.snapshot.status not in FINISHED or not brief:  # a correction does not revive a run
             self.snapshot.status = Status.RUNNING
         outline = self.snapshot.outline() if brief else None
-        change = self._change(is_brief and outline == self._outline, only_if_quiet=only_if_quiet, marks=marks)
+        keeps_snapshot = is_brief and outline == self._outline
+        change = self._change(keeps_snapshot, only_if_quiet=only_if_quiet, marks=marks, advances=advances)
         try:
             landed = await self._commit(change)
         except KeptOut:
@@ -283,7 +287,7 @@ class UnitOfWork:
         self.snapshot.step += self.has_worked
         self.snapshot.spent.steps += 1
         self._statements += [notices.add(self.lease.db, notice)] if notice else []
-        self._staged = self._change(False, ends_step=True, park=park, due_at=due_at, waits_for=waits_for)
+        self._staged = self._change(False, advances=True, park=park, due_at=due_at, waits_for=waits_for)
 
     @property
     def staged_step(self) -> int | None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
+from math import inf
 from typing import Any, Self
 
 from pydantic import BaseModel
@@ -12,11 +13,12 @@ from pydantic import BaseModel
 from phasegate.checkpoints import allowances
 from phasegate.checkpoints.runs import Row
 from phasegate.checkpoints.waking import CHILDREN
-from phasegate.checkpoints.work.family import Family
+from phasegate.checkpoints.work.family import Family, written_by
 from phasegate.checkpoints.work.standing import Standing
 from phasegate.core.errors import InvalidInput, WorkflowError
 from phasegate.core.jsontext import digest
-from phasegate.core.run import FINISHED, Status
+from phasegate.core.limits import Limits
+from phasegate.core.run import FINISHED, Status, Usage
 from phasegate.nodes import checks
 from phasegate.nodes.blueprint import Blueprint
 from phasegate.nodes.calling import Function
@@ -59,7 +61,8 @@ class Children(Phase):
     def edges(self) -> Sequence[Edge]:
         done = Edge(self.then, "done", spends=self.of, spender=self.name, completes=True)
         second_looks = [Edge(guard.name, SECOND_LOOK) for guard in self.skippable]
-        return [done, Edge(self.failed, "failed", spends=self.of), *second_looks]
+        failed = Edge(self.failed, "failed", spends=self.of, voids=self.write.cover if self.write else ())
+        return [done, failed, *second_looks]
 
     @cached_property
     def traits(self) -> Traits:
@@ -76,7 +79,7 @@ class Children(Phase):
             return detour
         children = await family.read()
         are_done = all(child.status in FINISHED for child in children)
-        if (stop := _over_limit(step, children)) is not None:
+        if (stop := _over_limit(step, children, self.child.build().limits)) is not None:
             return stop if are_done else replace(stop, waits_for=CHILDREN)
         if not are_done:
             return awaiting_children()
@@ -86,29 +89,33 @@ class Children(Phase):
         work, standing, blueprint = step.work, Standing(step.work), self.child.build()
         if len(work.snapshot.ancestors) >= MAX_DEPTH:
             raise WorkflowError(f"No child was started: children go at most {MAX_DEPTH} levels deep. Nest them less.")
-        if self.write is not None:
-            covers.require_passes(step, self.write)
-            detour = covers.clear_the_way(step, self.write) or await covers.second_look(
-                step, self.write, self.skippable
-            )
-            if detour is not None:
-                return detour
+        if self.write is not None and (detour := await self._detour(step, self.write)) is not None:
+            return detour
         states = self._states(blueprint, await step.call(self.each, copy=True, may_yield=True))
-        # A child that completed in an earlier try at this payload has written already, so it stands in for its equal.
-        completed: defaultdict[str, list[str]] = defaultdict(list)
+        # A child of an earlier try stands in for its equal if it completed, or if it failed after it had written.
+        earlier: defaultdict[str, list[str]] = defaultdict(list)
         for record in standing.unfinished([self.name]).values():
             for run_id, stamp in record.children.items():
-                completed[stamp].append(run_id)
+                earlier[stamp].append(run_id)
         ids, new, stamps = [], [], [digest(blueprint.name, state) for state in states]
         for place, (state, stamp) in enumerate(zip(states, stamps, strict=True)):
             seed = digest(work.snapshot.seed, "child", work.snapshot.fan_outs, place)
-            ids.append(completed[stamp].pop(0) if completed[stamp] else reserved_id(f"{self.name}-{place}", seed))
+            ids.append(earlier[stamp].pop(0) if earlier[stamp] else reserved_id(f"{self.name}-{place}", seed))
             if ids[-1] == reserved_id(f"{self.name}-{place}", seed):
                 new.append(new_run(blueprint, ids[-1], step.caller, seed, state, parent=work.row))
         await Family(work).start(blueprint.name, ids, new, stamps, writes=self.write is not None)
         _grant(step)
         await work.commit()
         return None
+
+    async def _detour(self, step: StepContext, write: Write) -> Outcome | None:
+        covers.require_passes(step, write)
+        if (outcome := covers.clear_the_way(step, write)) is not None:
+            return outcome
+        if covers.has_written(step, write):
+            covers.complete(step, write)
+            return self.move("done")
+        return await covers.second_look(step, write, self.skippable)
 
     def _states(self, blueprint: Blueprint, given: object) -> list[dict[str, Any]]:
         start = f"No child was started, because of the `each` of {self.name!r}:"
@@ -131,7 +138,7 @@ class Children(Phase):
         self._store_outputs(step, children, completed, is_whole)
         if self.write is not None:
             record = standing.remember(self.name, self.write.of, None, is_partial=not is_whole)
-            record.children |= {child.id: stamps[child.id] for child in completed}
+            record.children |= {c.id: stamps[c.id] for c in children if c.status is Status.COMPLETED or written_by(c)}
             if is_whole:
                 covers.complete(step, self.write)
         return self.move("done" if is_whole else "failed")
@@ -178,18 +185,24 @@ def _grant(step: StepContext) -> None:
     work.also(allowances.grant(work.lease.db, work.row.thread, step.limits, work.snapshot.usage))
 
 
-def _over_limit(step: StepContext, children: Sequence[Row]) -> Stop | None:
+def _over_limit(step: StepContext, children: Sequence[Row], theirs: Limits) -> Stop | None:
     """The stop for a parent whose children have used up its tokens or its money."""
-    limits, usage = step.limits, step.work.snapshot.usage
-    stops = [child.snapshot.stop for child in children if child.status is Status.LIMIT_REACHED]
-    starved = next((stop.limit for stop in stops if stop and stop.limit in ("tokens", "cost")), None)
-    if starved is not None:
-        _grant(step)  # the limit may have been raised since
-    for name, used in (("tokens", allowances.tokens(usage)), ("cost", usage.cost or 0)):
-        if (limit := getattr(limits, name)) is not None and (used > limit or starved == name):
-            reply = f"I reached this run's limit of {name}, {limit:,}, before finishing."
+    for name in ("tokens", "cost"):
+        left = _left(name, step.limits, step.work.snapshot.usage)
+        stopped = [child.snapshot for child in children if child.status is Status.LIMIT_REACHED]
+        if stopped := [each for each in stopped if each.stop and each.stop.limit == name]:
+            _grant(step)  # the limit may have been raised since
+        # A child that has less left than its parent was stopped by a limit of its own.
+        if left < 0 or (left < inf and any(left <= _left(name, theirs, each.usage) for each in stopped)):
+            reply = f"I reached this run's limit of {name}, {getattr(step.limits, name):,}, before finishing."
             return Stop(Status.LIMIT_REACHED, reply=reply, limit=name)
     return None
+
+
+def _left(name: str, limits: Limits, usage: Usage) -> float:
+    return float(getattr(limits, name) or inf) - float(
+        allowances.tokens(usage) if name == "tokens" else usage.cost or 0
+    )
 
 
 class ChildrenDescription(Description, kind="children"):

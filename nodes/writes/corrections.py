@@ -8,8 +8,9 @@ from time import monotonic
 
 from phasegate.checkpoints.database import Disconnected
 from phasegate.checkpoints.lease import KeyHeld, LeaseLost
+from phasegate.checkpoints.work.standing import Standing
 from phasegate.core import events
-from phasegate.core.run import Status
+from phasegate.core.run import FINISHED, Status
 from phasegate.core.text import explain
 from phasegate.nodes.contract import Stop
 from phasegate.nodes.step_context import StepContext
@@ -37,6 +38,8 @@ async def apply(step: StepContext) -> Stop | None:
         await work.commit(brief=True)
     if last is None or work.entered_as is Status.RUNNING or work.row.inputs > last.number:
         return None
+    if work.entered_as in FINISHED and work.waiting(events.Entry):  # only its end knows whether that reopens it
+        return None
     report = work.snapshot.stop.model_dump() if work.snapshot.stop else {}
     due_at = None if last.entry.due_at is None else datetime.fromisoformat(last.entry.due_at)
     return Stop(work.entered_as, due_at, waits_for=last.entry.waits_for, **report)
@@ -47,12 +50,16 @@ async def _apply(step: StepContext, correction: events.Correction) -> None:
     if not operation.settled or operation.status != correction.was:
         return
     write = Protocol(step.providers[operation.phase], step, operation.id)
+    step.work.needs_format_2 = True  # the first release could neither finish the correction nor read its result
     await _take_key(write)
     changes = {"status": correction.status, "reason": correction.reason}
     if correction.status == "done":
         operations.reserve(await write.demands(is_made=True))
         operations.correct(operation.id, **changes, reference=correction.reference)
-        write.take_effect()
+        if operation.undoes is not None:
+            write.take_effect()
+        elif write.provider.undo is None:
+            Standing(step.work).make_final_up_to(operation.id)
     else:
         operations.correct(operation.id, **changes)
         if operation.undoes is not None:

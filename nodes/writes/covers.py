@@ -1,10 +1,11 @@
 """What every phase that writes must do about its guards: hold their passes, and write once under a cover."""
 
 import asyncio
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from phasegate.checkpoints.work.standing import Standing
+from phasegate.core import events
 from phasegate.core.errors import WorkflowError
 from phasegate.core.paths import shortest_paths
 from phasegate.nodes.contract import Edge, Move, Outcome, Phase, Phases, Write
@@ -29,8 +30,16 @@ def linked(write: Write, phases: Phases, then: str) -> Write:
     return replace(write, cover=[*together], ahead=[*ahead])
 
 
+def has_written(step: StepContext, write: Write) -> bool:
+    """Whether the phase has written all of this very payload, for a cover that is not finished."""
+    record = Standing(step.work).unfinished([write.phase]).get(write.phase) if write.cover else None
+    return record is not None and not record.is_partial and record.fingerprint == step.work.state.fingerprint(write.of)
+
+
 def require_passes(step: StepContext, write: Write) -> None:
     step.work.state.payload(write.of)
+    if has_written(step, write):  # it will send nothing
+        return
     missing = [guard for guard in write.guards if step.guards.held(guard, write.of, write.phase) is None]
     if missing := missing or [name for name in write.after if name not in step.work.snapshot.completed]:
         raise WorkflowError(
@@ -56,9 +65,11 @@ async def second_look(
 def clear_the_way(step: StepContext, write: Write) -> Outcome | None:
     """Deal with writes that the cover made for a payload which has changed since. None if there are none."""
     standing, state = Standing(step.work), step.work.state
-    records = standing.unfinished(write.cover)
-    # The items of a partly paid batch are not stale: correcting the rest is what the batch came back for.
-    stale = {name: r for name, r in records.items() if not r.is_partial and r.fingerprint != state.fingerprint(r.field)}
+    # A write is stale once its effect holds a pass for another payload. The items of a partly paid batch never are:
+    # correcting the rest is what the batch came back for.
+    passed = {each.effect for each in step.work.snapshot.passes}
+    whole = {name: r for name, r in standing.unfinished(write.cover).items() if name in passed and not r.is_partial}
+    stale = {name: r for name, r in whole.items() if r.fingerprint != state.fingerprint(r.field)}
     standing.forget([name for name, record in stale.items() if record.has_ended])
     if all(record.has_ended for record in stale.values()):
         return None
@@ -74,8 +85,9 @@ def clear_the_way(step: StepContext, write: Write) -> Outcome | None:
 def complete(step: StepContext, write: Write) -> None:
     """The phase has written all of its payload. If no more of its cover can follow, the cover is finished."""
     standing = Standing(step.work)
-    written: Collection[str] = [name for name, each in standing.unfinished(write.ahead).items() if not each.is_partial]
-    if len(written) == len(write.ahead):
-        standing.forget([write.phase, *write.cover])
+    written = {name for name, each in standing.unfinished(write.cover).items() if not each.is_partial}
+    # A cancel that came while the last write was open found the cover unfinished, and so it undoes it.
+    if written.issuperset(write.ahead) and not step.work.waiting(events.Cancel):
+        standing.forget([write.phase, *written])
     else:
         standing.remember(write.phase, write.of, None)

@@ -52,6 +52,8 @@ class Protocol:
     id: str
     window: timedelta | None = None
     """How long the provider treats a second send as the first."""
+    is_abandoned: bool | None = None
+    """Whether a process that lost the run may still be sending it. None if that has not been looked into."""
 
     @property
     def operation(self) -> Operation:
@@ -60,6 +62,11 @@ class Protocol:
     @property
     def is_open(self) -> bool:
         return self.operation.status in ("unknown", "pending")
+
+    @property
+    def may_be_abandoned(self) -> bool:
+        status, deadline = self.operation.status, self.operation.deadline
+        return self.is_abandoned is None and status == "unknown" and deadline is not None and deadline > self.step.now
 
     @property
     def payload(self) -> Any:
@@ -126,6 +133,7 @@ class Protocol:
     # Sending it
 
     def mark(self) -> None:
+        self.is_abandoned = bool(self.is_abandoned)
         seconds = self.provider.timeout if self.operation.attempts == 0 else self.resend_seconds
         self.step.operations.mark(
             self.id, names_of(self.provider, self.step), self.step.now + timedelta(seconds=seconds)
@@ -155,9 +163,13 @@ class Protocol:
             if operation.attempts == 1 and isinstance(error, Declined):
                 step.operations.update_as_sent(self.id, status="declined", reason=explain(error))
             else:
-                reason = "The attempt ran out of time." if step.now >= deadline else explain(error)
-                step.operations.update(self.id, reason=reason)
+                self._note("The attempt ran out of time." if step.now >= deadline else explain(error))
         return None
+
+    def _note(self, reason: str) -> None:
+        """Say why the outcome is still open. That answers no abandoned attempt, so a pause must still wait for one."""
+        names = names_of(self.provider, self.step) if self.is_abandoned else None
+        self.step.operations.update(self.id, sending_as=names, reason=reason)
 
     # After it was sent
 
@@ -167,7 +179,7 @@ class Protocol:
             return await self.look_up()
         except Exception as error:
             if (reason := f"The lookup failed. {explain(error)}") != self.operation.reason:
-                self.step.operations.update(self.id, reason=reason)
+                self._note(reason)
             return False
 
     async def read_window(self) -> timedelta | None:

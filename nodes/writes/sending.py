@@ -5,6 +5,7 @@ from collections.abc import Coroutine, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from phasegate.checkpoints import operations as table
 from phasegate.checkpoints.caps import CapReached
 from phasegate.checkpoints.pauses import Paused
 from phasegate.checkpoints.waking import CHILDREN
@@ -22,6 +23,10 @@ T = TypeVar("T")
 
 KEY_WAIT_SECONDS = 3
 RESEND_PAUSES = (0.25, 1)  # within one turn; later resends are left to `tick`
+
+
+class Deferred(Paused):
+    """Reconciling opened this turn, so the write is left to the next one."""
 
 
 async def together(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
@@ -44,6 +49,9 @@ async def send(step: StepContext, writes: Sequence[Protocol]) -> bool:
     """
     if not (is_first := writes[0].operation.attempts == 0) and step.work.events:
         await step.work.commit(brief=True)  # what the last attempt showed must outlive a mark that is kept out
+    if not step.may_send:
+        step.work.rewind()
+        raise Deferred("")
     for write in writes:
         write.mark()
     if not await step.operations.commit_marks(names_of(writes[0].provider, step), is_first=is_first):
@@ -56,6 +64,9 @@ async def send(step: StepContext, writes: Sequence[Protocol]) -> bool:
 
 async def find_out(step: StepContext, writes: Sequence[Protocol]) -> None:
     """Look up and resend until each outcome is known, or neither can tell more for now. Raises Paused."""
+    if live := {write.id: write for write in writes if write.may_be_abandoned}:
+        for operation_id in await table.unanswered(step.work.lease.db, live):
+            live[operation_id].is_abandoned = True
     for pause in (*RESEND_PAUSES, None):
         missed: list[Protocol] = []
         for wave in _waves(step, [write for write in writes if write.is_open]):
@@ -103,6 +114,12 @@ def unsettled(step: StepContext, writes: Sequence[Protocol]) -> Stop:
     return Stop(Status.OUTCOME_UNKNOWN, reply=unknown_outcome(operation) + more, error=operation.reason, retry=retry)
 
 
+def under_way(step: StepContext, stop: Stop | None) -> Stop:
+    """The stop for writes that are left to the next turn, which is due at once."""
+    stop = stop or Stop(Status.WAITING, reply="This is under way, and will go on by itself.")
+    return replace(stop, due_at=step.now, retry=None)
+
+
 def behind_key(key: str, *, listens: bool = False) -> Stop:
     reply = "Another request for the same thing is being handled. This one will follow it."
     return Stop(Status.WAITING, listens=listens, reply=reply, retry=Backoff("key", 1, 30), waits_for=key)
@@ -115,6 +132,8 @@ def awaiting_children() -> Stop:
 
 def held(step: StepContext, paused: Paused, stop: Stop | None = None, *, listens: bool = False) -> Stop:
     """The stop for a write that a pause holds. `stop` is for writes that were sent before, and are still open."""
+    if isinstance(paused, Deferred):
+        return under_way(step, stop)
     if not (visit := step.work.snapshot.visit).is_held:
         step.work.record(events.Held(phase=visit.phase, pause=paused.pause_id))
         Position(step.work).update_visit(is_held=True)

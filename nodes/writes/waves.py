@@ -9,14 +9,15 @@ import heapq
 import random
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from time import monotonic
 
 from phasegate.checkpoints import operations as table
 from phasegate.checkpoints.lease import KeyHeld
 from phasegate.checkpoints.pauses import Paused
+from phasegate.core import events
 from phasegate.core.errors import SetupError
-from phasegate.core.run import Status
 from phasegate.nodes.contract import Stop
 from phasegate.nodes.step_context import StepContext
 from phasegate.nodes.writes import sending
@@ -41,6 +42,7 @@ class Waves:
     _failures: dict[str, Exception] = field(default_factory=dict)
     _asked_about: set[str] = field(default_factory=set)
     _has_dropped: bool = False
+    _has_begun: bool = False
 
     async def run(self) -> Stop | None:
         """None once nothing is left to do. Raises what an operation's own code raised, after the others had a turn."""
@@ -52,6 +54,8 @@ class Waves:
                     pass
             except Paused as pause:
                 paused = pause
+                with suppress(Paused):  # it holds resends, but not lookups
+                    await self._ask()
                 await self._settle(self.writes)
             except SetupError:  # the rest would only fail too
                 await self._settle(self.writes)
@@ -64,8 +68,7 @@ class Waves:
         if paused is not None:
             return sending.held(step, paused, stop)
         if self._ready:  # the turn is out of time, and the next one goes on from here
-            stop = stop or Stop(Status.WAITING, reply="This is under way, and will go on by itself.")
-            return replace(stop, due_at=step.now, retry=None)
+            return sending.under_way(step, stop)
         if self._behind_others:
             behind = sending.behind_key(self._behind_others[0])
             return replace(stop, waits_for=behind.waits_for, retry=behind.retry) if stop else behind
@@ -79,24 +82,31 @@ class Waves:
 
     async def _advance(self) -> bool:
         """Do the next thing that can be done. False if there is none."""
-        step = self.step
+        step, known = self.step, len(self.step.work.waiting(events.Resolve))
         await step.work.catch_up()
+        self._asked_about -= {word.entry.operation for word in step.work.waiting(events.Resolve)[known:]}
         if not self._has_dropped and self.is_called_off():
             step.operations.drop_unsent()
             await step.work.commit(brief=True)
             self._has_dropped = True
             self._lanes, self._ready, self._stuck, self._behind_others = {}, [], [], []
-        if self._ready and step.seconds_left > 0:
+        if step.work.row.claims > 1 and await self._ask():  # first settle what the process that died left open
+            return True
+        if self._ready and (step.seconds_left > 0 or not self._has_begun):
+            self._has_begun = True
             await self._take_wave()
             return True
+        return await self._ask() or (bool(self._behind_others) and not self._ready and await self._wait_for_keys())
+
+    async def _ask(self) -> bool:
+        """Find out about the operations that are sent, and that this turn has yet to ask about. False if none is."""
         if unasked := [w for w in self.writes if w.operation.status != "claimed" and self._is_unasked(w)]:
             self._asked_about |= {write.id for write in unasked}
-            await sending.find_out(step, unasked)
+            await sending.find_out(self.step, unasked)
             await self._settle(unasked)
             stuck, self._stuck = self._stuck, []
             self._requeue(stuck)
-            return True
-        return bool(self._behind_others) and not self._ready and await self._wait_for_keys()
+        return bool(unasked)
 
     def _is_unasked(self, write: Protocol) -> bool:
         return not write.operation.settled and write.id not in self._asked_about and write.id not in self._failures
@@ -185,4 +195,4 @@ class Waves:
                     self._failures[write.id] = error
                     break
         if work.has_changes:
-            await work.commit(brief=True)
+            await work.commit(brief=True, advances=any(write.operation.settled for write in known))

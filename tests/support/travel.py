@@ -70,21 +70,36 @@ class Booking(BaseModel):
 
 
 def travel(
-    *, undos=("flight", "hotel", "charge"), between=None, full="dropped", version=1, waits_at_last=False, **charging
+    *,
+    undos=("flight", "hotel", "charge"),
+    between=None,
+    full="dropped",
+    version=1,
+    waits_at_last=False,
+    needed=None,
+    reopen=None,
+    **charging,
 ):
-    """`between` is a function of the context that runs after the flight, and returns the next phase."""
+    """`between` is a function of the context that runs after the flight, and returns the next phase.
+
+    With `needed`, a function of the context, an approval follows the caller's yes.
+    """
     flow = Workflow(
         "travel", Context[Booking, Desk], version=version, index=lambda ctx: {"cents": ctx.state.trip.cents}
     )
     covers = ["flight", "hotel", "charge"]
-    flow.confirm(
-        "confirm", of="trip", ask="Shall I book it?", yes="flight", no="dropped", other="dropped", covers=covers
-    )
+    yes = "approve" if needed else "flight"
+    flow.confirm("confirm", of="trip", ask="Shall I book it?", yes=yes, no="dropped", other="dropped", covers=covers)
+    guards = ["confirm", "approve"] if needed else ["confirm"]
+    if needed:
+        flow.approval(
+            "approve", of="trip", role="ap", needed=needed, approved="flight", rejected="dropped", covers=covers
+        )
 
     def effect(name, then, declined, **options):
         options = {"lookup": look, "record": book, "reverse": unbook} | options
 
-        @flow.effect(name=name, of="trip", guards=["confirm"], then=then, declined=declined, **options)
+        @flow.effect(name=name, of="trip", guards=guards, then=then, declined=declined, **options)
         async def write(ctx, trip, operation_id):
             return await ctx.deps.send(f"{name} {trip.cents}", operation_id)
 
@@ -107,8 +122,8 @@ def travel(
     effect("charge", "travelling" if waits_at_last else "booked", "dropped", **charging)
     if waits_at_last:
         flow.wait("travelling", timeout=DAY, then="booked")
-    flow.end("booked", Status.COMPLETED, reply="Booked.")
-    flow.end("dropped", Status.REFUSED, reply="Not booked.", undo=True)
+    flow.end("booked", Status.COMPLETED, reply="Booked.", reopen=reopen)
+    flow.end("dropped", Status.REFUSED, reply="Not booked.", undo=True, reopen=reopen)
     return flow
 
 

@@ -34,7 +34,7 @@ class Gate:
                     await pauses.require_none(step.caller.tenant, names_of(self.provider, step), connection)
             except pauses.Paused as paused:
                 return sending.held(step, paused, listens=True)
-        return covers.clear_the_way(step, self.write)
+        return covers.clear_the_way(step, self.write) or (self.done() if covers.has_written(step, self.write) else None)
 
     @property
     def minds_messages(self) -> bool:

@@ -39,10 +39,11 @@ class Effect(Phase, Provider):
 
     @cached_property
     def edges(self) -> Sequence[Edge]:
+        cover = self.write.cover if self.write else ()
         return [
             Edge(self.then, "done", spends=self.of, spender=self.name, completes=True),
-            Edge(self.declined, "declined", spends=self.of),
-            *([] if self.capped is None else [Edge(self.capped, "capped", spends=self.of)]),
+            Edge(self.declined, "declined", spends=self.of, voids=cover),
+            *([] if self.capped is None else [Edge(self.capped, "capped", spends=self.of, voids=cover)]),
             *([] if self.on_message is None else [Edge(self.on_message, "message")]),
             *(Edge(guard.name, SECOND_LOOK) for guard in self.skippable),
         ]

@@ -23,9 +23,10 @@ from phasegate.nodes.writes.protocol import Protocol, describe, key_of
 class Single(Gate):
     async def run(self) -> Outcome:
         step, may_skip_record = self.step, self.step.operations.may_skip_record()
-        if not step.work.snapshot.in_flight and (detour := await self._begin()) is not None:
+        if (is_new := not step.work.snapshot.in_flight) and (detour := await self._begin()) is not None:
             return detour
         write = self._current()
+        write.is_abandoned = False if is_new else None
         try:
             await sending.find_out(step, [write])
         except Paused as paused:
@@ -36,11 +37,9 @@ class Single(Gate):
             if write.needs_record and step.work.events:
                 await step.work.commit()  # the fact that it was made must outlive a failure of `record`
             await write.settle(even_unrecorded=may_skip_record)
-        if write.operation.status != "done":
-            return self.phase.move("declined")
-        if self.write.cover:
+        if self.write.cover:  # even if it was declined, since reconciling may find that it was made after all
             Standing(step.work).remember(self.provider.name, self.write.of, write.id)
-        return self.done()
+        return self.done() if write.operation.status == "done" else self.phase.move("declined")
 
     def _current(self) -> Protocol:
         return Protocol(self.provider, self.step, self.step.work.snapshot.operations[-1].id)
@@ -50,8 +49,6 @@ class Single(Gate):
         step = self.step
         if (detour := await self.detour()) is not None:
             return detour
-        if self.write.cover and Standing(step.work).of(self.provider.name):  # it has written this very payload
-            return self.done()
         if not step.work.snapshot.unsettled and (key := await self._claim()) is not None:
             return sending.behind_key(key, listens=self.takes_messages)
         write = self._current()
@@ -85,6 +82,8 @@ class Single(Gate):
         work.save()
         while True:
             self.claim([operation], key)
+            if step.operations[operation.id].settled:  # reconciling found it, so it is committed with the move
+                return None
             try:
                 await work.commit()
                 return None

@@ -1,4 +1,6 @@
-from contextlib import AsyncExitStack
+import sqlite3
+from contextlib import AsyncExitStack, closing
+from functools import partial
 
 import pytest
 
@@ -35,3 +37,11 @@ def on_both(request, harness):
     """The same, on each kind of database."""
     url = request.getfixturevalue("lasting_postgres_url") if request.param == "postgres" else None
     return lambda *flows, **more: harness(*flows, postgres=url, **more)
+
+
+@pytest.fixture
+def back_up(sqlite_url):
+    """`back_up()` copies the database of `quick_engine`, and returns a function that restores the copy."""
+    file = sqlite_url.removeprefix("sqlite:///")
+    with closing(sqlite3.connect(file)) as live, closing(sqlite3.connect(":memory:")) as copy:
+        yield lambda: live.backup(copy) or partial(copy.backup, live)

@@ -2,11 +2,11 @@ import asyncio
 
 import pytest
 
-from phasegate import Limits
+from phasegate import Cap, Context, Limits, Status, Workflow
 from phasegate.errors import Conflict, SetupError
 from phasegate.nodes.items import MAX_ITEMS
 from phasegate.testing import Harness, crash_sweep
-from tests.support.travel import DAY, Desk, ana, lines, ops, payables, payouts
+from tests.support.travel import DAY, Desk, Invoices, Line, ana, lines, look, ops, payables, payouts
 
 
 def outcomes(run):
@@ -136,3 +136,84 @@ async def test_a_write_that_a_set_up_mistake_kept_from_going_is_sent_after_resum
     assert (run.status, "read-only" in notices[0].error) == ("error", True)
     desk.on_send = None
     assert ((await engine.resume(run.id, caller=ops)).status, sorted(desk.made)) == ("completed", [*made])
+
+
+async def test_the_items_are_never_computed_again(harness, desk):
+    flow, payees = Workflow("payables", Context[Invoices, Desk]), iter("abcdef")
+
+    @flow.effect(
+        of="lines", each=lambda _: [next(payees), next(payees)], guards=[], lookup=look, then="end", declined="end"
+    )
+    async def pay(ctx, payee: str, operation_id):
+        return await ctx.deps.send(payee, operation_id)
+
+    flow.end("end", Status.COMPLETED)
+    (engine := await harness(flow)).crash(after="pay")
+    assert ((await engine.start(flow, caller=ana)).status, desk.made) == ("completed", ["a", "b"])
+
+
+async def test_a_resolve_that_arrives_while_the_batch_is_busy_is_not_thrown_away(harness, desk):
+    words = []
+
+    async def lookup(ctx, line, operation_id):
+        if words and line.payee == "b":
+            await engine.resolve("r", reference="by-phone", operation=words.pop(), caller=ops)
+        return desk.find(operation_id)
+
+    desk.drops = {"a", "b"}
+    engine = await harness(payables(lookup=lookup))
+    first, second = (await engine.start("payables", state=lines(*"ab"), caller=ana, id="r")).operations
+    words.append(first.id)
+    assert outcomes(await engine.resolve("r", reference="by-mail", operation=second.id, caller=ops)) == ["done"] * 2
+
+
+async def test_a_check_sees_what_the_record_of_an_earlier_item_put_in_the_state(harness, desk):
+    def record(ctx, line, operation):
+        ctx.state.fixed = [*(ctx.state.fixed or ()), line]
+
+    def check(ctx, line):
+        return "Two are enough." if len(ctx.state.fixed or ()) >= 2 else None
+
+    engine = await harness(payables(concurrency=1, record=record, check=check))
+    await engine.start("payables", state=lines(*"abc"), caller=ana)
+    assert desk.made == ["a", "b"]
+
+
+@pytest.mark.parametrize(("side", "status", "made"), [("after", "completed", 6), ("before", "outcome_unknown", 0)])
+async def test_deaths_stop_a_batch_only_if_it_gets_no_further_between_them(harness, desk, side, status, made):
+    engine = await harness(payables(concurrency=1))
+    for _ in range(5 if made else 3):
+        engine.crash(**{side: "pay"})
+    run = await engine.start("payables", state=lines(*"abcdef"), caller=ana)
+    assert (run.status, len(desk.made)) == (status, made)
+
+
+async def test_each_turn_sends_something_however_long_the_keys_take_to_find(harness, desk):
+    async def key(line):
+        await asyncio.sleep(0.3)
+
+    engine = await harness(payables(key=key, limits=Limits(seconds=0.25)))
+    await engine.start("payables", state=lines("a"), caller=ana)
+    assert desk.made == ["a"]
+
+
+async def test_an_item_that_is_claimed_again_keeps_the_new_items_before_it_undoable(harness, desk):
+    flow, cap = Workflow("payables", Context[Invoices, Desk]), Cap("cents", 50, amount=lambda line: line.cents)
+    edges = {"then": "end", "declined": "end", "caps": [cap], "capped": "correct"}
+
+    @flow.effect(of="lines", each=lambda lines: lines, guards=[], lookup=look, **edges)
+    async def pay(ctx, line: Line, operation_id):
+        return await ctx.deps.send(line.payee, operation_id)
+
+    flow.undo("pay")(lambda ctx, line, done, operation_id: ctx.deps.send(f"undo {line.payee}", operation_id))
+    flow.wait("correct", signal=list[Line], into="lines", then="pay")
+    flow.end("end", Status.REFUSED, reopen="correct")
+    engine, desk.refuses, desk.pends = await harness(flow), {"b"}, {"c"}
+    run = await engine.start(flow, state=lines(*"ab"), caller=ana)
+    await engine.send(run.id, "Again", caller=ana)
+    for payees in ("acdefg", "xc"):
+        await engine.signal(run.id, "correct", lines(*payees)["lines"], caller=ana)
+    await engine.cancel(run.id, caller=ops)
+    desk.pends = set()
+    await engine.advance(minutes=1)
+    assert desk.made == ["a", "x", "c", "undo c", "undo x"]

@@ -5,9 +5,9 @@ from datetime import timedelta
 
 import pytest
 
-from phasegate import Caller, Cap, Engine
+from phasegate import Caller, Cap, Declined, Engine, Limits, Receipt
 from phasegate.errors import WorkflowError
-from tests.support.travel import ana, booked, lines, ops, payables, payouts, travel
+from tests.support.travel import DAY, ana, booked, lines, ops, payables, payouts, travel
 
 
 def capped(limit=100, name="payouts", **terms):
@@ -80,6 +80,28 @@ async def test_workflows_share_a_cap_by_its_name_and_must_agree_on_it(harness):
     assert [(await pay(engine, flow=name)).phase for name in ("payouts", "other")] == ["done", "capped"]
     with pytest.raises(WorkflowError, match="other terms"):
         Engine("sqlite:///unused.db", [capped(50), capped(60, "other")])
+
+
+async def test_a_write_counts_from_its_last_send(harness, desk):
+    options = {"caps": [Cap("daily", 1)], "capped": "capped", "flow": {"limits": Limits(seconds=1)}}
+    engine, desk.drops = await harness(payouts(idempotent_for=2 * DAY, **options)), {"ana"}
+    await pay(engine)
+    desk.drops = set()
+    for hours, count in ((20, 1), (20, 1), (5, 0)):
+        await engine.advance(hours=hours)
+        assert (await used(engine), desk.made) == ([count], ["ana"])
+
+
+async def test_a_write_that_is_found_pending_and_then_refused_keeps_no_reservation(harness):
+    answers = [Receipt("ref", pending=True)]
+
+    def lookup(ctx, cents, operation_id):
+        if not answers:
+            raise Declined("It bounced.")
+        return answers.pop()
+
+    engine = await harness(payouts(caps=[Cap("daily", 1)], capped="capped", lookup=lookup))
+    assert ((await pay(engine)).status, await used(engine)) == ("refused", [0])
 
 
 RACER = """

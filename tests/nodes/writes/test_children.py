@@ -8,7 +8,7 @@ from phasegate import Context, Limits, Status, Workflow
 from phasegate.errors import Conflict, InvalidInput, NotAllowed, WorkflowError
 from phasegate.nodes.kinds.children import MAX_CHILDREN
 from phasegate.testing import Harness, ScriptedModel, crash_sweep
-from tests.support.travel import DAY, Desk, Payout, ana, ops, payouts
+from tests.support.travel import DAY, Desk, Payout, ana, look, ops, payouts
 
 
 class Claim(BaseModel):
@@ -25,6 +25,8 @@ def claims(child, *, limits=Limits(), **options):  # noqa: B008
     flow.end("done", Status.COMPLETED)
     if options["failed"] == "no":
         flow.end("no", Status.REFUSED)
+    elif options["failed"] == "later":
+        flow.end("later", Status.REFUSED, reopen="all")
     else:
         flow.wait("again", signal=dict, then="all")
     return flow
@@ -97,9 +99,12 @@ async def test_a_cancelled_parent_reports_what_its_children_have_left_standing(h
     assert (run.status, run.reply.count("paying 30")) == ("cancelled", 3)
 
 
-@pytest.mark.parametrize(("tokens", "status"), [(100_000, "completed"), (2_000, "limit_reached")])
-async def test_what_children_use_counts_against_the_parents_limits(harness, tokens, status):
-    child = Workflow("reader", Context[Payout, None], output=lambda ctx: ctx.state.payee)
+@pytest.mark.parametrize(
+    ("tokens", "own", "status"),
+    [(100_000, None, "completed"), (2_000, None, "limit_reached"), (100_000, 100, "waiting")],
+)
+async def test_what_children_use_counts_against_the_parents_limits(harness, tokens, own, status):
+    child = Workflow("reader", Context[Payout, None], output=lambda ctx: ctx.state.payee, limits=Limits(tokens=own))
 
     @child.code
     async def read(ctx) -> Literal["done"]:
@@ -159,3 +164,58 @@ async def test_no_crash_starts_a_child_twice():
         return desk.made
 
     assert (await crash_sweep(scenario)).unknown == []
+
+
+async def test_a_child_that_failed_after_it_wrote_is_not_started_again(harness, desk):
+    child = Workflow("payouts", Context[Payout, Desk], output=lambda ctx: ctx.state.payee)
+
+    @child.effect(of="payee", guards=[], lookup=look, then="unconfirmed", declined="unconfirmed")
+    async def pay(ctx, payee, operation_id):
+        return await ctx.deps.send(payee, operation_id)
+
+    child.end("unconfirmed", Status.HANDED_OFF)
+    engine, desk.refuses = await harness(claims(child, failed="again")), {"b"}
+    run = await engine.start("claims", caller=ana)
+    desk.refuses = set()
+    run = await engine.signal(run.id, "again", caller=ana)
+    assert (run.phase, sorted(desk.made)) == ("again", [*"abc"])
+
+
+async def test_prune_keeps_the_children_of_a_parent_that_may_reopen_and_need_them(harness, desk):
+    engine, desk.refuses = await harness(claims(payouts(), failed="later")), {"b"}
+    run = await engine.start("claims", caller=ana)
+    await engine.advance(days=80)
+    await engine.send(run.id, "Try again", caller=ana)
+    await engine.advance(days=20)
+    await engine.prune(older_than=90 * DAY, caller=ops)
+    desk.refuses = set()
+    assert ((await engine.send(run.id, "And now?", caller=ana)).status, sorted(desk.made)) == ("completed", [*"abc"])
+
+
+async def test_erase_leaves_the_children_of_a_parent_that_it_must_leave(harness, desk):
+    flow = Workflow("claims", Context[Claim, Desk])
+    flow.effect(name="hold", of="payees", guards=[], then="all", declined="end")(lambda ctx, _, id: desk.send("h", id))
+    flow.undo("hold")(lambda ctx, payees, done, id: desk.send("undo h", id))
+    flow.children("all", run=waiting(), each=lambda ctx: [Payout()], into="results", then="end", failed="end")
+    flow.end("end", Status.COMPLETED)
+    engine = await harness(flow)
+    run = await engine.start(flow, caller=ana)
+    assert (await engine.erase("ana", caller=ops)).left.keys() == {run.id, *run.children}
+    await engine.cancel(run.id, caller=ops)
+    assert len((await engine.erase("ana", caller=ops)).runs) == 2
+
+
+async def test_a_child_in_error_keeps_its_parent_waiting_and_back_never_crosses_its_write(harness, desk):
+    faults = [OSError("The books are closed.")]
+
+    def check(ctx, cents):
+        if faults:
+            raise faults.pop()
+
+    engine = await harness(claims(payouts(check=check)))
+    run = await engine.start("claims", caller=ana)
+    assert (run.status, len(desk.made)) == ("waiting", 2)
+    await engine.advance(minutes=1)
+    assert (await engine.get(run.id, caller=ana)).status == "completed"
+    with pytest.raises(Conflict, match="has sent a write"):
+        await engine.back(run.id, "all", caller=ops)

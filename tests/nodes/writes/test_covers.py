@@ -1,10 +1,11 @@
 from typing import Literal
 
 import pytest
+from pydantic import BaseModel
 
-from phasegate import Context, Receipt, Status, Workflow
+from phasegate import Cap, Context, Receipt, Status, Workflow
 from phasegate.errors import WorkflowError
-from tests.support.travel import Booking, ana, booked, statuses, travel
+from tests.support.travel import Booking, Desk, ana, ben, booked, look, statuses, travel
 
 
 def raise_the_price(then):
@@ -104,3 +105,70 @@ def test_a_cover_of_a_hundred_effects_is_proved():
         flow.effect(name=name, of="trip", guards=["ask"], then=then, declined="end")(lambda *_: Receipt("r"))
     flow.end("end", Status.COMPLETED)
     assert flow.check() is None
+
+
+async def test_an_approval_that_becomes_needed_halfway_is_asked_for_and_repeats_no_write(quick_engine, desk):
+    def needed(ctx):
+        return len(ctx.deps.made) == 2
+
+    run = await booked(await quick_engine(travel(needed=needed), deps=desk))
+    assert (run.status, desk.made) == ("needs_approval", ["flight 500", "hotel 500"])
+    deployed = await quick_engine(travel(needed=needed, waits_at_last=True), deps=desk)
+    run = await deployed.decide(run.approval.id, approve=True, caller=ben)
+    assert (run.phase, desk.made) == ("travelling", ["flight 500", "hotel 500", "charge 500"])
+
+
+async def test_one_decision_gives_no_second_set_of_passes(harness, desk):
+    desk.refuses = {"hotel 500"}
+    engine = await harness(travel(needed=lambda ctx: True, full="confirm"))
+    first = (await booked(engine)).approval
+    await engine.decide(first.id, approve=True, caller=ben)
+    desk.refuses = set()
+    run = await engine.send(first.run_id, "yes", caller=ana)
+    assert (run.status, run.approval.id != first.id, desk.made) == ("needs_approval", True, ["flight 500"])
+
+
+class Parts(BaseModel):
+    seat: str = "seat"
+    room: str = "room"
+
+
+def two_fields(**first):
+    """One check covers two effects, each of which writes a field of its own."""
+    flow = Workflow("parts", Context[Parts, Desk])
+
+    @flow.code(passes="seat", covers=["seat", "room"])
+    def check(ctx) -> Literal["seat"]:
+        return "seat"
+
+    def send(ctx, what, operation_id):
+        return ctx.deps.send(what, operation_id)
+
+    for name, options in (("seat", {"then": "room"} | first), ("room", {"then": "end"})):
+        flow.effect(name=name, of=name, guards=["check"], lookup=look, **{"declined": "end"} | options)(send)
+        flow.undo(name)(lambda ctx, what, done, operation_id: ctx.deps.send(f"undo {what}", operation_id))
+    flow.end("end", Status.COMPLETED)
+    return flow
+
+
+@pytest.mark.parametrize("edges", [{"declined": "room"}, {"caps": [Cap("seats", 1)], "capped": "room"}])
+def test_a_refusal_spends_the_whole_cover_whatever_fields_it_writes(edges):
+    with pytest.raises(WorkflowError, match="'room' can be reached without 'check'"):
+        two_fields(**edges).check()
+
+
+async def test_noting_a_reference_in_a_payload_that_is_written_undoes_nothing(harness, desk):
+    def note(ctx, seat, operation):
+        ctx.state.seat = f"{seat} {operation.reference}"
+
+    run = await (await harness(two_fields(record=note))).start("parts", caller=ana)
+    assert (run.status, desk.made) == ("completed", ["seat", "room"])
+
+
+async def test_a_trip_that_was_booked_can_be_booked_again_on_a_new_yes(harness, desk):
+    engine = await harness(travel(reopen="confirm"))
+    run = await engine.send((await booked(engine)).id, "The same again", caller=ana)
+    desk.refuses = {"charge 500"}
+    run = await engine.send(run.id, "yes", caller=ana)
+    # Stopping at an end made the first trip final, so only the second is undone.
+    assert [status for _, status in statuses(run)[:6]] == [*["done"] * 3, "undone", "undone", "declined"]

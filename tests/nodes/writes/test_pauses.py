@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from phasegate import Caller
+from phasegate import Caller, Limits
 from phasegate.errors import InvalidInput, NotAllowed
 from tests.nodes.writes.test_children import claims
 from tests.support.travel import DAY, ana, booked, lines, ops, payables, payouts, travel
@@ -50,7 +50,8 @@ async def test_a_pause_holds_resends_and_lets_lookups_go_on(harness, desk):
     desk.drops = {"ana"}
     engine = await harness(payouts(idempotent_for=DAY))
     run = await engine.start("payouts", caller=ana)
-    await engine.pause("payouts", caller=ops)
+    async with asyncio.timeout(20):  # each attempt was answered, so there is no deadline to wait for
+        await engine.pause("payouts", caller=ops)
     desk.drops = set()
     await engine.advance(hours=1)
     assert desk.made == []
@@ -102,3 +103,45 @@ async def test_only_an_operator_may_pause_and_only_what_exists(harness):
         await engine.pause("payouts", caller=ana)
     with pytest.raises(InvalidInput, match="Did you mean 'pay'"):
         await engine.pause("payouts", effect="pey", caller=ops)
+
+
+async def test_a_held_batch_goes_on_looking_up_the_items_that_it_has_sent(harness, desk):
+    desk.pends = {"a"}
+    engine = await harness(payables(key=lambda line: line.payee == "c", concurrency=1, limits=Limits(seconds=0.3)))
+    desk.on_send = lambda _: asyncio.sleep(0.3)
+    run = await engine.start("payables", state=lines(*"ac"), caller=ana)
+    await engine.pause("payables", caller=ops)
+    desk.pends = set()
+    [run] = await engine.tick()
+    assert ([each.status for each in run.operations], len(desk.books)) == (["done", "claimed"], 1)
+
+
+async def test_a_pause_waits_for_the_attempt_of_a_process_that_has_lost_the_run(harness, desk):
+    is_slow, may_land = asyncio.Event(), asyncio.Event()
+
+    async def slow_and_then_down(what):
+        if is_slow.is_set():
+            raise ConnectionError("The bank is down.")
+        is_slow.set()
+        await may_land.wait()
+
+    desk.on_send = slow_and_then_down
+    engine = await harness(payouts(idempotent_for=DAY, timeout=600, flow={"limits": Limits(seconds=1)}))
+    first = asyncio.create_task(engine.start("payouts", caller=ana))
+    await is_slow.wait()
+    for _ in range(2):
+        assert [run.status for run in await engine.advance(seconds=20)] == ["outcome_unknown"]
+    pausing = asyncio.create_task(engine.pause("payouts", caller=ops))
+    returned, _ = await asyncio.wait([pausing], timeout=0.3)
+    may_land.set()
+    await first
+    await engine.advance(minutes=1)
+    await pausing
+    assert (returned, desk.made) == (set(), ["ana"])
+
+
+async def test_a_message_to_a_held_run_follows_on_message(harness, desk):
+    engine = await harness(payouts(on_message="no"))
+    await engine.pause("payouts", caller=ops)
+    run = await engine.send((await engine.start("payouts", caller=ana)).id, "Don't!", caller=ana)
+    assert (run.status, desk.made) == ("refused", [])

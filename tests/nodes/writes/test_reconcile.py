@@ -2,9 +2,10 @@ from datetime import timedelta
 
 import pytest
 
-from phasegate import Cap, Receipt, Schedule
+from phasegate import Cap, Declined, Receipt, Schedule
 from phasegate.errors import NotAllowed, NotFound
-from tests.support.travel import ana, booked, lines, ops, payables, payouts, statuses, travel
+from phasegate.testing import Harness, crash_sweep
+from tests.support.travel import Desk, ana, booked, lines, ops, payables, payouts, statuses, travel
 
 
 async def paid(engine, *payees):
@@ -129,3 +130,85 @@ async def test_a_schedule_reconciles_and_hands_a_difference_to_a_person(harness,
     desk.failed = {"a"}
     [run] = await engine.advance(days=1)
     assert (run.status, run.output["differences"][0]["corrected"], notices[-1].id) == ("handed_off", True, run.id)
+
+
+@pytest.mark.parametrize("is_batch", [False, True])
+async def test_reconciling_sends_nothing_and_leaves_the_next_write_to_tick(harness, desk, is_batch):
+    desk.loses, desk.is_blind = {"flight 500", "a"}, True
+    engine = await harness(travel(), payables(key=lambda line: "one"))
+    await (engine.start("payables", state=lines(*"abc"), caller=ana) if is_batch else booked(engine))
+    desk.is_blind = False
+    assert ([each.corrected for each in (await engine.reconcile(caller=ops)).differences], len(desk.made)) == (
+        [True],
+        1,
+    )
+    assert ([run.status for run in await engine.tick()], len(desk.made)) == (["completed"], 3)
+
+
+async def test_a_correction_does_not_lose_a_message_that_was_waiting_for_a_worker(harness, desk):
+    engine = await harness(travel(reopen="confirm"))
+    run = await engine.send((await booked(engine)).id, "One more", caller=ana, background=True)
+    desk.failed = {"hotel 500"}
+    await engine.reconcile(caller=ops)
+    await engine.tick()
+    assert (await engine.get(run.id, caller=ana)).phase == "confirm"
+
+
+async def test_a_covered_write_that_was_made_after_all_is_not_made_again_on_the_next_yes(harness, desk):
+    engine, desk.refuses = await harness(travel(full="confirm")), {"hotel 500"}
+    run = await booked(engine)
+    desk.refuses = set()
+    await desk.send("hotel 500", run.operations[1].id)
+    await engine.reconcile(caller=ops)
+    await engine.send(run.id, "yes", caller=ana)
+    assert desk.made == ["flight 500", "hotel 500", "charge 500"]
+
+
+async def test_a_late_write_that_has_no_undo_makes_no_later_write_final(harness, desk):
+    engine = await harness(travel(undos=["flight"], between=lambda ctx: "visa", reopen="confirm"))
+    run, desk.refuses = await booked(engine), {"hotel 500"}
+    hotel = (await engine.signal(run.id, "visa", caller=ana)).operations[1]
+    for text in ("Try again", "yes"):
+        await engine.send(run.id, text, caller=ana)
+    desk.receipts[hotel.id] = ("hotel 500", "late")
+    await engine.reconcile(caller=ops)
+    await engine.cancel(run.id, caller=ops)
+    assert desk.made == ["flight 500", "undo flight 500"] * 2
+
+
+async def test_no_crash_repeats_a_write_that_a_correction_found_to_have_been_made():
+    async def scenario():
+        desk = Desk()
+        async with Harness(payouts(record=None), deps=desk) as engine:
+            await engine.pause("payouts", caller=ops)
+            [held] = (run := await engine.start("payouts", caller=ana)).operations
+            await desk.send("ana", held.id)  # as by the run that a restore from backup has forgotten
+            await engine.reconcile(caller=ops)
+            await engine.unpause("payouts", caller=ops)
+            run = await engine.resume(run.id, caller=ops)
+        assert [(each.id, each.status) for each in run.operations] == [(held.id, "done")]
+        return desk.made
+
+    assert (await crash_sweep(scenario)).unknown == []
+
+
+async def test_an_operation_that_changed_while_it_was_looked_up_is_not_corrected(harness, desk):
+    async def lookup(ctx, trip, operation_id):
+        if cancels:
+            await engine.cancel(cancels.pop(), caller=ops)
+            raise Declined("This answer is out of date.")
+        return desk.find(operation_id)
+
+    cancels = []
+    engine = await harness(travel(waits_at_last=True, lookup=lookup))
+    cancels.append((run := await booked(engine)).id)
+    assert (await engine.reconcile(caller=ops)).differences == []
+    assert statuses(await engine.get(run.id, caller=ana))[2] == ("charge", "undone")
+
+
+async def test_of_an_undone_write_only_the_undo_is_checked(harness, desk):
+    engine, desk.refuses = await harness(travel()), {"hotel 500"}
+    await booked(engine)
+    desk.failed = {"flight 500"}
+    report = await engine.reconcile(caller=ops)
+    assert (report.checked, report.differences) == (2, [])

@@ -2,11 +2,12 @@ from datetime import timedelta
 
 import pytest
 
-from phasegate import Receipt
+from phasegate import Limits, Receipt
 from phasegate.errors import Conflict, Incompatible, WorkflowError
 from phasegate.testing import Harness, crash_sweep
-from tests.support.travel import Desk, ana, booked, ops, statuses, travel
+from tests.support.travel import Desk, ana, booked, lines, ops, payables, statuses, travel
 
+BRIEF = Limits(seconds=2)  # a run waits for a key for half of the time that its turn has left
 UNDONE = ["flight 500", "hotel 500", "undo hotel 500", "undo flight 500"]
 
 
@@ -117,3 +118,44 @@ async def test_no_crash_doubles_a_write_or_an_undo():
         return desk.made
 
     assert "after the call of 'undo:hotel'" in (await crash_sweep(scenario)).cuts
+
+
+@pytest.mark.parametrize(("flow", "state", "last"), [(travel, {}, "charge 500"), (payables, lines(*"abc"), "c")])
+async def test_a_callers_cancel_that_came_before_the_last_write_settled_undoes_them_all(
+    harness, desk, flow, state, last
+):
+    desk.pends = {last}
+    engine = await harness(flow := travel() if flow is travel else payables(has_undo=True))
+    run = await engine.start(flow, state=state, caller=ana)
+    await engine.send(run.id, "yes", caller=ana)
+    await engine.cancel(run.id, caller=ana)
+    desk.pends = set()
+    [run] = await engine.advance(minutes=1)
+    assert (run.status, [each.status for each in run.operations[:3]]) == ("cancelled", ["undone"] * 3)
+
+
+async def test_an_undo_waits_for_the_key_of_its_original_and_goes_once_that_is_free(harness, desk):
+    engine = await harness(payables(has_undo=True, key=lambda line: line.payee[0], declined="correct", limits=BRIEF))
+    desk.refuses, desk.pends = {"b"}, {"a2"}
+    first = await engine.start("payables", state=lines("a1", "b"), caller=ana)
+    second = await engine.start("payables", state=lines("a2"), caller=ana)
+    assert ((await engine.cancel(first.id, caller=ana)).status, desk.made) == ("waiting", ["a1", "a2"])
+    desk.pends = set()
+    await engine.resume(second.id, caller=ops)
+    assert ([run.status for run in await engine.tick()], desk.made[2:]) == (["cancelled"], ["undo a1"])
+
+
+async def test_a_message_waits_until_the_undos_have_settled(harness, desk):
+    desk.refuses, desk.pends = {"hotel 500"}, {"undo flight 500"}
+    engine = await harness(travel(reopen="confirm"))
+    run = await engine.send((await booked(engine)).id, "Try again", caller=ana)
+    assert (run.status, run.phase_kind) == ("waiting", "undo")
+    desk.pends = set()
+    [run] = await engine.advance(minutes=1)
+    assert (run.phase, run.reply.split("\n\n")) == ("confirm", ["Not booked.", "Shall I book it?"])
+
+
+async def test_erase_leaves_a_run_that_may_still_need_to_undo(harness):
+    engine = await harness(travel(between=lambda ctx: "visa"))
+    run = await booked(engine)
+    assert "undo" in (await engine.erase("ana", caller=ops)).left[run.id]
