@@ -24,7 +24,9 @@ from sqlalchemy import (
 )
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from phasegate.checkpoints import listening
 from phasegate.checkpoints.database import Database
+from phasegate.checkpoints.pieces import Pieces
 from phasegate.checkpoints.runs import Row
 from phasegate.checkpoints.tables import Instant, checkpoints, journal, runs
 from phasegate.core.jsontext import dumps
@@ -50,6 +52,8 @@ class Change:
     seen: int
     """How many inputs the holder knows of."""
     writes: list[Statement] = field(default_factory=list)
+    bulk: tuple[str, Pieces] | None = None
+    """For a large snapshot, the start of its text and the pieces of the rest."""
     checkpoint: dict[str, str | None] | None = None
     ends_step: bool = False
     only_if_quiet: bool = False
@@ -76,6 +80,8 @@ class Writer:
 
         quiet = runs.c.inputs == bindparam("seen")
         parks = quiet & bindparam("park", type_=Text).is_not(None)
+        # Leaving a fresh lease as it is lets Postgres update the row without touching its indexes.
+        is_fresh = runs.c.due_at > db.now(lease_seconds * 3 / 4)
         commit = (
             update(runs)
             .where(runs.c.thread == bindparam("run"), runs.c.epoch == bindparam("fence"))
@@ -88,14 +94,14 @@ class Writer:
                 claims=case((bindparam("ends_step", type_=Boolean), 0), else_=runs.c.claims),
                 status=case((parks, bindparam("park", type_=Text)), else_=Status.RUNNING.value),
                 holder=case((parks, null()), else_=runs.c.holder),
-                due_at=case((parks, bindparam("timer", type_=Instant)), else_=lease_end),
+                due_at=case((parks, bindparam("timer", type_=Instant)), (is_fresh, runs.c.due_at), else_=lease_end),
                 updated_at=now,
             )
             .returning(*told)
         )
-        self._commit = self._with_rows(commit)
+        self._commit = self._with_rows(commit, listening.TELL_FOLLOWERS)
         # The lock comes after the run's row, so a run that the host keeps locked cannot hold up a pause.
-        self._mark = self._with_rows(commit, func.pg_advisory_xact_lock_shared(MARK_LOCK))
+        self._mark = self._with_rows(commit, listening.TELL_FOLLOWERS, func.pg_advisory_xact_lock_shared(MARK_LOCK))
 
     async def create(self, row: Row, events: Sequence[Event], within: AsyncConnection | None) -> RowMapping | None:
         """None if the id is taken."""
@@ -118,7 +124,8 @@ class Writer:
             "new_version": row.version,
             "new_phase": change.phase,
             "new_seq": row.seq + len(change.events),
-            "new_snapshot": change.snapshot,
+            "new_snapshot": change.bulk[1].in_place_of_bulk(change.bulk[0]) if change.bulk else change.snapshot,
+            **({"bucket": listening.bucket_of(row.thread)} if self._db.is_postgres else {}),
         }
         return await self._run(self._mark if change.marks else self._commit, values, change, None)
 

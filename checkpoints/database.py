@@ -31,6 +31,7 @@ from phasegate.core.moment import Moment
 
 # The timeout frees a run's row from a process that froze inside a transaction.
 _BEGIN_POSTGRES = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '10s'"
+POOL_SECONDS = 60
 _NO_SYNC = "PRAGMA synchronous=OFF"
 
 
@@ -53,13 +54,14 @@ class Database:
         self.is_postgres = self.url.get_backend_name() == "postgresql"
         self.options: dict[str, Any] = {"schema_translate_map": {None: schema}} if schema else {}
         self._refused_at: Moment | None = None
-        self._writer = asyncio.Lock()
+        self._shared = max(pool_size - self.is_postgres, 1)  # one connection is kept for heartbeats
+        self._writer, self._room = asyncio.Lock(), asyncio.Semaphore(self._shared)
         self._engine = create_async_engine(
             self.url,
             isolation_level="AUTOCOMMIT",
             pool_size=pool_size,
             max_overflow=0,
-            pool_timeout=60,
+            pool_timeout=POOL_SECONDS,
             pool_reset_on_return=None,
             skip_autocommit_rollback=True,
             hide_parameters=True,
@@ -95,14 +97,17 @@ class Database:
         async with self.connect() as connection:
             return (await connection.execute(statement, values)).mappings().all()
 
-    async def write(self, statement: Executable, values: Mapping[str, Any] | None = None) -> Sequence[RowMapping]:
-        """Commit one statement."""
-        async with self._one_writer(), self.connect() as connection:
+    async def write(
+        self, statement: Executable, values: Mapping[str, Any] | None = None, *, is_urgent: bool = False
+    ) -> Sequence[RowMapping]:
+        """Commit one statement. One that `is_urgent` does not queue for a connection."""
+        async with self._one_writer(), self.connect(is_urgent=is_urgent) as connection:
             result = await connection.execute(statement, values)
             return result.mappings().all() if result.returns_rows else []
 
     @asynccontextmanager
-    async def connect(self) -> AsyncIterator[AsyncConnection]:
+    async def connect(self, *, is_urgent: bool = False) -> AsyncIterator[AsyncConnection]:
+        room = None if is_urgent else await self._wait_for_room()
         try:
             connection = await self._engine.connect()
             try:
@@ -116,6 +121,18 @@ class Database:
                 raise Disconnected(connecting.failure(self.url, error)) from None
             self._refused_at = Moment()
             raise Unwritable(connecting.failure(self.url, error)) from None
+        finally:
+            if room is not None:
+                room.release()
+
+    async def _wait_for_room(self) -> asyncio.Semaphore:
+        room = self._room
+        try:
+            async with asyncio.timeout(POOL_SECONDS) if room.locked() else nullcontext():
+                await room.acquire()
+        except TimeoutError:
+            raise Disconnected(f"No database connection came free in {POOL_SECONDS} s. Raise `pool_size`.") from None
+        return room
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[AsyncConnection]:
@@ -130,7 +147,7 @@ class Database:
 
     async def close(self) -> None:
         await self._engine.dispose()
-        self._writer = asyncio.Lock()  # a lock belongs to one event loop
+        self._writer, self._room = asyncio.Lock(), asyncio.Semaphore(self._shared)  # they belong to one event loop
 
     def _one_writer(self) -> asyncio.Lock | nullcontext[None]:
         # SQLite has one writer anyway, and its own way of waiting is to sleep and try again.

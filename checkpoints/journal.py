@@ -7,8 +7,10 @@ from uuid import UUID
 from sqlalchemy import RowMapping, bindparam, or_, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from phasegate.checkpoints import pieces
 from phasegate.checkpoints.database import Database
 from phasegate.checkpoints.tables import checkpoints, journal
+from phasegate.core.errors import Incompatible
 from phasegate.core.events import Message, Nudge, Reply, ToolCalled
 from phasegate.core.run import Event
 
@@ -42,8 +44,18 @@ async def state_after(db: Database, connection: AsyncConnection, thread: str, st
     else:
         query = select(checkpoints.c.data).filter_by(thread=thread, namespace="", id=str(UUID(int=step)))
     data = json.loads((await connection.execute(query, execution_options=db.options)).scalar_one())
+    if step > 0:
+        await restore_state(db, connection, thread, data[0])
     state: dict[str, Any] = data["state"] if step == 0 else data[0]["channel_values"]["state"]
     return state
+
+
+async def restore_state(db: Database, connection: AsyncConnection, thread: str, checkpoint: dict[str, Any]) -> None:
+    """Put a large state, which is stored in pieces, back into its checkpoint."""
+    if (id := checkpoint.pop("pieces", None)) is not None:
+        if (bulk := await pieces.load(db, connection, thread, id)) is None:
+            raise Incompatible(f"Part of an earlier state of run {thread} is missing. Restore it from a backup.")
+        checkpoint["channel_values"]["state"] = json.loads("{" + "".join(bulk.parts))["state"]
 
 
 def _event(found: RowMapping) -> Event:

@@ -27,6 +27,10 @@ class LeaseLost(Exception):
     """Another claim has fenced this one out."""
 
 
+class RowLocked(Exception):
+    """Another transaction, such as one of the host's, has the run's row."""
+
+
 class KeyHeld(KeptOut):
     """Another run's operation took the key first."""
 
@@ -61,7 +65,7 @@ class Lease:
             return False
         _update(row, told, asked_at)
         row.phase, row.text, row.seq = change.phase, change.snapshot or row.text, row.seq + len(change.events)
-        row.flagged_at = change.flagged_at
+        row.flagged_at, row.bulk = change.flagged_at, change.bulk[1] if change.bulk else row.bulk
         row.waits_for = None if self.held else change.waits_for
         row.claims = 0 if change.ends_step else row.claims
         return True
@@ -125,10 +129,16 @@ class Leases:
         row.created_at = row.now
         return Lease(self, row)
 
-    async def lock(self, connection: AsyncConnection, thread: str) -> Row | None:
-        """Read a run, and keep every other writer from it until the transaction ends."""
-        query = stored.rows(self.db).where(runs.c.thread == thread).with_for_update()
-        return next(iter(await stored.read_on(self.db, connection, query)), None)
+    async def lock(self, connection: AsyncConnection, thread: str, *, wait: bool = True) -> Row | None:
+        """Read a run, and keep every other writer from it until the transaction ends.
+
+        Unless it may `wait`, this raises RowLocked if another transaction has the run.
+        """
+        query = stored.rows(self.db).where(runs.c.thread == thread).with_for_update(skip_locked=not wait)
+        found = await stored.read_on(self.db, connection, query)
+        if not found and not wait and await connection.scalar(select(runs.c.id).where(runs.c.thread == thread)):
+            raise RowLocked
+        return next(iter(found), None)
 
     async def wake(self, connection: AsyncConnection, row: Row, *, claim: bool) -> Lease | None:
         """Make a locked run go on: under its holder if it has one, else under a new lease or a later claim."""
@@ -178,7 +188,9 @@ class Leases:
         # Skipping locked rows keeps one slow transaction from holding up every other lease.
         mine = select(runs.c.thread).where(tuple_(runs.c.thread, runs.c.epoch).in_(held), runs.c.holder.is_not(None))
         mine = mine.where(runs.c.thread.in_([thread for thread, _ in held])).with_for_update(skip_locked=True)
-        await self.db.write(update(runs).where(runs.c.thread.in_(mine)).values(due_at=self.db.now(self.seconds)))
+        await self.db.write(
+            update(runs).where(runs.c.thread.in_(mine)).values(due_at=self.db.now(self.seconds)), is_urgent=True
+        )
 
 
 def _update(row: Row, told: RowMapping, asked_at: Moment) -> None:

@@ -6,11 +6,12 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any, Self
 
-from sqlalchemy import ColumnElement, Executable, RowMapping, Select, and_, exists, or_, select, tuple_
+from sqlalchemy import ColumnElement, Executable, RowMapping, Select, and_, exists, func, or_, select, true, tuple_
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from phasegate.checkpoints import index, operations
+from phasegate.checkpoints import index, operations, pieces
 from phasegate.checkpoints.database import Database
+from phasegate.checkpoints.pieces import Pieces
 from phasegate.checkpoints.snapshot import Snapshot, Visit
 from phasegate.checkpoints.tables import operations as written
 from phasegate.checkpoints.tables import runs
@@ -52,6 +53,8 @@ class Row:
     read_at: Moment = field(default_factory=Moment)
     records: Sequence[str] = ()
     """Its operations, if it is in format 2."""
+    bulk: Pieces | None = None
+    """The end of `text`, if it is stored apart."""
 
     @classmethod
     def of(cls, found: RowMapping) -> Self:
@@ -106,13 +109,15 @@ def rows(db: Database) -> Select[Any]:
 
 
 async def read_on(db: Database, connection: AsyncConnection, query: Executable, *, whole: bool = True) -> list[Row]:
-    """The runs that a query finds. Unless they are read `whole`, those in format 2 seem to have no operations."""
+    """The runs that a query finds. Unless they are read `whole`, only their columns can be relied on."""
     found = [*map(Row.of, (await connection.execute(query, execution_options=db.options)).mappings())]
     # The format is the first thing in a snapshot, so a damaged one need not be parsed to tell.
     if apart := [row for row in found if whole and not row.text.startswith('{"format":1,')]:
         records = await operations.records(db, connection, [row.thread for row in apart])
         for row in apart:
             row.records = [record for record in records[row.thread] if record is not None]
+            if (id := pieces.named_in(row.text)) and (bulk := await pieces.load(db, connection, row.thread, id)):
+                row.text, row.bulk = pieces.restored(row.text, bulk), bulk
     return found
 
 
@@ -131,7 +136,7 @@ async def among(db: Database, threads: Collection[str]) -> dict[str, Row]:
 
 async def latest_with_prefix(db: Database, caller: Caller, prefix: str) -> Row | None:
     query = rows(db).filter_by(caller_id=caller.id, tenant=caller.tenant).where(runs.c.id.startswith(prefix))
-    return next(iter(await read(db, query.order_by(runs.c.created_at.desc()).limit(1), whole=False)), None)
+    return next(iter(await read(db, query.order_by(runs.c.created_at.desc()).limit(1))), None)
 
 
 async def search(
@@ -182,8 +187,7 @@ async def search(
 
 async def due(db: Database, versions: dict[str, int], *, after: Row | None, limit: int) -> list[Row]:
     """Runs whose timer has fired or whose holder has gone, longest overdue first. None is newer than the code."""
-    runnable = or_(False, *(and_(runs.c.workflow == name, runs.c.version <= top) for name, top in versions.items()))
-    query = rows(db).where(runs.c.due_at <= db.now(), runnable).order_by(runs.c.due_at, runs.c.thread).limit(limit)
+    query = rows(db).where(_due(db, versions)).order_by(runs.c.due_at, runs.c.thread).limit(limit)
     if after is not None and after.due_at is not None:
         query = query.where(_after(runs.c.due_at, (after.due_at, after.thread), descending=False))
     return await read(db, query)
@@ -192,3 +196,32 @@ async def due(db: Database, versions: dict[str, int], *, after: Row | None, limi
 def _after(time: ColumnElement[datetime], mark: tuple[datetime, str], *, descending: bool) -> ColumnElement[bool]:
     place = tuple_(time, runs.c.thread)
     return place < mark if descending else place > mark
+
+
+async def due_by_turns(
+    db: Database,
+    versions: dict[str, int],
+    *,
+    since: datetime | None,
+    each: int,
+    limit: int,
+    but: Sequence[str | None] = (),
+) -> Sequence[RowMapping]:
+    """Each tenant's longest overdue run, then each one's second, and so on. `but` lists tenants to leave out."""
+    place = func.row_number().over(partition_by=runs.c.tenant, order_by=runs.c.due_at).label("place")
+    found = select(runs.c.thread, runs.c.id, runs.c.tenant, runs.c.due_at, place).where(_due(db, versions))
+    found = found.where(*(runs.c.tenant.is_distinct_from(tenant) for tenant in but))
+    ranked = (found if since is None else found.where(runs.c.due_at > since)).subquery()
+    first = (
+        select(ranked).where(ranked.c.place <= each).order_by(ranked.c.place, ranked.c.due_at).limit(limit).subquery()
+    )
+    # The join gives the time even when no run is due.
+    clock = select(db.now().label("now")).subquery()
+    return await db.read(
+        select(clock, first).select_from(clock.outerjoin(first, true())).order_by(first.c.place, first.c.due_at)
+    )
+
+
+def _due(db: Database, versions: dict[str, int]) -> ColumnElement[bool]:
+    runnable = or_(False, *(and_(runs.c.workflow == name, runs.c.version <= top) for name, top in versions.items()))
+    return (runs.c.due_at <= db.now()) & runnable

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import AsyncIterator, Sequence
-from typing import Any
+from typing import Any, cast
 from uuid import UUID
 
 from langchain_core.runnables import RunnableConfig
@@ -18,7 +18,7 @@ from langgraph.checkpoint.base import (
 )
 from sqlalchemy import RowMapping, delete, select
 
-from phasegate.checkpoints import runs
+from phasegate.checkpoints import journal, runs
 from phasegate.checkpoints.database import Database
 from phasegate.checkpoints.tables import checkpoint_writes as writes_table
 from phasegate.checkpoints.tables import checkpoints
@@ -59,7 +59,7 @@ class Saver(BaseCheckpointSaver[int]):
             new = self._db.insert(checkpoints).values(**row, data=data)
             await self._db.write(new.on_conflict_do_update(index_elements=checkpoints.primary_key, set_={"data": data}))
         elif (step := work.staged_step) is not None:  # the checkpoints before a turn's first step say nothing new
-            await work.commit_step(_of_step(step, checkpoint))
+            await work.commit_step(_of_step(step, checkpoint, work.staged_pieces))
         return _address(thread, namespace, checkpoint["id"])
 
     async def aput_writes(
@@ -122,6 +122,9 @@ class Saver(BaseCheckpointSaver[int]):
 
     async def _complete(self, row: RowMapping, checkpoint: Checkpoint, metadata: CheckpointMetadata) -> CheckpointTuple:
         thread, namespace = row["thread"], row["namespace"]
+        if "pieces" in checkpoint:
+            async with self._db.connect() as connection:
+                await journal.restore_state(self._db, connection, thread, cast("dict[str, Any]", checkpoint))
         query = select(writes_table).filter_by(thread=thread, namespace=namespace, checkpoint=row["id"])
         found = sorted(await self._db.read(query), key=lambda w: writes_sort_key(w["path"], w["task"], w["position"]))
         return CheckpointTuple(
@@ -137,10 +140,12 @@ class Saver(BaseCheckpointSaver[int]):
             raise NotAllowed(f"{thread} is a run, which only an Engine may change. Use `send`, `resume` or `back`.")
 
 
-def _of_step(step: int, checkpoint: Checkpoint) -> dict[str, str | None]:
+def _of_step(step: int, checkpoint: Checkpoint, pieces: str | None) -> dict[str, str | None]:
     """Numbered by step, since LangGraph's own ids follow the clocks of whichever machines ran the steps."""
     values, own_id = checkpoint["channel_values"], str(UUID(int=step))
     whole = {**checkpoint, "id": own_id, "channel_versions": dict.fromkeys(values, step), "versions_seen": {}}
+    if pieces is not None:
+        whole |= {"channel_values": {**values, "state": None}, "pieces": pieces}
     data = dumps([whole | {"updated_channels": None}, {"source": "loop", "step": step, "parents": {}}])
     return {"id": own_id, "parent": str(UUID(int=step - 1)) if step > 1 else None, "data": data}
 

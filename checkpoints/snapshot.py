@@ -204,9 +204,18 @@ class Snapshot(Stored):
         self.visit.phase, self.state, self.entered = phase, state, {}
 
     def dump(self) -> str:
-        """Defaults are left out, so changing one would change what stored runs mean."""
+        return "".join(self.dump_in_two())
+
+    def dump_in_two(self) -> tuple[str, str]:
+        """Its JSON, cut where the parts that can be large begin.
+
+        Defaults are left out, so changing one would change what stored runs mean.
+        """
         data = self.model_dump(mode="json", exclude=_PLAIN if self.format == 1 else _APART, exclude_defaults=True)
-        return dumps(data | {"state": self.state, "output": self.output})
+        bulk = {"state": self.state, "output": self.output} | (
+            {"requests": data.pop("requests")} if self.requests else {}
+        )
+        return dumps(data)[:-1] + ",", dumps(bulk)[1:]
 
     def outline(self) -> object:
         """All that can change between the waves of a batch, and is quick to compare."""

@@ -113,6 +113,24 @@ files = Table(
     Column("data", LargeBinary, nullable=False),
 )
 
+pieces = Table(
+    "phasegate_pieces",  # see pieces.py
+    metadata,
+    Column("thread", Text, primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("data", Text, nullable=False),
+)
+
+streams = Table(
+    "phasegate_streams",  # the reply that is being written, for followers in other processes
+    metadata,
+    Column("thread", Text, primary_key=True),
+    Column("epoch", Integer, nullable=False),
+    Column("seq", Integer, nullable=False),
+    Column("step", Integer, nullable=False),
+    Column("text", Text, nullable=False),
+)
+
 approvals = Table(
     "phasegate_approvals",
     metadata,

@@ -14,7 +14,7 @@ from phasegate.core.run import FINISHED, Run
 from phasegate.core.text import explain
 from phasegate.engine.admission import Arrival, NotDue, Tick
 from phasegate.engine.driver import Driver
-from phasegate.engine.following import watcher
+from phasegate.engine.watching import watcher
 
 AT_ONCE = 10
 

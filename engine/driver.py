@@ -21,8 +21,9 @@ from phasegate.core.errors import Halt, Incompatible, NotFound, log
 from phasegate.core.run import Event, Run
 from phasegate.core.text import explain
 from phasegate.engine.fit import Fit, adopt, fit
-from phasegate.engine.following import Followers, tell
+from phasegate.engine.following import Followers
 from phasegate.engine.hooks import Hooks
+from phasegate.engine.watching import tell
 from phasegate.nodes import calling
 from phasegate.nodes.blueprint import Blueprint
 from phasegate.nodes.chat.models import Models
@@ -120,6 +121,7 @@ class Driver:
                 await asyncio.wait_for(self._give_up(lease, error), 5)
             raise
         self._failures.pop(lease.row.thread, None)
+        self.followers.changed(lease.row.thread)
         if lease.held:
             await lease.release()
             return (await self._reread(lease.row)).view()
@@ -182,7 +184,7 @@ class Driver:
         step, found = await self._step(blueprint, lease, opening.history)
         work, row = step.work, lease.row
         if self.streams:
-            step.deltas = Deltas(work, partial(self.followers.stream, row.thread))
+            step.deltas = Deltas(work, partial(self.followers.stream, row))
         if opening.resumed:
             work.record(opening.resumed)
         if found is not None:
@@ -198,6 +200,7 @@ class Driver:
         if event.kind == events.Reply.kind and step.deltas is not None:
             step.deltas.streamed = ""
             self.followers.end_stream(row.thread)
+        self.followers.changed(row.thread)
         await tell(event)
         if event.kind == events.Stopped.kind:
             status = events.Stopped.of(event.data).status

@@ -31,15 +31,17 @@ from phasegate.core.run import Approval, Event, Run, Status
 from phasegate.core.text import is_name, require_name, require_reason
 from phasegate.engine import access, admission, setup
 from phasegate.engine.driver import Driver, Notify, host_config
-from phasegate.engine.following import Followers, Watcher, watcher
+from phasegate.engine.following import Followers
 from phasegate.engine.hooks import Hooks
 from phasegate.engine.intake import Intake
+from phasegate.engine.locking import Locks
 from phasegate.engine.queue import Queue
 from phasegate.engine.reconcile import RECENT, Reconciled, Reconciler, checked_age
 from phasegate.engine.schedule import Schedule
 from phasegate.engine.scheduler import Scheduler
 from phasegate.engine.sweep import Stranded, Sweep
 from phasegate.engine.validate import caps_of
+from phasegate.engine.watching import Watcher, watcher
 from phasegate.engine.workflow import Workflow, blueprint_of
 from phasegate.nodes.chat.models import Mode, ModelChoice, Models
 from phasegate.nodes.new_run import first_state
@@ -93,7 +95,7 @@ class Engine:
         schema: The Postgres schema that holds the tables.
         migrate: Whether opening it creates and upgrades the tables. By default it does so only on SQLite.
         lease_seconds: How long after a process dies its runs can be taken by another.
-        pool_size: The most connections that it opens.
+        pool_size: The size of its pool of connections. Following runs takes one more, and so does a Worker.
         stream: Whether the model's replies reach `watch` and `events` piece by piece, as deltas.
         schedules: The runs that `tick` and workers start by the clock.
 
@@ -131,7 +133,7 @@ class Engine:
         all_deps = setup.deps_by_name(workflows, deps) | dict.fromkeys(built_in, self)
         leases, followers = Leases(self._db, lease_seconds), Followers(self._db)
         self._driver = Driver(leases, all_deps, hooks.models(models), notify, hooks, followers, stream)
-        self._intake = Intake(self._driver, blueprints, Queue(self._db))
+        self._intake = Intake(self._driver, blueprints, Queue(self._db), Locks(leases))
         migrates = not self._db.is_postgres if migrate is None else migrate
         sweep = Sweep(self._intake, self._give, Scheduler(self._intake, schedules))
         self._runtime = Runtime(self._db, self._driver, self._intake.queue, sweep, migrates, every)
@@ -162,6 +164,7 @@ class Engine:
             await self._driver.drain(at_once=kind is not None and not issubclass(kind, Exception))
         finally:
             await self._driver.leases.close()
+            await self._driver.followers.close()
             await setup.close_tools(self._intake.blueprints.values() if self._driver.hooks.closes_tools else ())
             await self._db.close()
 
@@ -759,7 +762,8 @@ class Engine:
             caller: Someone who may `get` the run.
             after: Begin after the event with this `seq`.
             follow: Go on until the run stops, whichever process is advancing it.
-            deltas: While following, also give the `delta` and `discard` events of a reply that this Engine streams.
+            deltas: While following, also give the `delta` and `discard` events of a reply, if the Engine that
+                advances the run has `stream=True`.
 
         Raises:
             NotFound: If there is no such run, as far as this caller may know.

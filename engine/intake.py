@@ -24,11 +24,14 @@ from phasegate.engine import access, children
 from phasegate.engine.admission import Arrival, Correct, Locked, Resume, Send, Tick, Voided
 from phasegate.engine.driver import Driver, Opening
 from phasegate.engine.fit import fit
-from phasegate.engine.following import tell
+from phasegate.engine.locking import WAIT_SECONDS, Locks
 from phasegate.engine.queue import Queue
+from phasegate.engine.watching import tell
 from phasegate.nodes.blueprint import Blueprint
 from phasegate.nodes.new_run import new_run
 from phasegate.nodes.writes.sending import KEY_WAIT_SECONDS
+
+TICK_WAIT_SECONDS = 0.1  # the run stays due, so a worker need not wait for it
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class Intake:
     driver: Driver
     blueprints: dict[str, Blueprint]
     queue: Queue
+    locks: Locks
     joined: Callable[[], Awaitable[AsyncConnection]] | None = None
     """The host's transaction, if inputs are to commit or roll back with it."""
 
@@ -47,8 +51,9 @@ class Intake:
         seed = hooks.seed(thread_of(caller.tenant, run_id))
         row, events = new_run(blueprint, run_id, caller, seed, state, first.entry() if first else None)
         attached = first.files if first else ()
+        line = nullcontext() if self.joined else self.locks.line(row.thread)  # a repeated start waits for a locked run
         if background or self.joined:
-            async with self._transaction() as connection:
+            async with line, self._transaction() as connection:
                 lease = await leases.create(row, events, claim=False, within=connection)
                 if lease:
                     await files.add(leases.db, connection, row.thread, attached)
@@ -56,7 +61,7 @@ class Intake:
         else:
             self.driver.graph(blueprint)
             await hooks.before_commit(commit := Commit("start"))
-            async with leases.db.transaction() if attached else nullcontext() as within:
+            async with line, leases.db.transaction() if attached else nullcontext() as within:
                 if (lease := await leases.create(row, events, claim=True, within=within)) and within:
                     await files.add(leases.db, within, row.thread, attached)
             hooks.after_commit(commit)
@@ -67,8 +72,8 @@ class Intake:
         return await self._advance(blueprint, lease, Opening(events[1:])) if lease.held else row.view()
 
     async def _repeated_start(self, row: Row) -> Run:
-        async with self._transaction() as connection:
-            found = await self.driver.leases.lock(connection, row.thread)
+        async with self._lock(row.thread, WAIT_SECONDS) as (_, found):
+            pass
         if found is None or (found.caller_id, found.workflow) != (row.caller_id, row.workflow):
             raise Conflict(f"The run id {row.id!r} is taken. Choose another, or leave it out.")
         return found.view()
@@ -80,8 +85,8 @@ class Intake:
         if not background:
             for blueprint in self.blueprints.values():
                 self.driver.graph(blueprint)
-        async with self._transaction() as connection:
-            row = await self.driver.leases.lock(connection, access.thread(arrival.caller, run_id))
+        seconds = TICK_WAIT_SECONDS if isinstance(arrival, Tick) else WAIT_SECONDS
+        async with self._lock(access.thread(arrival.caller, run_id), seconds) as (connection, row):
             if row is None:
                 raise access.no_such_run(run_id)
             arrival.allow(row)
@@ -154,6 +159,14 @@ class Intake:
         if lease is None and not was_busy:
             await self.queue.enqueue(connection, row)
         return lease
+
+    @asynccontextmanager
+    async def _lock(self, thread: str, seconds: float) -> AsyncIterator[tuple[AsyncConnection, Row | None]]:
+        if self.joined is not None:  # the host's own connection may wait, and may be the one that has the lock
+            yield (connection := await self.joined()), await self.driver.leases.lock(connection, thread)
+        else:
+            async with self.locks.locked(thread, self._transaction, seconds) as found:
+                yield found
 
     @asynccontextmanager
     async def _transaction(self) -> AsyncIterator[AsyncConnection]:

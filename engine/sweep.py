@@ -1,14 +1,18 @@
 """Going through the stored runs: for those that are due, and for those that this code cannot continue."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import aclosing
+from datetime import datetime
 from time import monotonic
+
+from sqlalchemy import RowMapping
 
 from phasegate.checkpoints import inputs, notices, runs
 from phasegate.checkpoints.runs import Row
+from phasegate.checkpoints.tables import thread_of
 from phasegate.core.caller import Caller
-from phasegate.core.errors import Incompatible, Refused, log
+from phasegate.core.errors import Busy, Incompatible, Refused, log
 from phasegate.core.run import FINISHED, Frozen, Run, Status
 from phasegate.core.text import explain
 from phasegate.engine.admission import Arrival, NotDue, Tick, needs_rescue
@@ -38,6 +42,7 @@ class Sweep:
     ) -> None:
         self._intake, self._give, self.scheduler = intake, give, scheduler
         self._driver, self._db = intake.driver, intake.driver.leases.db
+        self._versions = {name: blueprint.version for name, blueprint in intake.blueprints.items()}
         self._reported: set[str] = set()
         self._floor: Row | None = None
         self._rescan_at = 0.0
@@ -61,7 +66,11 @@ class Sweep:
         async with aclosing(self.due()) as due:
             while len(rows) < limit and (row := await anext(due, None)):
                 rows.append(row)
-        await asyncio.gather(*(take(row.tenant, row.id) for row in rows))
+        due_runs = [(row.tenant, row.id) for row in rows]
+        if len(rows) == limit:  # there may be more, and one tenant's backlog must not fill every tick
+            by_turns = [(each["tenant"], each["id"]) for each in await self.due_by_turns(None, limit, ()) if each["id"]]
+            due_runs = [*dict.fromkeys(by_turns + due_runs)][:limit] if len(dict(by_turns)) > 1 else due_runs
+        await asyncio.gather(*(take(*each) for each in due_runs))
         await self.do_chores()
         return [*moved.values()]
 
@@ -76,9 +85,10 @@ class Sweep:
             return None
         try:
             return await self._give(run_id, Tick(Caller.operator("tick", tenant=tenant), alone=alone), None, False)
-        except NotDue:
+        except (NotDue, Busy):
             return None
         except Refused as refusal:
+            self._reported.add(thread_of(tenant, run_id))
             log.warning("%s", refusal, extra={"run_id": run_id})
             return None
 
@@ -94,12 +104,11 @@ class Sweep:
         Those that it cannot take stay due, for other code. So each sweep begins after the last of them, and they are
         read again only once in a while.
         """
-        versions = {name: blueprint.version for name, blueprint in self._intake.blueprints.items()}
         if monotonic() >= self._rescan_at:
             self._floor, self._rescan_at = None, monotonic() + RESCAN_SECONDS
         last, news = self._floor, list[str]()
         try:
-            while page := await runs.due(self._db, versions, after=last, limit=PAGE):
+            while page := await runs.due(self._db, self._versions, after=last, limit=PAGE):
                 for last in page:
                     if (reason := await self._misfit(last)) is None or await self._needs_rescue(last):
                         yield last
@@ -113,6 +122,12 @@ class Sweep:
         finally:
             if news:
                 log.warning("Due runs left for other code: %d. See `phasegate check --runs`. %s", len(news), news[0])
+
+    async def due_by_turns(self, since: datetime | None, each: int, but: Sequence[str | None]) -> list[RowMapping]:
+        """Some due runs of each tenant, leaving out those that are known not to fit this code."""
+        since = since or (self._floor.due_at if self._floor else None)
+        found = await runs.due_by_turns(self._db, self._versions, since=since, each=each, limit=1_000, but=but)
+        return [row for row in found if row["thread"] not in self._reported]
 
     def start_over(self) -> None:
         """Call this if a run that was handed out may not have been taken."""

@@ -11,7 +11,7 @@ from procrastinate import App, JobContext
 from procrastinate.connector import BaseAsyncConnector, Notify
 from psycopg import sql
 
-from phasegate.checkpoints import connecting
+from phasegate.checkpoints import listening
 from phasegate.checkpoints.database import Disconnected
 from phasegate.engine.queue import Queue, queue_name
 from phasegate.engine.workflow import Workflow
@@ -26,8 +26,7 @@ class Jobs:
         workflows: Iterable[Workflow[Any, Any]],
         wake: Callable[[str | None, str, datetime | None], Awaitable[None]],
     ) -> None:
-        self._connector = _Connector(queue)
-        self._app = App(connector=self._connector)
+        self._db, self._app = queue.db, App(connector=_Connector(queue))
 
         @self._app.task(name="phasegate.wake", pass_context=True)
         async def hand_over(context: JobContext, tenant: str | None, run_id: str) -> None:
@@ -41,7 +40,7 @@ class Jobs:
 
     async def serve(self) -> None:
         """Take jobs until this is cancelled or the database fails."""
-        listens = not await self._connector.is_pooled()
+        listens = await listening.can_listen(self._db)
         await self._app.run_worker_async(
             queues=self._queues,
             concurrency=1,  # A job only passes its run to the Worker, which limits how many run at once.
@@ -80,20 +79,10 @@ class _Connector(BaseAsyncConnector):
         with suppress(Disconnected):
             await self.execute_query_all_async(query, **arguments)
 
-    async def is_pooled(self) -> bool:
-        """Detect PgBouncer by its made-up process ids. Behind it, LISTEN would stick to a shared connection."""
-        async with self._queue.db.connect() as connection:
-            driver = (await connection.get_raw_connection()).driver_connection
-            real = (await connection.exec_driver_sql("SELECT pg_backend_pid()")).scalar()
-            return driver is None or bool(driver.info.backend_pid != real)
-
     async def listen_notify(self, on_notification: Notify, channels: Iterable[str]) -> None:
-        url = self._queue.db.url
-        _, address = url.get_dialect()().create_connect_args(url)
-        options = {**address, **connecting.connect_args(url), "autocommit": True}
         while True:
             with suppress(psycopg.OperationalError):
-                async with await psycopg.AsyncConnection.connect(**options) as connection:
+                async with await listening.own_connection(self._queue.db) as connection:
                     for channel in channels:
                         await connection.execute(sql.SQL("LISTEN {}").format(sql.Identifier(channel)))
                     async for notice in connection.notifies():

@@ -13,6 +13,7 @@ from phasegate.checkpoints import queue_tables
 from phasegate.core.errors import InvalidInput
 from phasegate.core.text import explain, listed
 from phasegate.engine.engine import Engine, runtime_of
+from phasegate.engine.slots import Slots
 
 MAX_CONCURRENCY = 1_000
 SWEEP_SECONDS = 0.5  # How often to look for due runs when that is only a backup for the queue.
@@ -35,18 +36,21 @@ class Worker:
 
     Args:
         engine: The engine whose runs to advance. The worker opens it if it is not open yet.
-        concurrency: The most runs to work on at once.
+        concurrency: The most runs to work on at once. While more are due, the tenants get equal shares.
+        per_tenant: The most of those that may belong to one tenant, even while the rest are idle.
 
     Raises:
-        InvalidInput: If `concurrency` is not from 1 to 1,000.
+        InvalidInput: If `concurrency` or `per_tenant` is not from 1 to 1,000.
     """
 
-    def __init__(self, engine: Engine, *, concurrency: int = 10) -> None:
-        if not 1 <= concurrency <= MAX_CONCURRENCY:
-            raise InvalidInput(f"The concurrency must be from 1 to {MAX_CONCURRENCY:,}.")
+    def __init__(self, engine: Engine, *, concurrency: int = 10, per_tenant: int | None = None) -> None:
+        if not all(1 <= each <= MAX_CONCURRENCY for each in (concurrency, 1 if per_tenant is None else per_tenant)):
+            raise InvalidInput(
+                f"The concurrency, and any limit for each tenant, must be from 1 to {MAX_CONCURRENCY:,}."
+            )
         self._engine, self._runtime, self._concurrency = engine, runtime_of(engine), concurrency
         self._loops: list[asyncio.Task[None]] = []
-        self._active: dict[tuple[str | None, str], asyncio.Task[None]] = {}
+        self._per_tenant = per_tenant
         self._last_job: tuple[datetime | None, float] = (None, 0)
         self._stack = AsyncExitStack()
         self._without_queue: str | None = None
@@ -54,7 +58,7 @@ class Worker:
 
     async def __aenter__(self) -> Self:
         engine = self._engine
-        self._freed = asyncio.Event()
+        self._slots = Slots(self._concurrency, self._per_tenant, self._runtime.sweep.due_by_turns, self._take)
         async with AsyncExitStack() as stack:
             await stack.enter_async_context(engine)
             stack.push_async_callback(self._stop)
@@ -96,7 +100,7 @@ class Worker:
             log.info("Stopping, once the steps in progress have finished.")
 
     async def _stop(self) -> None:
-        tasks, self._loops = [*self._loops, *self._active.values()], []
+        tasks, self._loops = [*self._loops, *self._slots.active.values()], []
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
@@ -127,10 +131,10 @@ class Worker:
     async def _sweep(self) -> None:
         async with aclosing(self._runtime.sweep.due()) as due:
             async for row in due:
-                await self._room()
+                await self._slots.room()
                 if self._is_still_queued(row.due_at):
                     return
-                await self._begin(row.tenant, row.id)
+                await self._slots.offer(row.tenant, row.id)
 
     def _is_still_queued(self, due_at: datetime | None) -> bool:
         """Whether the queue has yet to deliver this run. Taking it now would make all workers race over a backlog."""
@@ -139,15 +143,8 @@ class Worker:
 
     async def _wake(self, tenant: str | None, run_id: str, queued_at: datetime | None) -> None:
         self._last_job = (queued_at, monotonic())
-        await self._begin(tenant, run_id)
-        await self._room()  # While this worker is full, it leaves the next job to another one.
-
-    async def _begin(self, tenant: str | None, run_id: str) -> None:
-        key = (tenant, run_id)
-        await self._room()
-        if key not in self._active:
-            self._active[key] = asyncio.create_task(self._take(tenant, run_id))
-            self._active[key].add_done_callback(lambda _: self._free(key))
+        await self._slots.offer(tenant, run_id)
+        await self._slots.room()  # While this worker is full, it leaves the next job to another one.
 
     async def _take(self, tenant: str | None, run_id: str) -> None:
         try:
@@ -158,12 +155,3 @@ class Worker:
             # Hold on to the run for a while, so that a lasting failure is not repeated at every sweep.
             await asyncio.sleep(2)
             self._runtime.sweep.start_over()
-
-    async def _room(self) -> None:
-        while len(self._active) >= self._concurrency:
-            self._freed.clear()
-            await self._freed.wait()
-
-    def _free(self, key: tuple[str | None, str]) -> None:
-        del self._active[key]
-        self._freed.set()

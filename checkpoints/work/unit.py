@@ -8,7 +8,7 @@ from functools import partial
 from time import monotonic
 from typing import Any, TypeVar
 
-from phasegate.checkpoints import allowances, caps, files, inputs, journal, notices, operations
+from phasegate.checkpoints import allowances, caps, files, inputs, journal, notices, operations, pieces
 from phasegate.checkpoints.commit import Change, KeptOut, Statement
 from phasegate.checkpoints.inputs import Input
 from phasegate.checkpoints.lease import Lease
@@ -298,6 +298,11 @@ class UnitOfWork:
     def staged_step(self) -> int | None:
         return None if self._staged is None else self.snapshot.step
 
+    @property
+    def staged_pieces(self) -> str | None:
+        """The id under which the step's state is stored, if it is too large to copy into the checkpoint."""
+        return self._staged.bulk[1].id if self._staged and self._staged.bulk else None
+
     async def commit_step(self, checkpoint: dict[str, str | None]) -> None:
         """Called by the checkpointer, once LangGraph has the step's checkpoint."""
         change, self._staged = self._staged, None
@@ -310,19 +315,23 @@ class UnitOfWork:
         snapshot = self.snapshot
         snapshot.spent.seconds, self._clock = round(self.seconds_spent, 3), monotonic()
         snapshot.first_input = min((waiting.number for waiting in self._queue), default=self._seen + 1)
-        if snapshot.format == 1 and (self.needs_format_2 or len(snapshot.operations) > MOST_OPERATIONS_IN_FORMAT_1):
+        head, bulk = ("", "") if keeps_snapshot else snapshot.dump_in_two()
+        is_large = len(head) + len(bulk) > pieces.LARGE
+        is_outgrown = is_large or len(snapshot.operations) > MOST_OPERATIONS_IN_FORMAT_1
+        if snapshot.format == 1 and (self.needs_format_2 or is_outgrown):
             snapshot.format, count = 2, len(snapshot.operations)
             self._statements[:0] = [operations.Changed(each, n - count) for n, each in enumerate(snapshot.operations)]
-        text = None if keeps_snapshot else snapshot.dump()
-        return Change(
-            snapshot.visit.phase,
-            text,
-            self.events,
-            self._seen,
-            self._as_statements(),
-            flagged_at=self.flagged_at,
-            **how,
+            head, bulk = snapshot.dump_in_two()
+        change = Change(
+            snapshot.visit.phase, head + bulk or None, self.events, self._seen, self._as_statements(), **how
         )
+        change.flagged_at = self.flagged_at
+        if is_large:
+            stored = self.row.bulk or pieces.Pieces()
+            change.bulk = (head, cut := stored.changed_to(bulk))
+            if new := {id: data for id, data in cut.by_id.items() if id not in stored.by_id}:
+                change.writes.append(partial(pieces.store, self.lease.db, self.row.thread, new))
+        return change
 
     def _as_statements(self) -> list[Statement]:
         """Every commit takes its locks in this order: keys, other runs, caps, and last its parent's allowance."""

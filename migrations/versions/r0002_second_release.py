@@ -22,6 +22,11 @@ def upgrade() -> None:
         required("data", sa.LargeBinary),
     )
 
+    table("pieces", key("thread"), key("id"), required("data"))
+    table(
+        "streams", key("thread"), *(required(name, sa.Integer) for name in ("epoch", "seq", "step")), required("text")
+    )
+
     add("runs", "parent")
     add("runs", "waits_for")
     add("runs", "flagged_at", TIME)
