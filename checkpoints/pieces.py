@@ -75,7 +75,7 @@ async def load(db: Database, connection: AsyncConnection, thread: str, id: str) 
 
     async def read(ids: Collection[str]) -> dict[str, str]:
         query = select(pieces.c.id, pieces.c.data).where(pieces.c.thread == thread, pieces.c.id.in_(ids))
-        return dict((await connection.execute(query, execution_options=db.options)).tuples().all())
+        return dict((await connection.execute(query, execution_options=db.options)).all())
 
     found = await read({*(ids := (await read([id])).get(id, "").split())})
     return Pieces([found[each] for each in ids]) if ids and found.keys() == {*ids} else None
