@@ -55,7 +55,8 @@ class Change:
     bulk: tuple[str, Pieces] | None = None
     """For a large snapshot, the start of its text and the pieces of the rest."""
     checkpoint: dict[str, str | None] | None = None
-    ends_step: bool = False
+    advances: bool = False
+    """It ends a step, or a part of one, so the count of claims starts again."""
     only_if_quiet: bool = False
     """Do nothing if an input has arrived unseen."""
     park: Status | None = None
@@ -91,7 +92,7 @@ class Writer:
                 snapshot=func.coalesce(new["snapshot"], runs.c.snapshot),
                 waits_for=case((parks, bindparam("awaited", type_=Text)), else_=null()),
                 flagged_at=bindparam("flag", type_=Instant),
-                claims=case((bindparam("ends_step", type_=Boolean), 0), else_=runs.c.claims),
+                claims=case((bindparam("advances", type_=Boolean), 0), else_=runs.c.claims),
                 status=case((parks, bindparam("park", type_=Text)), else_=Status.RUNNING.value),
                 holder=case((parks, null()), else_=runs.c.holder),
                 due_at=case((parks, bindparam("timer", type_=Instant)), (is_fresh, runs.c.due_at), else_=lease_end),
@@ -116,7 +117,7 @@ class Writer:
             "fence": row.epoch,
             "seen": change.seen,
             "only_if_quiet": change.only_if_quiet,
-            "ends_step": change.ends_step,
+            "advances": change.advances,
             "park": change.park and change.park.value,
             "timer": change.due_at,
             "awaited": change.waits_for,
