@@ -10,7 +10,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from phasegate.checkpoints.database import Database
-from phasegate.checkpoints.tables import operations
+from phasegate.checkpoints.tables import operations, runs
 from phasegate.core.jsontext import dumps, escaped
 from phasegate.core.run import Operation
 
@@ -83,6 +83,13 @@ async def holders(db: Database, keys: Collection[str]) -> dict[str, str]:
     """The id of the operation that holds each of these keys, for those that are held."""
     found = await db.read(select(operations.c.held_key, operations.c.id).where(operations.c.held_key.in_(keys)))
     return {row["held_key"]: row["id"] for row in found}
+
+
+async def in_use(db: Database, keys: Collection[str]) -> dict[str, bool]:
+    """Those of these keys that are held, and for each whether a process is working on the run that holds it."""
+    is_active = (runs.c.holder.is_not(None) & (runs.c.due_at > db.now())).label("is_active")
+    query = select(operations.c.held_key, is_active).join(runs, runs.c.thread == operations.c.thread)
+    return {row["held_key"]: row["is_active"] for row in await db.read(query.where(operations.c.held_key.in_(keys)))}
 
 
 async def unanswered(db: Database, ids: Collection[str]) -> list[str]:

@@ -59,7 +59,8 @@ class Saver(BaseCheckpointSaver[int]):
             new = self._db.insert(checkpoints).values(**row, data=data)
             await self._db.write(new.on_conflict_do_update(index_elements=checkpoints.primary_key, set_={"data": data}))
         elif (step := work.staged_step) is not None:  # the checkpoints before a turn's first step say nothing new
-            await work.commit_step(_of_step(step, checkpoint, work.staged_pieces))
+            before = work.checkpoint_before
+            await work.commit_step(None if before is None else _of_step(step, before, checkpoint, work.staged_pieces))
         return _address(thread, namespace, checkpoint["id"])
 
     async def aput_writes(
@@ -140,14 +141,14 @@ class Saver(BaseCheckpointSaver[int]):
             raise NotAllowed(f"{thread} is a run, which only an Engine may change. Use `send`, `resume` or `back`.")
 
 
-def _of_step(step: int, checkpoint: Checkpoint, pieces: str | None) -> dict[str, str | None]:
+def _of_step(step: int, before: int, checkpoint: Checkpoint, pieces: str | None) -> dict[str, str | None]:
     """Numbered by step, since LangGraph's own ids follow the clocks of whichever machines ran the steps."""
     values, own_id = checkpoint["channel_values"], str(UUID(int=step))
     whole = {**checkpoint, "id": own_id, "channel_versions": dict.fromkeys(values, step), "versions_seen": {}}
     if pieces is not None:
         whole |= {"channel_values": {**values, "state": None}, "pieces": pieces}
     data = dumps([whole | {"updated_channels": None}, {"source": "loop", "step": step, "parents": {}}])
-    return {"id": own_id, "parent": str(UUID(int=step - 1)) if step > 1 else None, "data": data}
+    return {"id": own_id, "parent": str(UUID(int=before)) if before > 0 else None, "data": data}
 
 
 def _address(thread: str, namespace: str, checkpoint_id: str) -> RunnableConfig:

@@ -138,6 +138,7 @@ class Snapshot(Stored):
     seed: str
     roles: list[str] = []
     step: int = 0
+    unsaved_steps: int = 0  # since the last checkpoint
     status: Status = Status.RUNNING  # where the last step left it; the row's is `running` as soon as input arrives
     state: dict[str, Any]
     visit: Visit

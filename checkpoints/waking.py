@@ -3,7 +3,7 @@
 It looks at how things stand, and not at what has just happened, so no crash or race can lose a wake-up.
 """
 
-from sqlalchemy import exists, select, true, update
+from sqlalchemy import exists, func, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from phasegate.checkpoints.database import Database
@@ -14,6 +14,7 @@ from phasegate.core.run import FINISHED, Status
 
 CHILDREN = "children"
 AT_A_TIME = 1_000
+FOR_ONE_KEY = 20  # only one can take it, and each that does wakes the next few
 UNFINISHED = [status.value for status in Status if status not in FINISHED]
 
 _child = runs.alias("child")
@@ -27,8 +28,12 @@ _IS_FREE = (
 
 async def freed(db: Database, thread: str | None = None) -> list[str]:
     """The threads of the runs that wait for nothing any more."""
-    query = select(runs.c.thread).where(_WAITS, _IS_FREE, true() if thread is None else runs.c.thread == thread)
-    return [row["thread"] for row in await db.read(query.limit(AT_A_TIME))]
+    place = func.row_number().over(partition_by=runs.c.waits_for, order_by=runs.c.created_at).label("place")
+    query = select(runs.c.thread, runs.c.waits_for, place).where(_WAITS, _IS_FREE)
+    free = (query if thread is None else query.where(runs.c.thread == thread)).subquery()
+    is_for_all = (free.c.waits_for == CHILDREN) | free.c.waits_for.startswith("pause-")
+    first = select(free.c.thread).where(is_for_all | (free.c.place <= FOR_ONE_KEY)).limit(AT_A_TIME)
+    return [row["thread"] for row in await db.read(first)]
 
 
 async def children_to_tend(db: Database, parent: str) -> list[str]:

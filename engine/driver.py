@@ -194,7 +194,7 @@ class Driver:
             Position(work).set_version(blueprint.version)
         work.save()
         self.hooks.turn_opened(work)
-        return Turn(blueprint, work, step, opening.unattended, notifies=self.notify is not None)
+        return Turn(blueprint, work, step, notifies=self.notify is not None)
 
     async def _committed(self, step: StepContext, event: Event) -> None:
         row = step.work.row

@@ -114,13 +114,13 @@ class Intake:
         return await self._advance(at.blueprint, outcome, opening, alone=alone)
 
     async def _advance(self, blueprint: Blueprint, lease: Lease, opening: Opening, *, alone: bool = False) -> Run:
-        began, was_in_flight = Moment(), lease.row.snapshot.in_flight
+        began, had_waited = Moment(), lease.row.snapshot.in_flight or lease.row.waits_for is not None
         run = await self.driver.advance(blueprint, lease, opening)
         row = lease.row
         if row.waits_for == waking.CHILDREN and not alone:
             run = await children.tend(self.driver, self.give, run, blueprint.limits.seconds)
-        # Other runs can be waiting for a key only if it was held for a while. So most runs are spared this query.
-        freed_a_key = run.operations and (was_in_flight or began.seconds_ago > KEY_WAIT_SECONDS)
+        # Others are likely to be waiting for a key only if it was contested. `tick` and workers find the rest.
+        freed_a_key = run.operations and (had_waited or began.seconds_ago > KEY_WAIT_SECONDS)
         if freed_a_key or (row.parent is not None and run.status in FINISHED):
             with suppress(Disconnected):  # the run's own work is safe, and `tick` will do this
                 await self.wake_freed(None if freed_a_key else row.parent)

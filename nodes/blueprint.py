@@ -54,11 +54,9 @@ class Blueprint:
     @cached_property
     def shape(self) -> str:
         """Changes whenever a phase, an edge or an effect's guards do."""
-        # `spender` adds nothing to `covers`. Without it, a workflow has the shape that the first release gave it.
-        ways = {
-            name: [{k: v for k, v in vars(e).items() if k != "spender"} for e in p.edges]
-            for name, p in self.phases.items()
-        }
+        # An edge's other fields follow from `covers`. Without them, a workflow has the shape that the first release gave it.
+        first = ("target", "label", "passes", "clears", "spends", "completes")
+        ways = {name: [{key: vars(edge)[key] for key in first} for edge in p.edges] for name, p in self.phases.items()}
         edges = {name: [phase.kind, *ways[name], *phase.covers] for name, phase in self.phases.items()}
         return digest(edges, {write.phase: (write.of, write.guards, write.after) for write in self.writes})[:12]
 

@@ -1,20 +1,26 @@
 """Each contender, set up as its own documentation advises. Each imports only its own libraries."""
 
 import json
+import os
 from typing import Any, Literal
 
-from benchmarks.peers.work import MESSAGE, MODEL, POOL, PROMPT, TOOLS, Runner
+from benchmarks import stub
+from benchmarks.peers.work import IN_PROCESS, MESSAGE, MODEL, POOL, PROMPT, TOOLS, Runner
 
 BY_NAME = {function.__name__: function for function in TOOLS}
 
 
 def chat_model(base_url: str) -> Any:
+    if base_url == IN_PROCESS:
+        from benchmarks.peers.in_process import ChatModel
+
+        return ChatModel()
     from langchain_openai import ChatOpenAI
 
     return ChatOpenAI(model=MODEL, base_url=base_url, api_key="unused", use_responses_api=False)
 
 
-async def phasegate(db: str, base_url: str) -> Runner:
+async def phasegate(db: str, base_url: str, by_name: bool = False) -> Runner:
     from pydantic import BaseModel
 
     from phasegate import Caller, Context, Engine, Limits, Results, Status, Workflow, tool
@@ -31,12 +37,18 @@ async def phasegate(db: str, base_url: str) -> Runner:
         return "done" if ctx.state.draft else None
 
     flow.end("done", Status.COMPLETED, reply="Done.")
-    engine = await Engine(db, [flow], model=chat_model(base_url), migrate=True, pool_size=POOL).__aenter__()
+    model = MODEL if by_name else chat_model(base_url)
+    engine = await Engine(db, [flow], model=model, migrate=True, pool_size=POOL).__aenter__()
 
     async def run(run_id: str) -> None:
         assert (await engine.start(flow, MESSAGE, caller=Caller("customer"), id=run_id)).status == "completed"
 
     return run
+
+
+async def phasegate_named(db: str, base_url: str) -> Runner:
+    os.environ |= {"OPENAI_BASE_URL": base_url, "OPENAI_API_KEY": "unused"}
+    return await phasegate(db, base_url, by_name=True)
 
 
 async def create_agent(db: str, base_url: str) -> Runner:
@@ -68,18 +80,14 @@ async def state_graph(db: str, base_url: str) -> Runner:
 
 async def dbos(db: str, base_url: str) -> Runner:
     from dbos import DBOS
-    from langchain_core.utils.function_calling import convert_to_openai_tool
-    from openai import AsyncOpenAI
 
     _configure_dbos(db)
-    client = AsyncOpenAI(base_url=base_url, api_key="unused", max_retries=0)
-    schemas: Any = [convert_to_openai_tool(function) for function in TOOLS]
+    complete = completer(base_url)
     steps = {name: DBOS.step()(function) for name, function in BY_NAME.items()}
 
     @DBOS.step()
     async def think(messages: Any) -> Any:
-        completion = await client.chat.completions.create(model=MODEL, messages=messages, tools=schemas)
-        return completion.choices[0].message.model_dump(exclude_none=True)
+        return await complete(messages)
 
     @DBOS.workflow()
     async def refund(text: str) -> Any:
@@ -104,8 +112,14 @@ async def pydantic_ai(db: str, base_url: str) -> Runner:
 
     _configure_dbos(db)
     steps = [DBOS.step()(function) for function in TOOLS]  # or its tools would not be checkpointed
+    if base_url == IN_PROCESS:
+        from benchmarks.peers.in_process import function_model
+
+        model = function_model()
+    else:
+        model = OpenAIChatModel(MODEL, provider=OpenAIProvider(base_url=base_url, api_key="unused"))
     agent = Agent(
-        OpenAIChatModel(MODEL, provider=OpenAIProvider(base_url=base_url, api_key="unused")),
+        model,
         name="refund",
         instructions=PROMPT,
         tools=steps[:-1],
@@ -120,7 +134,60 @@ async def pydantic_ai(db: str, base_url: str) -> Runner:
     return _launch_dbos(refund)
 
 
-CONTENDERS = {each.__name__: each for each in (phasegate, create_agent, state_graph, dbos, pydantic_ai)}
+async def temporal(db: str, base_url: str) -> Runner:
+    from benchmarks.peers.on_temporal import runner
+
+    return await runner(completer(base_url))
+
+
+async def floor(db: str, base_url: str) -> Runner:
+    """No engine: the same requests through the SDK's `post`, and a commit at the start and after each of five steps."""
+    from psycopg_pool import AsyncConnectionPool
+
+    complete = completer(base_url, by_post=True)
+    await (pool := AsyncConnectionPool(db, min_size=POOL, kwargs={"autocommit": True}, open=False)).open(wait=True)
+    async with pool.connection() as connection:
+        await connection.execute("CREATE TABLE steps (run text, step int, data text, PRIMARY KEY (run, step))")
+
+    async def run(run_id: str) -> None:
+        messages: list[Any] = []
+        for step in range(len(TOOLS) + 2):
+            if step == 0:
+                new = [{"role": "system", "content": PROMPT}, {"role": "user", "content": MESSAGE}]
+            elif step <= len(TOOLS):
+                [call] = (answer := await complete(messages))["tool_calls"]
+                result = await BY_NAME[call["function"]["name"]](**json.loads(call["function"]["arguments"]))
+                new = [answer, {"role": "tool", "tool_call_id": call["id"], "content": result}]
+            else:
+                new = [{"role": "assistant", "content": "Done."}]
+            messages += new
+            async with pool.connection() as connection:
+                await connection.execute("INSERT INTO steps VALUES (%s, %s, %s)", [run_id, step, json.dumps(new)])
+
+    return run
+
+
+_ALL = (phasegate, phasegate_named, create_agent, state_graph, dbos, pydantic_ai, temporal, floor)
+CONTENDERS = {each.__name__: each for each in _ALL}
+
+
+def completer(base_url: str, by_post: bool = False) -> Any:
+    """A function from messages to the model's answer, for those who use the OpenAI SDK alone."""
+    from langchain_core.utils.function_calling import convert_to_openai_tool
+    from openai import AsyncOpenAI
+
+    client = AsyncOpenAI(base_url=base_url, api_key="unused", max_retries=0)
+    schemas: Any = [convert_to_openai_tool(function) for function in TOOLS]
+
+    async def complete(messages: Any) -> Any:
+        body = {"model": MODEL, "messages": messages, "tools": schemas}
+        if base_url == IN_PROCESS:
+            return stub.answer(body)["choices"][0]["message"]
+        if by_post:
+            return (await client.post("/chat/completions", body=body, cast_to=object))["choices"][0]["message"]
+        return (await client.chat.completions.create(**body)).choices[0].message.model_dump(exclude_none=True)
+
+    return complete
 
 
 async def _saver(db: str) -> Any:

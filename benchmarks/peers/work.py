@@ -13,6 +13,7 @@ PROMPT = (
 )
 MESSAGE = "The teapot in order A-1001 arrived cracked. Please refund it."
 POOL = 10
+IN_PROCESS = "http://in-process.invalid"  # in place of the stub's address
 
 Runner = Callable[[str], Awaitable[object]]
 """Makes one whole run under the given id."""

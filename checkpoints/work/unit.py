@@ -60,6 +60,9 @@ class UnitOfWork:
         self._outline: object = None
         self._usage = self.snapshot.usage
         self.needs_format_2 = False
+        self._state_before = self.snapshot.state
+        self.checkpoint_before: int | None = None
+        """The step of the checkpoint before the staged one. None if the staged step needs no checkpoint."""
         self.flagged_at = self.row.flagged_at
         # An interrupted turn goes on with its reply. After any other stop, the reply stands until there is a new one.
         self._reply_is_old = self.entered_as not in (Status.RUNNING, *INTERRUPTED)
@@ -293,8 +296,17 @@ class UnitOfWork:
         waits_for: str | None = None,
     ) -> None:
         """End the step. The checkpointer commits it, and with `park` gives up the lease too."""
-        self.snapshot.step += self.has_worked
-        self.snapshot.spent.steps += 1
+        snapshot = self.snapshot
+        snapshot.step += self.has_worked
+        snapshot.spent.steps += 1
+        # A step that only stays in its phase, with the same state, would store the last checkpoint again.
+        is_same = (
+            snapshot.status is Status.RUNNING
+            and snapshot.visit.since < snapshot.step
+            and snapshot.state == self._state_before
+        )
+        self.checkpoint_before = None if is_same or not self.has_worked else snapshot.step - 1 - snapshot.unsaved_steps
+        snapshot.unsaved_steps = snapshot.unsaved_steps + self.has_worked if self.checkpoint_before is None else 0
         self._statements += [notices.add(self.lease.db, notice)] if notice else []
         self._staged = self._change(False, advances=True, park=park, due_at=due_at, waits_for=waits_for)
 
@@ -307,13 +319,13 @@ class UnitOfWork:
         """The id under which the step's state is stored, if it is too large to copy into the checkpoint."""
         return self._staged.bulk[1].id if self._staged and self._staged.bulk else None
 
-    async def commit_step(self, checkpoint: dict[str, str | None]) -> None:
+    async def commit_step(self, checkpoint: dict[str, str | None] | None) -> None:
         """Called by the checkpointer, once LangGraph has the step's checkpoint."""
         change, self._staged = self._staged, None
         assert change is not None
-        change.checkpoint = checkpoint if self.has_worked else None
+        change.checkpoint = checkpoint
         await self._commit(change)
-        self._committed_midway, self.entered_as = False, Status.RUNNING
+        self._committed_midway, self.entered_as, self._state_before = False, Status.RUNNING, self.snapshot.state
 
     def _change(self, keeps_snapshot: bool, **how: Any) -> Change:
         snapshot = self.snapshot

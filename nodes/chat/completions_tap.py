@@ -1,7 +1,8 @@
 """The fields that other providers add to /chat/completions, which ChatOpenAI neither reads nor sends."""
 
-from collections.abc import AsyncIterator, Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import Any, Self
 
 from pydantic import BaseModel
@@ -20,7 +21,7 @@ class Tap:
     """
 
     def __init__(self, completions: Any, edit: Callable[[dict[str, Any]], None]) -> None:
-        self._completions, self._edit = completions, edit
+        self._completions, self.edit = completions, edit
         self.is_answered, self.refusal = False, ""
         self._message: dict[str, Any] = {}
         self._calls: list[dict[str, Any]] = []
@@ -31,7 +32,7 @@ class Tap:
         return {"message": self._message, "calls": self._calls} if self._message or any(self._calls) else {}
 
     async def create(self, **body: Any) -> Any:
-        self._edit(body)
+        self.edit(body)
         return self.watch(await self._completions.create(**body), is_stream=bool(body.get("stream")))
 
     @property
@@ -39,7 +40,7 @@ class Tap:
         return _RawResponse(self)
 
     async def create_raw(self, body: dict[str, Any]) -> Any:
-        self._edit(body)
+        self.edit(body)
         response = await self._completions.with_raw_response.create(**body)
         self.is_answered = True
         return response
@@ -71,6 +72,25 @@ class Tap:
             self._places[-1 if place is None else place] = self._calls[-1]
         extras = call.model_extra or {}
         self._places[-1 if place is None else place] |= {name: extras[name] for name in _WHOLE if extras.get(name)}
+
+
+_current: ContextVar[Tap | None] = ContextVar("tap", default=None)
+
+
+class Tapped:
+    """Leads to the Tap of the request in hand, so that many requests can share one copy of the model."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(_current.get(), name)
+
+
+@contextmanager
+def tapping(tap: Tap | None) -> Iterator[None]:
+    token = _current.set(tap)
+    try:
+        yield
+    finally:
+        _current.reset(token)
 
 
 def _add_detail(details: list[dict[str, Any]], detail: dict[str, Any], *, is_piece: bool) -> None:

@@ -1,8 +1,10 @@
 """Any LangChain chat model, through its public interface. Subclasses add what one provider needs."""
 
+from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import aclosing, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
@@ -16,6 +18,7 @@ from langsmith import tracing_context
 from phasegate.core.jsontext import digest
 from phasegate.gating.calls import UnreadableCall
 from phasegate.nodes.chat import answers, failures, history, opaque
+from phasegate.nodes.chat.completions_tap import Tap
 from phasegate.nodes.chat.event_loops import PerLoop
 from phasegate.nodes.chat.messages import Answer, Request
 from phasegate.nodes.chat.wrappers import Bound
@@ -35,13 +38,19 @@ class Exchange:
 
     request: Request
     model: Any
-    messages: list[BaseMessage]
+    recipient: str
     tools: list[dict[str, Any]]
     options: dict[str, Any]
     changes: dict[str, Any] = field(default_factory=dict)
     """The model's own fields that differ for this request."""
+    tap: Tap | None = None
+    """Set for a request to /chat/completions."""
     kept: dict[str, Any] = field(default_factory=dict)
     """Data of the provider's that LangChain's message does not hold."""
+
+    @cached_property
+    def messages(self) -> list[BaseMessage]:
+        return history.for_langchain(self.request.messages, self.recipient)
 
 
 class LangChainTransport:
@@ -59,8 +68,11 @@ class LangChainTransport:
         self.address = urlsplit(self.url())
         self.settings = {name: value for name in _JOURNALLED if (value := self.setting(name)) is not None}
         self.secrets = [value.get_secret_value() for _, value in bound.model if hasattr(value, "get_secret_value")]
+        self._recipient = digest(self.provider, self.address.hostname, self.address.port, self.name)[:12]
+        self._lengths = {name: self.setting(name) for name in LENGTH_FIELDS}
         self.learnt: set[str] = set()
         """What the server has turned out to need, or to refuse."""
+        self._copies: deque[tuple[Any, dict[str, Any], Any]] = deque(maxlen=4)
         own = self.without_retries(bound.model)
         self._models = PerLoop(own, self.pool(), lambda: self.with_new_connections(own))
 
@@ -73,7 +85,7 @@ class LangChainTransport:
         sources += [inner for each in sources for key in _NESTED_FIELDS if isinstance(inner := each.get(key), Mapping)]
         return (each[name] for each in sources if each.get(name) is not None)
 
-    @property
+    @cached_property
     def thinking_budget(self) -> int:
         """The tokens that the host set aside for thinking. Providers count them as part of the answer's length."""
         budgets = [self.setting("thinking_budget")]
@@ -84,16 +96,12 @@ class LangChainTransport:
     @property
     def recipient(self) -> str:
         """Stands for this model at this address, which alone may be sent the data that it gave."""
-        return digest(self.provider, self.address.hostname, self.address.port, self.name)[:12]
+        return self._recipient
 
     async def send(self, request: Request, max_tokens: int) -> Answer:
-        recipient = self.recipient
-        messages, options = (
-            history.for_langchain(request.messages, recipient),
-            {**self.bound.options, **request.options},
-        )
-        exchange = Exchange(request, self._models.get(), messages, [*request.tools], options)
-        asked = [*(request.options.get(name) or self.setting(name) for name in LENGTH_FIELDS), max_tokens]
+        recipient, options = self.recipient, {**self.bound.options, **request.options}
+        exchange = Exchange(request, self._models.get(), recipient, [*request.tools], options)
+        asked = [*(request.options.get(name) or own for name, own in self._lengths.items()), max_tokens]
         for name in (*LENGTH_FIELDS, *(["tool_choice"] * ("no tool_choice" in self.learnt))):
             options.pop(name, None)
         self.limit_length(exchange, min(each for each in asked if isinstance(each, int) and each > 0))
@@ -117,9 +125,7 @@ class LangChainTransport:
 
     async def _call(self, exchange: Exchange) -> tuple[AIMessage, list[ToolCallChunk]]:
         request, options, chunks = exchange.request, exchange.options, _Chunks()
-        model = exchange.model.model_copy(update=exchange.changes) if exchange.changes else exchange.model
-        choice = {name: options.pop(name) for name in ("tool_choice", "parallel_tool_calls") if name in options}
-        runnable = model.bind_tools(exchange.tools, **choice) if exchange.tools else model
+        runnable = self.with_tools(self._changed(exchange), exchange)
         ours = RunnableConfig(callbacks=[chunks], tags=[] if request.audience == "caller" else [NOT_STREAMED])
         # The wrapper has told the host's tracers of this call, and they should not hear of it twice.
         with _outside_the_trace() if request.audience == "wrapper" else nullcontext():
@@ -136,6 +142,15 @@ class LangChainTransport:
         if chunks.any and self.says_why_it_stopped and not self._has_ended(message):
             raise failures.BrokenConnection("The stream ended before the answer did.")
         return message, chunks.calls()
+
+    def _changed(self, exchange: Exchange) -> Any:
+        """The model with this request's changes. LangChain serialises each new copy, so the last few are kept."""
+        for original, changes, copy in tuple(self._copies):
+            if original is exchange.model and changes == exchange.changes:
+                return copy
+        copy = self.copy_of(exchange.model, exchange.changes)
+        self._copies.appendleft((exchange.model, exchange.changes, copy))
+        return copy
 
     def _has_ended(self, message: AIMessage) -> bool:
         return answers.finish_reason(message) is not None or "prompt_feedback" in message.response_metadata
@@ -154,6 +169,14 @@ class LangChainTransport:
 
     def with_new_connections(self, model: Any) -> Any:
         return model
+
+    def copy_of(self, model: Any, changes: dict[str, Any]) -> Any:
+        return model.model_copy(update=changes) if changes else model
+
+    def with_tools(self, model: Any, exchange: Exchange) -> Any:
+        options = exchange.options
+        choice = {name: options.pop(name) for name in ("tool_choice", "parallel_tool_calls") if name in options}
+        return model.bind_tools(exchange.tools, **choice) if exchange.tools else model
 
     def limit_length(self, exchange: Exchange, tokens: int) -> None:
         fields = [name for name in LENGTH_FIELDS if name in type(exchange.model).model_fields]

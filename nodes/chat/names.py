@@ -3,6 +3,7 @@
 import os
 from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import urlsplit
+from weakref import WeakValueDictionary
 
 from pydantic import SecretStr, ValidationError
 
@@ -30,6 +31,7 @@ PACKAGES = {
 """The providers that init_chat_model knows, and the package that each needs."""
 
 _OPENAI = "https://api.openai.com/v1"
+_built: WeakValueDictionary[int, object] = WeakValueDictionary()
 
 
 def split(name: str) -> tuple[str, str]:
@@ -104,7 +106,14 @@ def _openai(name: str, options: dict[str, Any]) -> "BaseChatModel":
         options.setdefault("use_responses_api", False)  # ChatOpenAI would take it for one of OpenAI's
     # OPENAI_API_BASE is LangChain's own name for the address, which init_chat_model would honour.
     address = address or os.environ.get("OPENAI_API_BASE", "").strip() or _OPENAI
-    return ChatOpenAI(model=name, api_key=SecretStr(key or "not-needed"), base_url=address, max_retries=0, **options)
+    model = ChatOpenAI(model=name, api_key=SecretStr(key or "not-needed"), base_url=address, max_retries=0, **options)
+    _built[id(model)] = model
+    return model
+
+
+def is_ours(model: object) -> bool:
+    """Whether this very ChatOpenAI was built here, so that it has no settings but those that `build` takes."""
+    return _built.get(id(model)) is model
 
 
 def _is_web_address(text: str) -> bool:

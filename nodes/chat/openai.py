@@ -10,8 +10,8 @@ from langchain_core.messages import AIMessage, ToolCallChunk
 from langchain_openai import AzureChatOpenAI, ChatOpenAI
 from openai import DefaultAsyncHttpxClient
 
-from phasegate.nodes.chat import failures, opaque
-from phasegate.nodes.chat.completions_tap import Tap
+from phasegate.nodes.chat import direct, failures, names, opaque
+from phasegate.nodes.chat.completions_tap import Tap, Tapped, tapping
 from phasegate.nodes.chat.langchain import LENGTH_FIELDS, Exchange, LangChainTransport
 from phasegate.nodes.chat.messages import FILTERED, Answer
 from phasegate.nodes.chat.wrappers import Bound
@@ -57,6 +57,7 @@ class OpenAITransport(LangChainTransport):
         self._is_at_openai = host.endswith(_OPENAI_HOSTS) or isinstance(model, AzureChatOpenAI)
         self._is_openais = self._is_at_openai or bool(_OPENAIS_OWN.match(self.name))
         self._is_gemini = self.provider == "gcp.gemini" or self.name.startswith(("gemini", "models/gemini"))
+        self._is_plain = names.is_ours(model) and not (bound.options or bound.config)
         self._chosen: bool | None = model.use_responses_api
         if self._chosen is not False and (model.output_version == "responses/v1" or self._has_responses_option()):
             self._chosen = True
@@ -138,7 +139,16 @@ class OpenAITransport(LangChainTransport):
             extra["response_format"] = {"type": "json_schema", "json_schema": named}
         elif schema is not None and "no json_object" not in self.learnt:
             extra["response_format"] = {"type": "json_object"}
-        exchange.changes["async_client"] = Tap(exchange.model.async_client, partial(self._edit, exchange))
+        exchange.tap = Tap(exchange.model.async_client, partial(self._edit, exchange))
+
+    def copy_of(self, model: Any, changes: dict[str, Any]) -> Any:
+        return model.model_copy(update=changes | ({} if changes["use_responses_api"] else {"async_client": Tapped()}))
+
+    def with_tools(self, model: Any, exchange: Exchange) -> Any:
+        if exchange.tap is None or exchange.options.keys() & {"tool_choice", "parallel_tool_calls"}:
+            return super().with_tools(model, exchange)
+        exchange.options |= {"tools": exchange.tools} if exchange.tools else {}  # they are in OpenAI's form already
+        return model
 
     def _edit(self, exchange: Exchange, body: dict[str, Any]) -> None:
         """Change the body of a request to /chat/completions in the ways that ChatOpenAI has no setting for."""
@@ -187,17 +197,19 @@ class OpenAITransport(LangChainTransport):
 
     async def _call(self, exchange: Exchange) -> tuple[AIMessage, list[ToolCallChunk]]:
         try:
-            return await super()._call(exchange)
+            with tapping(tap := exchange.tap):
+                if tap is not None and self._is_plain and direct.is_possible(exchange):
+                    return await direct.post(exchange, tap), []
+                return await super()._call(exchange)
         except (ValueError, TypeError) as error:
-            tap = exchange.changes.get("async_client")
-            is_answered = tap.is_answered if tap else hasattr(error, "response")
+            is_answered = exchange.tap.is_answered if exchange.tap else hasattr(error, "response")
             if is_answered and not failures.is_from_server(error):
                 raise failures.Unreadable(f"{type(error).__name__}: {error}") from None
             raise
 
     def read(self, exchange: Exchange, message: AIMessage, streamed_calls: list[ToolCallChunk]) -> Answer:
         answer = super().read(exchange, message, streamed_calls)
-        if (tap := exchange.changes.get("async_client")) is None:
+        if (tap := exchange.tap) is None:
             return answer
         exchange.kept = tap.kept()
         if tap.refusal and answer.refusal is None:

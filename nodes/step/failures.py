@@ -17,7 +17,7 @@ MAX_ERROR_RETRIES = 8
 
 
 def interrupted(turn: Turn, phase: Phase | None, error: Exception) -> Stop:
-    if isinstance(error, LimitReached) and error.limit == "seconds" and turn.unattended and _model_hung(turn):
+    if isinstance(error, LimitReached) and error.limit == "seconds" and turn.step.unattended and _model_hung(turn):
         error = ModelLate()
     if isinstance(error, LimitReached):
         talks = phase is not None and phase.traits.talks

@@ -40,7 +40,7 @@ def stage(turn: Turn, stop: Stop | None) -> None:
 
 
 def _needs_a_person(turn: Turn, status: Status, due_at: datetime | None, is_news: bool) -> bool:
-    if status is Status.LIMIT_REACHED and turn.unattended:  # nobody was there to see it stop
+    if status is Status.LIMIT_REACHED and turn.step.unattended:  # nobody was there to see it stop
         log.warning("Run %s reached a limit in the background, and waits for `resume`.", turn.work.row.id)
         return True
     if status is Status.ERROR:

@@ -14,8 +14,6 @@ class Turn:
     blueprint: Blueprint
     work: UnitOfWork
     step: StepContext
-    unattended: bool
-    """Whether no caller is waiting for the turn's result."""
     notifies: bool
     notice: Notice | None = None
     """What to tell the host once the stop has been committed."""

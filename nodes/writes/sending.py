@@ -1,8 +1,10 @@
 """What a single write, a batch and an undo all do: send, find out what happened, and say why the run must stop."""
 
 import asyncio
+import random
 from collections.abc import Coroutine, Iterable, Sequence
 from dataclasses import replace
+from time import monotonic
 from typing import Any, TypeVar
 
 from phasegate.checkpoints import operations as table
@@ -21,7 +23,8 @@ from phasegate.nodes.writes.protocol import Protocol, names_of
 
 T = TypeVar("T")
 
-KEY_WAIT_SECONDS = 3
+KEY_WAIT_SECONDS = 3  # for a caller who is waiting for the turn
+UNATTENDED_KEY_WAIT_SECONDS = 0.05
 RESEND_PAUSES = (0.25, 1)  # within one turn; later resends are left to `tick`
 
 
@@ -120,9 +123,24 @@ def under_way(step: StepContext, stop: Stop | None) -> Stop:
     return replace(stop, due_at=step.now, retry=None)
 
 
+def patience(step: StepContext) -> float:
+    """When to stop waiting for a key in this turn. The run is then woken once the key is free."""
+    most = min(KEY_WAIT_SECONDS, UNATTENDED_KEY_WAIT_SECONDS if step.unattended else KEY_WAIT_SECONDS)
+    return monotonic() + min(most, step.seconds_left / 2)
+
+
+async def freed_keys(step: StepContext, keys: Sequence[str], give_up: float) -> list[str]:
+    """Wait until some of the keys are free, unless the runs that hold them have all stopped."""
+    while True:
+        held = await table.in_use(step.work.lease.db, keys)
+        if (free := [key for key in keys if key not in held]) or not any(held.values()) or monotonic() >= give_up:
+            return free
+        await asyncio.sleep(min(random.uniform(0.02, 0.2), give_up - monotonic()))
+
+
 def behind_key(key: str, *, listens: bool = False) -> Stop:
     reply = "Another request for the same thing is being handled. This one will follow it."
-    return Stop(Status.WAITING, listens=listens, reply=reply, retry=Backoff("key", 1, 30), waits_for=key)
+    return Stop(Status.WAITING, listens=listens, reply=reply, retry=Backoff("key", 10, 600), waits_for=key)
 
 
 def awaiting_children() -> Stop:

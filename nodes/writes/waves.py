@@ -4,14 +4,11 @@ A wave takes its keys, is looked up and checked, is marked in one commit, is cal
 Operations with one key form a lane, and go in order. A lane whose first operation is stuck holds up no other lane.
 """
 
-import asyncio
 import heapq
-import random
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from time import monotonic
 
 from phasegate.checkpoints import operations as table
 from phasegate.checkpoints.lease import KeyHeld
@@ -154,15 +151,10 @@ class Waves:
         return wave
 
     async def _wait_for_keys(self) -> bool:
-        give_up = monotonic() + min(sending.KEY_WAIT_SECONDS, self.step.seconds_left / 2)
-        while monotonic() < give_up:
-            await asyncio.sleep(random.uniform(0.02, 0.2))
-            held = await table.holders(self.step.work.lease.db, self._behind_others)
-            if free := [key for key in self._behind_others if key not in held]:
-                self._behind_others = [key for key in self._behind_others if key in held]
-                self._requeue(free)
-                return True
-        return False
+        free = await sending.freed_keys(self.step, self._behind_others, sending.patience(self.step))
+        self._behind_others = [*dict.fromkeys(self._behind_others).keys() - free]
+        self._requeue(free)
+        return bool(free)
 
     async def _clear(self, write: Protocol) -> bool:
         """Look an unsent operation up, and check it. True if it is to be sent."""

@@ -1,11 +1,7 @@
 """An effect that makes one write. This puts the steps of the write protocol in order."""
 
-import asyncio
-import random
 from dataclasses import dataclass
-from time import monotonic
 
-from phasegate.checkpoints import operations as table
 from phasegate.checkpoints.caps import CapReached
 from phasegate.checkpoints.lease import KeyHeld
 from phasegate.checkpoints.pauses import Paused
@@ -78,7 +74,7 @@ class Single(Gate):
         )
         description, key = await describe(provider, payload, data), await key_of(provider, step, payload)
         operation = Operation(id=f"op-{stamp}", phase=provider.name, payload=data, description=description)
-        give_up = monotonic() + min(sending.KEY_WAIT_SECONDS, step.seconds_left / 2)
+        give_up = sending.patience(step)
         work.save()
         while True:
             self.claim([operation], key)
@@ -89,7 +85,5 @@ class Single(Gate):
                 return None
             except KeyHeld:
                 assert key is not None
-            while await table.holders(work.lease.db, [key]):
-                if monotonic() > give_up:
-                    return key
-                await asyncio.sleep(random.uniform(0.02, 0.2))
+            if not await sending.freed_keys(step, [key], give_up):
+                return key

@@ -1,0 +1,93 @@
+"""A request to /chat/completions through the OpenAI SDK's own `post`, for a model that the Engine built from a name.
+
+It skips the conversion to LangChain's messages and back. So it is used only while nothing of LangChain's, such as a
+tracer or a cache, would have seen the request.
+"""
+
+import json
+from typing import Any
+
+from langchain_core.callbacks import AsyncCallbackManager
+from langchain_core.globals import get_llm_cache
+from langchain_core.messages import AIMessage
+from langchain_core.runnables.config import var_child_runnable_config
+from openai.types.chat import ChatCompletion
+
+from phasegate.nodes.chat.completions_tap import Tap
+from phasegate.nodes.chat.langchain import Exchange
+
+_ORDINARY = {"role", "content", "tool_calls", "annotations"}
+
+
+def is_possible(exchange: Exchange) -> bool:
+    request, model = exchange.request, exchange.model
+    if request.listener or request.files or exchange.options or request.audience == "wrapper" or get_llm_cache():
+        return False
+    if model.callbacks or model.rate_limiter or model.model_kwargs:
+        return False
+    handlers = AsyncCallbackManager.configure((var_child_runnable_config.get() or {}).get("callbacks")).handlers
+    return all(handler.ignore_llm and handler.ignore_chat_model for handler in handlers)
+
+
+async def post(exchange: Exchange, tap: Tap) -> AIMessage:
+    model, changes = exchange.model, exchange.changes
+    given = {
+        "temperature": model.temperature,
+        "reasoning_effort": model.reasoning_effort,
+        "store": changes.get("store"),
+    }
+    body: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    body |= {"model": model.model_name, "messages": [*map(_outgoing, exchange.request.messages)]}
+    tap.edit(body := body | changes["extra_body"] | ({"tools": exchange.tools} if exchange.tools else {}))
+    answer: Any = await model.root_async_client.post("/chat/completions", body=body, cast_to=object)
+    tap.is_answered = True
+    if isinstance(answer, dict) and answer.get("error"):
+        raise ValueError(answer["error"])  # as ChatOpenAI does for an error inside a 200
+    try:
+        return _incoming(answer, tap)
+    except (AttributeError, LookupError) as error:
+        raise TypeError(f"The answer is no chat completion ({error}).") from None
+
+
+def _outgoing(message: dict[str, Any]) -> dict[str, Any]:
+    calls = {"tool_calls": [{**call} for call in message["tool_calls"]]} if message.get("tool_calls") else {}
+    return {name: value for name, value in message.items() if name not in ("opaque", "tool_calls")} | calls
+
+
+def _incoming(answer: dict[str, Any], tap: Tap) -> AIMessage:
+    choice = answer["choices"][0]
+    message, usage = choice["message"], answer.get("usage") or {}
+    calls = message.get("tool_calls") or ()
+    if any(message[name] for name in message.keys() - _ORDINARY) or any(len(call) > 3 for call in calls):
+        tap.take(ChatCompletion.construct(**answer), "message")
+    read, written = (usage.get(f"{side}_tokens_details") or {} for side in ("prompt", "completion"))
+    counts = {
+        "input_tokens": usage.get("prompt_tokens"),
+        "output_tokens": usage.get("completion_tokens"),
+        "total_tokens": usage.get("total_tokens"),
+        "input_token_details": {
+            "cache_read": read.get("cached_tokens"),
+            "cache_creation": read.get("cache_write_tokens"),
+        },
+        "output_token_details": {"reasoning": written.get("reasoning_tokens")},
+    }
+    # The calls stay as text, which is how the engine reads them.
+    unread = [
+        {"id": each.get("id"), "name": each["function"].get("name"), "args": _text(each["function"].get("arguments"))}
+        for each in calls
+    ]
+    about = {"finish_reason": choice.get("finish_reason"), "model_name": answer.get("model"), "id": answer.get("id")}
+    if not isinstance(content := message.get("content") or "", str | list):
+        raise TypeError("The answer's content is not text.")
+    return AIMessage.model_construct(
+        content=content,
+        additional_kwargs={},
+        tool_calls=[],
+        invalid_tool_calls=unread,
+        usage_metadata=counts,
+        response_metadata=about,
+    )
+
+
+def _text(arguments: object) -> str:
+    return arguments if isinstance(arguments, str) else "" if arguments is None else json.dumps(arguments)
