@@ -78,7 +78,6 @@ def require_usable_loop(loop: asyncio.AbstractEventLoop) -> None:
 def connect_args(url: URL) -> dict[str, Any]:
     if url.get_backend_name() == "sqlite":
         return {"timeout": BUSY_SECONDS}
-    # Prepared statements belong to a session, which PgBouncer does not keep.
     return {"prepare_threshold": None} | {k: v for k, v in _POSTGRES_DEFAULTS.items() if k not in url.query}
 
 
@@ -87,6 +86,7 @@ def look_after(engine: Engine) -> None:
     event.listen(engine, "handle_error", _drop_if_read_only)
     if engine.dialect.name == "postgresql":
         event.listen(engine, "checkout", _drop_if_closed)
+        event.listen(engine, "connect", _prepare_if_direct)
 
 
 def refusal_to_write(error: BaseException) -> str | None:
@@ -123,6 +123,21 @@ def use_wal(url: URL) -> None:
             if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                 raise DatabaseError(failure(url, error)) from None
             time.sleep(0.01)
+
+
+def is_direct(driver: Any) -> bool:
+    """Whether a connection is a session of its own, with no pooler such as PgBouncer between it and the server."""
+    return driver.prepare_threshold is not None
+
+
+def _prepare_if_direct(connection: Any, _: object) -> None:
+    """Prepared statements belong to a session, which a pooler does not keep. A pooler makes its process ids up."""
+    cursor, driver = connection.cursor(), connection.driver_connection
+    cursor.execute("SELECT pg_backend_pid()")
+    if cursor.fetchone()[0] == driver.info.backend_pid:
+        driver.prepare_threshold = 5
+    cursor.close()
+    connection.rollback()
 
 
 def _drop_if_closed(connection: Any, *_: object) -> None:

@@ -33,13 +33,11 @@ def bucket_of(thread: str) -> int:
 
 
 async def can_listen(db: Database) -> bool:
-    """PgBouncer is known by its made-up process ids. Behind it, LISTEN would stick to a shared connection."""
+    """Behind PgBouncer, LISTEN would stick to a shared connection."""
     if not db.is_postgres:
         return False
     async with db.connect() as connection:
-        driver = (await connection.get_raw_connection()).driver_connection
-        real = (await connection.exec_driver_sql("SELECT pg_backend_pid()")).scalar()
-        return driver is not None and bool(driver.info.backend_pid == real)
+        return connecting.is_direct((await connection.get_raw_connection()).driver_connection)
 
 
 async def own_connection(db: Database) -> "AsyncConnection[Any]":

@@ -8,7 +8,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from phasegate.checkpoints.database import Database
 from phasegate.checkpoints.pauses import IN_FORCE
-from phasegate.checkpoints.runs import Row, read_on
+from phasegate.checkpoints.runs import PAUSE, Row, read_on
 from phasegate.checkpoints.tables import operations, pauses, runs
 from phasegate.core.run import FINISHED, Status
 
@@ -31,7 +31,7 @@ async def freed(db: Database, thread: str | None = None) -> list[str]:
     place = func.row_number().over(partition_by=runs.c.waits_for, order_by=runs.c.created_at).label("place")
     query = select(runs.c.thread, runs.c.waits_for, place).where(_WAITS, _IS_FREE)
     free = (query if thread is None else query.where(runs.c.thread == thread)).subquery()
-    is_for_all = (free.c.waits_for == CHILDREN) | free.c.waits_for.startswith("pause-")
+    is_for_all = (free.c.waits_for == CHILDREN) | free.c.waits_for.startswith(PAUSE)
     first = select(free.c.thread).where(is_for_all | (free.c.place <= FOR_ONE_KEY)).limit(AT_A_TIME)
     return [row["thread"] for row in await db.read(first)]
 

@@ -183,7 +183,7 @@ class Driver:
 
     async def _open(self, blueprint: Blueprint, lease: Lease, opening: Opening) -> Turn:
         step, found = await self._step(blueprint, lease, opening.history)
-        work, row, step.may_send = step.work, lease.row, opening.sends
+        work, row, step.may_send, step.unattended = step.work, lease.row, opening.sends, opening.unattended
         if self.streams:
             step.deltas = Deltas(work, partial(self.followers.stream, row))
         if opening.resumed:

@@ -20,6 +20,7 @@ DryRun = Annotated[bool, Option("--dry-run", help="Say what would go, and change
 async def worker(
     cli: Invocation,
     concurrency: Annotated[int, Option(metavar="N", min=1, max=1_000, help="How many runs at a time.")] = 10,
+    per_tenant: Annotated[int | None, Option(metavar="N", min=1, max=1_000, help="The most for one tenant.")] = None,
 ) -> None:
     """Advance background, due and abandoned runs. SIGTERM or Ctrl-C stops it."""
     from phasegate.core.errors import InvalidInput
@@ -33,7 +34,7 @@ async def worker(
         if not log.hasHandlers():  # Leave logging alone if the user's code has set it up.
             log.addHandler(PlainLog(cli.err, logging.INFO))
             log.setLevel(logging.INFO)
-        await Worker(engine, concurrency=concurrency).run()
+        await Worker(engine, concurrency=concurrency, per_tenant=per_tenant).run()
     cli.result = {"stopped": True}
 
 

@@ -42,7 +42,9 @@ class Request:
     def text_tokens(self) -> int:
         """An estimate for the part of the request that a summary could shorten."""
         plain = [{**message, "content": attachments.without(message["content"])} for message in self.messages]
-        return len(dumps([[{k: v for k, v in each.items() if k != "opaque"} for each in plain], self.tools])) // 4
+        for each in plain:
+            each.pop("opaque", None)
+        return len(dumps([plain, self.tools])) // 4
 
     @cached_property
     def tokens(self) -> int:
