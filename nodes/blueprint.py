@@ -55,7 +55,7 @@ class Blueprint:
     @cached_property
     def shape(self) -> str:
         """Changes whenever a phase, an edge or an effect's guards do."""
-        # An edge's other fields follow from `covers`. Without them, a workflow has the shape that the first release gave it.
+        # An edge's other fields follow from `covers`. Leaving them out keeps the shapes that the first release gave.
         first = ("target", "label", "passes", "clears", "spends", "completes")
         ways = {name: [{key: vars(edge)[key] for key in first} for edge in p.edges] for name, p in self.phases.items()}
         edges = {name: [phase.kind, *ways[name], *phase.covers] for name, phase in self.phases.items()}
