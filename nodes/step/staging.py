@@ -33,8 +33,7 @@ def stage(turn: Turn, stop: Stop | None) -> None:
     has_alerts = Position(work).take_alerts()
     if (_needs_a_person(turn, stop.status, due_at, is_news) or has_alerts) and turn.notifies:
         parked = replace(work.row, status=stop.status, phase=work.snapshot.visit.phase, holder=None, due_at=due_at)
-        parked.snapshot, parked.flagged_at = work.snapshot, work.flagged_at
-        parked.waits_for = stop.waits_for
+        parked.snapshot, parked.waits_for, parked.flagged_at = work.snapshot, stop.waits_for, work.flagged_at
         turn.notice = notices.Notice(work.row.thread, work.seq, parked.view())
     goes_on = stop.listens and work.waiting(events.Message)
     return work.stage(turn.notice, park=None if goes_on else stop.status, due_at=due_at, waits_for=stop.waits_for)

@@ -2,6 +2,11 @@
 
 import asyncio
 
+import pytest
+from sqlalchemy import select
+
+from phasegate.checkpoints import tables
+
 from tests.support.flows import ANA, journal
 from tests.support.tutor import CUT_OFF, Typist, tutor
 
@@ -64,3 +69,19 @@ async def test_followers_are_told_to_discard_the_text_of_a_step_that_a_shutdown_
     await engine._driver.drain(at_once=True)
     await asyncio.wait([turn])
     assert shown(watched.get_nowait() for _ in range(watched.qsize())) == [("discard", None)]
+
+
+@pytest.mark.parametrize("url", ["sqlite_url", "postgres_url", "pgbouncer_url"])
+async def test_streamed_text_reaches_a_follower_on_another_engine_and_is_not_kept(engine_on, request, url):
+    go_on, seen, url = asyncio.Event(), asyncio.Queue(), request.getfixturevalue(url)
+    writer = await engine_on(url, tutor(), model=Typist(answers=[["It is", go_on, " four."]]), stream=True)
+    reader = await engine_on(url, tutor())
+    await reader.start("tutor", "2+2", caller=ANA, id="lesson", background=True)
+    async with asyncio.TaskGroup() as tasks:
+        tasks.create_task(follow(reader, seen, deltas=True))
+        tasks.create_task(writer.tick())
+        assert await until(seen, "It is") == [("reply", "Welcome."), ("delta", "It is")]
+        go_on.set()
+    assert "discard" not in [kind for kind, _ in await until(seen, "It is four.")]
+    await writer._driver.followers.close()
+    assert await reader._db.read(select(tables.streams)) == []

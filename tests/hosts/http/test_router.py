@@ -87,7 +87,8 @@ async def test_no_route_serves_the_wrong_caller_role_or_tenant(host, caller, rea
         "/approvals/{approval_id}/decision": ({"approve": True}, decides),
     }
     for_operators = ("/pause", "/unpause", "/pauses", "/caps", "/reconcile")
-    assert {*expected, *for_operators, "/workflows", "/runs", "/approvals"} == set(host.app.openapi()["paths"])
+    for_anyone = ("/workflows", "/workflows/{workflow}", "/runs", "/approvals")
+    assert {*expected, *for_operators, *for_anyone} == set(host.app.openapi()["paths"])
     before = await host.engine.get(run_id, caller=ANA)
     [file] = [
         file for each in (await host.ana.get(f"{path}/conversation")).json()["messages"] for file in each["files"]
@@ -109,7 +110,7 @@ async def test_every_route_asks_the_host_who_is_calling(host):
     del host.ana.headers["X-Caller"]
     for route, methods in host.app.openapi()["paths"].items():
         for method in methods:
-            response = await host.ana.request(method, route.format(run_id="a", approval_id="a", file_id="a"), json={})
+            response = await host.ana.request(method, route.format(run_id="a", workflow="a", approval_id="a", file_id="a"), json={})
             assert "x-caller" in response.json()["detail"], route
 
 
