@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from sqlalchemy import ColumnElement, RowMapping, Select, and_, or_, select, tuple_
+from sqlalchemy.ext.asyncio import AsyncConnection
 
 from phasegate.checkpoints.database import Database
 from phasegate.checkpoints.snapshot import Snapshot, Visit
@@ -89,8 +90,10 @@ def rows(db: Database) -> Select[Any]:
     return select(runs, db.now().label("now"))
 
 
-async def find(db: Database, thread: str) -> Row | None:
-    return next(map(Row.of, await db.read(rows(db).where(runs.c.thread == thread))), None)
+async def find(db: Database, thread: str, within: AsyncConnection | None = None) -> Row | None:
+    query = rows(db).where(runs.c.thread == thread)
+    found = (await within.execute(query, execution_options=db.options)).mappings() if within else await db.read(query)
+    return next(map(Row.of, found), None)
 
 
 async def latest_with_prefix(db: Database, caller: Caller, prefix: str) -> Row | None:

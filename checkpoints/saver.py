@@ -1,7 +1,7 @@
 """The LangGraph checkpointer. A run's checkpoint goes out with its step's fenced commit."""
 
 import json
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from typing import Any
 from uuid import UUID
 
@@ -135,6 +135,22 @@ class Saver(BaseCheckpointSaver[int]):
     async def _refuse_runs(self, thread: str) -> None:
         if await runs.find(self._db, thread):
             raise NotAllowed(f"{thread} is a run, which only an Engine may change. Use `send`, `resume` or `back`.")
+
+
+class BlockingReader(Saver):
+    """Adds the blocking methods that `get_state` and `get_state_history` call. `collect` runs an async iterator."""
+
+    def __init__(
+        self, db: Database, collect: Callable[[AsyncIterator[CheckpointTuple]], Sequence[CheckpointTuple]]
+    ) -> None:
+        super().__init__(db)
+        self._collect = collect
+
+    def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
+        return next(self.list({"configurable": {"checkpoint_ns": "", **config["configurable"]}}, limit=1), None)
+
+    def list(self, config: RunnableConfig | None, **options: Any) -> Iterator[CheckpointTuple]:
+        return iter(self._collect(self.alist(config, **options)))
 
 
 def _of_step(step: int, checkpoint: Checkpoint) -> dict[str, str | None]:

@@ -1,18 +1,27 @@
 """The Engine, for code that is not async."""
 
-import asyncio
 import atexit
-import inspect
+import builtins
+import copy
 import os
-import sys
 import threading
-from collections.abc import Awaitable, Callable, Coroutine
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Iterator, Mapping
+from contextlib import AbstractContextManager
+from functools import partial
+from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, Self, TypeVar, cast, overload
 
+from phasegate.checkpoints.borrowed import Borrowed, require_transaction
 from phasegate.core.caller import Caller
-from phasegate.core.errors import InvalidInput
-from phasegate.core.run import Event
-from phasegate.engine.engine import Engine
+from phasegate.core.run import Event, Run
+from phasegate.engine.engine import Engine, runtime_of
+from phasegate.engine.following import Watcher
+from phasegate.engine.loop_thread import LoopThread, in_calling_thread
+from phasegate.engine.workflow import Workflow
+
+if TYPE_CHECKING:
+    from langchain_core.runnables import RunnableConfig
+
+    from phasegate.engine.graph import Graph
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -23,49 +32,13 @@ def _blocking(
 ) -> Callable[Concatenate["BlockingEngine", P], R]:
     def wait(self: "BlockingEngine", /, *args: P.args, **kwargs: P.kwargs) -> R:
         loop = self._loop()
-        return loop.wait(method(loop.engine, *args, **kwargs))
+        if self._transaction is None:
+            return loop.wait(method(loop.engine, *args, **kwargs))
+        with Borrowed(self._transaction, runtime_of(loop.engine).db, in_calling_thread) as borrowed:
+            return loop.wait(method(loop.engine.within(cast(Any, borrowed)), *args, **kwargs))
 
     wait.__name__, wait.__doc__, wait.__wrapped__ = method.__name__, method.__doc__, method  # type: ignore[attr-defined]
     return wait
-
-
-async def _opened(made: Engine | Awaitable[Engine]) -> Engine:
-    engine = await made if inspect.isawaitable(made) else made
-    if not isinstance(engine, Engine):
-        raise InvalidInput(f"BlockingEngine's function gave {type(engine).__name__}. It must return an Engine.")
-    return await engine.__aenter__()
-
-
-class _Loop:
-    """An open Engine on an event loop in a thread of its own.
-
-    anyio's blocking portal does the same, but a forked child hangs when it lets go of its parent's portal.
-    """
-
-    def __init__(self, made: Engine | Awaitable[Engine]) -> None:
-        # The Postgres driver cannot use Windows' default loop.
-        self._loop = asyncio.SelectorEventLoop() if sys.platform == "win32" else asyncio.new_event_loop()
-        self._thread = threading.Thread(target=self._loop.run_forever, name="phasegate", daemon=True)
-        self._thread.start()
-        try:
-            self.engine = self.wait(_opened(made))
-        except BaseException:
-            self._stop()
-            raise
-
-    def wait(self, work: Coroutine[Any, Any, R]) -> R:
-        return asyncio.run_coroutine_threadsafe(work, self._loop).result()
-
-    def close(self, error: type[BaseException] | None) -> None:
-        try:
-            self.wait(self.engine.__aexit__(error))
-        finally:
-            self._stop()
-
-    def _stop(self) -> None:
-        self._loop.call_soon_threadsafe(self._loop.stop)
-        self._thread.join()
-        self._loop.close()
 
 
 class BlockingEngine:
@@ -81,8 +54,9 @@ class BlockingEngine:
 
     def __init__(self, make: Callable[[], Engine | Awaitable[Engine]]) -> None:
         self._make = make
-        self._loops: dict[int, _Loop] = {}  # a parent's entry is kept, since collecting it would close its sockets
+        self._loops: dict[int, LoopThread] = {}  # a parent's entry is kept, since collecting it would close its sockets
         self._locks: dict[int, threading.Lock] = {}
+        self._transaction: object = None
 
     start = _blocking(Engine.start)
     send = _blocking(Engine.send)
@@ -100,23 +74,108 @@ class BlockingEngine:
     file = _blocking(Engine.file)
     approvals = _blocking(Engine.approvals)
 
-    def events(self, run_id: str, *, caller: Caller, after: int = 0) -> list[Event]:
-        """Read a run's journal.
+    @property
+    def workflows(self) -> Mapping[str, Workflow[Any, Any]]:
+        """The Engine's workflows, by name."""
+        return self._loop().engine.workflows
+
+    def within(self, transaction: object) -> Self:
+        """Return a view of this BlockingEngine whose inputs commit or roll back with your own transaction.
+
+        The runs are then left to a worker, `tick` or `resume`.
+
+        Args:
+            transaction: Django's `connection`, or a SQLAlchemy Connection or Session, on the Engine's database.
+
+        Raises:
+            InvalidInput: If it is none of those.
+        """
+        require_transaction(transaction)
+        joined = copy.copy(self)
+        joined._transaction = transaction  # noqa: SLF001 - it is a copy of self
+        return joined
+
+    @staticmethod
+    def watch(callback: Watcher, *, deltas: bool = False) -> AbstractContextManager[None]:
+        """Be told of each event as it is committed, for the runs that calls in this `with` block advance.
+
+        Args:
+            callback: Takes an Event. It runs in your own thread, so it may use Django's ORM. If it fails, that is
+                logged and the run goes on.
+            deltas: Also be told of the `delta` and `discard` events of a reply that is being streamed.
+        """
+        return Engine.watch(lambda event: in_calling_thread(partial(callback, event)), deltas=deltas)
+
+    @overload
+    def events(
+        self, run_id: str, *, caller: Caller, after: int = 0, follow: Literal[False] = False, deltas: bool = False
+    ) -> builtins.list[Event]: ...
+    @overload
+    def events(
+        self, run_id: str, *, caller: Caller, after: int = 0, follow: Literal[True], deltas: bool = False
+    ) -> Iterator[Event]: ...
+    def events(
+        self, run_id: str, *, caller: Caller, after: int = 0, follow: bool = False, deltas: bool = False
+    ) -> builtins.list[Event] | Iterator[Event]:
+        """Read a run's journal, as a list.
 
         Args:
             run_id: The run's id.
             caller: Someone who may `get` the run.
             after: Begin after the event with this `seq`.
+            follow: Return an iterator, which goes on until the run stops, whichever process is advancing it.
+            deltas: While following, also give the `delta` and `discard` events of a reply that this Engine streams.
 
         Raises:
             NotFound: If there is no such run, as far as this caller may know.
         """
         loop = self._loop()
+        journal = loop.engine.events(run_id, caller=caller, after=after, follow=follow, deltas=deltas)
+        return loop.iterate(cast(AsyncGenerator[Event, None], journal)) if follow else loop.collect(journal)
 
-        async def collect() -> list[Event]:
-            return [event async for event in loop.engine.events(run_id, caller=caller, after=after)]
+    def graph(self, workflow: Workflow[Any, Any] | str) -> "Graph":
+        """Return the compiled LangGraph graph, for reading with `get_state` and `get_state_history`.
 
-        return loop.wait(collect())
+        Args:
+            workflow: The workflow, or its name.
+
+        Raises:
+            InvalidInput: If the workflow is unknown.
+        """
+        from phasegate.checkpoints.saver import BlockingReader
+
+        loop = self._loop()
+        reader = BlockingReader(runtime_of(loop.engine).db, loop.collect)
+        return loop.engine.graph(workflow).copy({"checkpointer": reader})
+
+    def node(
+        self,
+        workflow: Workflow[Any, Any] | str,
+        *,
+        caller: "Caller | Callable[[RunnableConfig], Caller | Awaitable[Caller]]",
+        input: Callable[[Any], object] | None = None,
+        output: Callable[[Run], object] | None = None,
+    ) -> Callable[..., Any]:
+        """Return a node for your own LangGraph graph, as `Engine.node` does, for a graph that you call with `invoke`.
+
+        Args:
+            workflow: The workflow, or its name.
+            caller: Who the run belongs to, or a function that finds them in the graph's config.
+            input: Reads the graph's state in place of `messages`. It returns a message, or a state to start from.
+            output: Turns the Run into the node's update, in place of the reply.
+
+        Raises:
+            InvalidInput: If the workflow is unknown.
+        """
+
+        def made() -> Callable[..., Any]:  # It is made for each call, since a fork gets an Engine of its own.
+            return self._loop().engine.node(workflow, caller=caller, input=input, output=output)
+
+        def node(state: Any, config: "RunnableConfig") -> Any:
+            return self._loop().wait(made()(state, config))
+
+        node.__name__ = made().__name__
+        return node
 
     list = _blocking(Engine.list)
 
@@ -133,10 +192,10 @@ class BlockingEngine:
             atexit.unregister(self.close)
             loop.close(kind)
 
-    def _loop(self) -> _Loop:
+    def _loop(self) -> LoopThread:
         pid = os.getpid()
         with self._locks.setdefault(pid, threading.Lock()):
             if pid not in self._loops:
-                self._loops[pid] = _Loop(self._make())
+                self._loops[pid] = LoopThread(self._make())
                 atexit.register(self.close)
             return self._loops[pid]

@@ -481,7 +481,8 @@ class Engine:
         Raises:
             NotFound: If there is no such run, as far as this caller may know.
         """
-        return (await self._row(run_id, caller)).view()
+        joined = self._intake.joined and await self._intake.joined()
+        return (await self._row(run_id, caller, joined if joined and not joined.closed else None)).view()
 
     async def list(
         self,
@@ -673,8 +674,8 @@ class Engine:
             raise admission.no_such_approval(approval_id)
         return found
 
-    async def _row(self, run_id: str, caller: Caller) -> Row:
-        if (row := await runs.find(self._open(), access.thread(caller, run_id))) is None:
+    async def _row(self, run_id: str, caller: Caller, within: AsyncConnection | None = None) -> Row:
+        if (row := await runs.find(self._open(), access.thread(caller, run_id), within)) is None:
             raise access.no_such_run(run_id)
         access.require_reader(row, caller)
         return row

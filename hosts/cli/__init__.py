@@ -17,6 +17,7 @@ from phasegate.hosts.cli.invocation import Invocation
 
 # The modules that declare commands, in the order of `--help`.
 _MODULES = [
+    "init",
     "inputs",
     "resume",
     "decisions",

@@ -18,7 +18,7 @@ Files = Annotated[list[Path] | None, Option("--file", metavar="FILE", help="Atta
 @command("run")
 async def start(
     cli: Invocation,
-    workflow: Annotated[str, Argument(metavar="WORKFLOW", help="gifts, refunds, or one of the app's.")],
+    workflow: Annotated[str, Argument(metavar="WORKFLOW", help="One of the app's, or else gifts or refunds.")],
     text: Annotated[str | None, Argument(metavar="TEXT", help="The first message.")] = None,
     caller: Annotated[str, Option(metavar="ID", help="Whose run it is.")] = "cust-1",
     roles: Annotated[list[str] | None, Option("--role", metavar="ROLE", help="A role of the caller's.")] = None,

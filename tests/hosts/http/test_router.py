@@ -107,7 +107,9 @@ async def test_every_route_asks_the_host_who_is_calling(host):
     del host.ana.headers["X-Caller"]
     for route, methods in host.app.openapi()["paths"].items():
         for method in methods:
-            response = await host.ana.request(method, route.format(run_id="a", workflow="a", approval_id="a", file_id="a"), json={})
+            response = await host.ana.request(
+                method, route.format(run_id="a", workflow="a", approval_id="a", file_id="a"), json={}
+            )
             assert "x-caller" in response.json()["detail"], route
 
 

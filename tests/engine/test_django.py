@@ -1,0 +1,83 @@
+"""Inputs inside real Django's `transaction.atomic()`."""
+
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from django.db import connection, transaction
+
+from phasegate import BlockingEngine, Engine, File
+from phasegate.errors import DatabaseError, InvalidInput, NotFound
+from tests.support.django_site import django_on
+from tests.support.flows import ANA, OPS, echo
+from tests.support.library import LIBRARIAN, READER, loans
+
+RARE = {"book": {"title": "100% 'Dune' %s ?"}, "rare": True}
+
+
+@contextmanager
+def rolled_back():
+    with suppress(ZeroDivisionError), transaction.atomic():
+        yield
+        raise ZeroDivisionError
+
+
+def sql(statement):
+    with connection.cursor() as cursor:
+        cursor.execute(statement)
+        return cursor.fetchall() if cursor.description else None
+
+
+def opened(url, **options):
+    return BlockingEngine(lambda: Engine(url, [loans(), echo()], deps={}, migrate=True, **options))
+
+
+def test_a_start_and_each_later_input_commit_or_roll_back_with_the_hosts_rows(db_url):
+    with django_on(db_url), opened(db_url) as engine:
+        joined = engine.within(connection)
+        sql("CREATE TABLE slips (id text)")
+        for run_id, block in (("dropped", rolled_back), ("kept", transaction.atomic)):
+            with block():
+                sql(f"INSERT INTO slips VALUES ('{run_id}')")
+                joined.start("loans", state=RARE, caller=READER, id=run_id)
+                assert joined.get(run_id, caller=READER).status == "running"
+                assert engine.list(caller=OPS) == []
+        [run] = engine.tick()
+        assert (run.id, run.approval.payload["title"]) == ("kept", RARE["book"]["title"])
+        assert sql("SELECT id FROM slips") == [("kept",)]
+
+        with rolled_back():
+            joined.decide(run.approval.id, approve=False, caller=LIBRARIAN)
+        assert (engine.get("kept", caller=READER), engine.tick()) == (run, [])
+        with transaction.atomic():
+            joined.decide(run.approval.id, approve=True, caller=LIBRARIAN)
+            with rolled_back():  # a savepoint
+                joined.cancel("kept", caller=READER)
+            with pytest.raises(NotFound):  # A refusal leaves the transaction usable.
+                joined.send("dropped", "Hello", caller=READER)
+            joined.signal("kept", "collected", {"branch": "north"}, caller=READER)
+        assert engine.resume("kept", caller=READER).status == "completed"
+
+
+@pytest.mark.parametrize("options", [{"use_tz": False}, {"server_side_binding": True}], ids=str)
+def test_a_schema_a_queue_files_and_times_work_under_djangos_other_settings(postgres_url, options):
+    with django_on(postgres_url, **options), opened(postgres_url, schema="agents") as engine:
+        for block, jobs in ((rolled_back, 0), (transaction.atomic, 1)):
+            with block():
+                file = File(b"\x00%PDF", "application/pdf")
+                run = engine.within(connection).start("echo", "one", files=[file], caller=ANA)
+            assert sql("SELECT count(*) FROM agents.procrastinate_jobs") == [(jobs,)]
+        assert abs(run.created_at - datetime.now(UTC)) < timedelta(minutes=30)  # Django's zone is nine hours away.
+        engine.tick()
+        engine.within(connection).send(run.id, "bye", caller=ANA)  # With no transaction open, it commits at once.
+        assert [each.status for each in engine.tick()] == ["completed"]
+        [stored] = engine.events(run.id, caller=ANA)[1].data["files"]
+        assert engine.file(run.id, stored["id"], caller=ANA).data == file.data
+
+
+def test_a_transaction_on_another_database_is_refused(postgres_url, sqlite_url, tmp_path):
+    with django_on(f"sqlite:///{tmp_path}/other.db"):
+        with opened(postgres_url) as engine, pytest.raises(InvalidInput, match="Give both one database"):
+            engine.within(connection).start("echo", caller=ANA)
+        with opened(sqlite_url) as engine, pytest.raises(DatabaseError, match="must be on that database"):
+            engine.within(connection).start("echo", caller=ANA)
