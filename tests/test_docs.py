@@ -1,7 +1,6 @@
 import ast
 import inspect
 import re
-import subprocess
 import sys
 import types
 from pathlib import Path
@@ -10,6 +9,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+TUTORIAL = ROOT / "docs" / "tutorial.md"  # Its examples change a project, so test_tutorial.py follows it instead.
 
 
 def examples(page):
@@ -19,7 +19,9 @@ def examples(page):
     return ["\n" * text.count("\n", 0, block.start(1)) + block[1] for block in blocks]
 
 
-@pytest.mark.parametrize("page", [*filter(examples, PAGES)], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [each for each in PAGES if examples(each) and each != TUTORIAL], ids=lambda page: page.name
+)
 async def test_a_pages_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setitem(sys.modules, "page", module := types.ModuleType("page"))
@@ -53,11 +55,3 @@ def test_no_page_installs_phasegate_from_a_package_index(page):
     commands = re.findall(r"(?:install|add|uvx) [^`\n]*", page.read_text(encoding="utf-8"))
     by_name = r"""\w+ (-\S+ )*['"]?phasegate\b(?!(\[\w+\])? @)"""
     assert [command for command in commands if re.match(by_name, command)] == []
-
-
-def test_the_tutorial_pasted_into_one_file_prints_what_it_says(tmp_path):
-    page = ROOT / "docs" / "tutorial.md"
-    [promised] = re.findall(r"^```text\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
-    (tmp_path / "store_credit.py").write_text("".join(examples(page)), encoding="utf-8")
-    done = subprocess.run([sys.executable, "store_credit.py"], cwd=tmp_path, capture_output=True, text=True)
-    assert (done.returncode, done.stdout, done.stderr) == (0, promised, "")

@@ -1,16 +1,24 @@
 """Inputs inside real Django's `transaction.atomic()`."""
 
+import json
+import sys
+import threading
+import types
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from celery.contrib.testing.worker import start_worker
+from celery.signals import task_postrun
 from django.db import connection, transaction
+from django.test import RequestFactory
 
-from phasegate import BlockingEngine, Engine, File
+from phasegate import BlockingEngine, Context, Engine, File, Status, Workflow
 from phasegate.errors import DatabaseError, InvalidInput, NotFound
 from tests.support.django_site import django_on
-from tests.support.flows import ANA, OPS, echo
+from tests.support.flows import ANA, OPS, Notes, echo
 from tests.support.library import LIBRARIAN, READER, loans
+from tests.test_docs import ROOT, examples
 
 RARE = {"book": {"title": "100% 'Dune' %s ?"}, "rare": True}
 
@@ -81,3 +89,33 @@ def test_a_transaction_on_another_database_is_refused(postgres_url, sqlite_url, 
             engine.within(connection).start("echo", caller=ANA)
         with opened(sqlite_url) as engine, pytest.raises(DatabaseError, match="must be on that database"):
             engine.within(connection).start("echo", caller=ANA)
+
+
+def test_the_documented_view_hands_its_run_to_a_real_celery_worker(postgres_url, monkeypatch):
+    monkeypatch.setenv("DATABASE_URL", postgres_url)
+    monkeypatch.setitem(sys.modules, "site_from_docs", site := types.ModuleType("site_from_docs"))
+    exec("".join(examples(ROOT / "docs" / "django.md")), vars(site))
+    site.celery.conf.update(broker_url="memory://", broker_transport_options={"polling_interval": 0.02})
+    site.celery.conf.update(worker_hijack_root_logger=False)
+    finished = threading.Event()
+    task_postrun.connect(on_finish := lambda **_: finished.set())
+    with opened(postgres_url):
+        pass  # This makes the tables.
+    with django_on(postgres_url), site.engine, start_worker(site.celery, perform_ping_check=False):
+        request = RequestFactory().post("/", {"room": "Attic"})
+        request.user = types.SimpleNamespace(pk=7)
+        with rolled_back():
+            site.book(request)
+        run_id = json.loads(site.book(request).content)["run"]
+        assert finished.wait(60)
+        task_postrun.disconnect(on_finish)
+        assert [(run.id, run.status) for run in site.engine.list(caller=OPS)] == [(run_id, "needs_approval")]
+
+
+def test_a_workflows_plain_function_and_a_watcher_can_use_djangos_connections(postgres_url):
+    flow, answers = Workflow("orm", Context[Notes, None]), []
+    flow.end("done", Status.COMPLETED, reply=lambda ctx: [sql("SELECT 'Hello'")[0][0], connection.close()][0])
+    with django_on(postgres_url), BlockingEngine(lambda: Engine(postgres_url, [flow], migrate=True)) as engine:
+        with engine.watch(lambda event: answers.extend(sql("SELECT 1"))):
+            run = engine.start(flow, caller=ANA)
+        assert (run.reply, len(answers)) == ("Hello", len(engine.events(run.id, caller=ANA)))
