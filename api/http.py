@@ -6,7 +6,7 @@ try:
 except ModuleNotFoundError as error:
     if error.name != "fastapi":
         raise
-    from phasegate.hosts.extras import requirement
+    from phasegate.core.extras import requirement
 
     raise ModuleNotFoundError(
         f"phasegate.http needs FastAPI. Run: pip install '{requirement('http')}'", name=error.name

@@ -1,4 +1,5 @@
-"""The entry points to the engine: the command line and its settings, HTTP, MCP, workers and evaluation.
+"""The entry points to the engine: the command line and its settings, HTTP, MCP, workers, notices and evaluation.
 
-This package is private. Its public names are exported by `phasegate.http`, `phasegate.mcp` and `phasegate.worker`.
+This package is private. Its public names are exported by `phasegate.http`, `phasegate.mcp`, `phasegate.notices` and
+`phasegate.worker`.
 """

@@ -11,6 +11,7 @@ from typing import Self
 
 from phasegate.checkpoints import queue_tables
 from phasegate.core.errors import InvalidInput
+from phasegate.core.extras import requirement
 from phasegate.core.text import explain, listed
 from phasegate.engine.engine import Engine, runtime_of
 
@@ -21,7 +22,7 @@ POLL_SECONDS = 0.2  # How often to look for them when there is no queue.
 log = logging.getLogger("phasegate")
 
 _NO_QUEUE = {
-    None: "Procrastinate is not installed. For quicker wake-ups, run `pip install '.[worker]'` in phasegate's checkout",
+    None: f"Procrastinate is not installed. For quicker wake-ups, run `pip install '{requirement('worker')}'`",
     "absent": "The database has no queue. For quicker wake-ups, run `phasegate db upgrade`",
     "behind": "The queue's tables are older than Procrastinate. For quicker wake-ups, run `phasegate db upgrade`",
     "the host's": "The Procrastinate tables here are the host's own. For a queue, give the Engine its own `schema`",

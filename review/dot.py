@@ -6,9 +6,10 @@ import threading
 from importlib.util import find_spec
 
 from phasegate.core.errors import InvalidInput
+from phasegate.core.extras import requirement
 from phasegate.review.picture import FAINT, INK, LINE, Arrow, Node, Picture
 
-INSTALL = "Run `pip install '.[draw]'` in your checkout of phasegate."
+INSTALL = f"Run `pip install '{requirement('draw')}'`."
 
 _SHAPES = {
     "model": 'shape=box, margin="0.25,0.12"',

@@ -22,7 +22,7 @@ def serve(
     reload: Annotated[bool, Option(help="Whether to load the app again when its files change.")] = True,
 ) -> None:
     """Try the workflows in a browser. It has pages for a customer and a supervisor."""
-    from phasegate.hosts.extras import require_extra
+    from phasegate.core.extras import require_extra
 
     require_extra("http", "`serve`")
     from phasegate.hosts import local_server

@@ -7,10 +7,10 @@ from fastapi.responses import RedirectResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from phasegate.core.caller import Caller
+from phasegate.core.extras import has_extra
 from phasegate.core.version import VERSION
 from phasegate.engine.engine import Engine
 from phasegate.engine.workflow import blueprint_of
-from phasegate.hosts.extras import has_extra
 from phasegate.hosts.http.pages import pages
 from phasegate.hosts.http.router import router
 from phasegate.hosts.input_schemas import signal_schemas

@@ -8,9 +8,9 @@ from pydantic import BaseModel
 
 from phasegate.core.caller import Caller
 from phasegate.core.errors import InvalidInput
+from phasegate.core.extras import require_extra
 from phasegate.core.text import listed
 from phasegate.engine.engine import Engine
-from phasegate.hosts.extras import require_extra
 from phasegate.hosts.http import input_routes, read_routes
 from phasegate.hosts.http.problems import DOCUMENTED, AsciiJson, ProblemRoute
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from functools import partial
 
 from phasegate.core.errors import InvalidInput
+from phasegate.core.extras import require_extra
 from phasegate.core.run import Run
 from phasegate.core.threads import in_thread
-from phasegate.hosts.extras import require_extra
 from phasegate.hosts.notices.notice import Notice, link_to, require_link
 
 MAX_DESTINATIONS = 20

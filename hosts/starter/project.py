@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Literal
 
 from phasegate.core.errors import InvalidInput
+from phasegate.core.extras import requirement
 from phasegate.core.text import listed
-from phasegate.hosts.extras import requirement
 
 Variant = Literal["plain", "fastapi", "django"]
 

@@ -71,7 +71,7 @@ async def test_without_procrastinate_a_worker_polls_and_says_so(engine_on, postg
     engine = await engine_on(postgres_url, parcels(), deps=desk)
     async with Worker(engine) as worker:
         await reaches(engine, "completed", *await post(engine, 3))
-    assert "pip install '.[worker]'" in worker._without_queue
+    assert "pip install 'phasegate[worker] @ " in worker._without_queue
 
 
 @pytest.mark.parametrize(
