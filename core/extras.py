@@ -30,5 +30,7 @@ def requirement(extras: str) -> str:
     except PackageNotFoundError:
         origin = {}
     url = re.sub(r"^(https?://)[^/]*@", r"\1", origin.get("url", "git+URL"))  # It may have held a token.
-    vcs = origin.get("vcs_info")
-    return f"phasegate[{extras}] @ " + (f"{vcs['vcs']}+{url}@{vcs['commit_id']}" if vcs else url)
+    if vcs := origin.get("vcs_info"):
+        # The pip that comes with Python 3.11 rejects a git URL with no host.
+        url = f"{vcs['vcs']}+{url.replace('file:///', 'file://localhost/')}@{vcs['commit_id']}"
+    return f"phasegate[{extras}] @ {url}"

@@ -152,7 +152,7 @@ def test_without_graphviz_each_format_works_or_says_what_to_install(no_graphviz)
         with pytest.raises(InvalidInput, match=r"needs pygraphviz.*\.\[draw\]"):
             flow.draw(format)
     for text in (flow.draw("html"), flow._repr_mimebundle_()["text/markdown"]):
-        assert ".[draw]" in text
+        assert "phasegate[draw] @ " in text
         assert "flowchart TD" in text
     assert flow.draw("dot").startswith("digraph")
 
