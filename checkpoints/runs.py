@@ -135,8 +135,9 @@ async def read(db: Database, query: Executable, *, whole: bool = True) -> list[R
         return await read_on(db, connection, query, whole=whole)
 
 
-async def find(db: Database, thread: str, *, whole: bool = True) -> Row | None:
-    return next(iter(await read(db, rows(db).where(runs.c.thread == thread), whole=whole)), None)
+async def find(db: Database, thread: str, within: AsyncConnection | None = None, *, whole: bool = True) -> Row | None:
+    query = rows(db).where(runs.c.thread == thread)
+    return next(iter(await (read_on(db, within, query) if within else read(db, query, whole=whole))), None)
 
 
 async def among(db: Database, threads: Collection[str]) -> dict[str, Row]:
