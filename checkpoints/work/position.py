@@ -29,8 +29,8 @@ class Position:
         self.work.snapshot.visit = self.work.snapshot.visit.model_copy(update=changes)
 
     def close(self, reply: str) -> None:
-        """Hand the run to a person for good, wherever it is."""
-        self.work.snapshot.closed = reply
+        """Hand the run to a person for good, wherever it is. The first release would go on with its phase."""
+        self.work.snapshot.closed, self.work.needs_format_2 = reply, True
 
     def hand_to(self, staff: str | None) -> None:
         """Have the caller's messages go to this operator, or with None to the workflow again."""

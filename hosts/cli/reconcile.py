@@ -35,12 +35,13 @@ async def reconcile(
     per_second: Annotated[float, Option(metavar="N", help="The most lookups to start in a second.")] = 20,
     actor: Actor = None,
 ) -> int:
-    """Compare recent writes with the providers' records, and correct the runs that disagree.
+    """Check recent writes against the providers' records.
 
-    Exits 1 if it found a difference, even one that it corrected, and 4 if it could not finish.
+    It corrects the runs that disagree. Exits 1 if it found a difference, even one that it corrected, and 4 if it
+    could not finish.
     """
-    terms = {"workflow": workflow, "operation": operation, "dry_run": dry_run, "per_second": per_second}
-    terms |= {"since": _start(since), "caller": cli.operator(actor)}
+    terms: dict[str, Any] = {"since": _start(since), "caller": cli.operator(actor), "per_second": per_second}
+    terms |= {"workflow": workflow, "operation": operation, "dry_run": dry_run}
     try:
         found = await _compare(cli, terms)
     except Exception as error:  # A script must be able to tell a failure from a difference.

@@ -23,7 +23,7 @@ def serve(
     renew_tokens: Annotated[bool, Option("--renew-tokens", help="Make new links, and end the old ones.")] = False,
 ) -> None:
     """Try the workflows in a browser. It has pages for a customer, a supervisor and an operator."""
-    from phasegate.hosts.extras import require_extra
+    from phasegate.core.extras import require_extra
 
     require_extra("http", "`serve`")
     from phasegate.hosts import local_server

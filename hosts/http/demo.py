@@ -12,7 +12,6 @@ from phasegate.core.caller import MAX_ROLES, Caller
 from phasegate.core.version import VERSION
 from phasegate.engine.engine import Engine, runtime_of
 from phasegate.engine.workflow import blueprint_of
-from phasegate.hosts.extras import has_extra
 from phasegate.hosts.http.pages import pages
 from phasegate.hosts.http.router import router
 from phasegate.hosts.input_schemas import signal_schemas
