@@ -107,7 +107,7 @@ class Engine:
         pool_size: int = 10,
         stream: bool = False,
     ) -> None:
-        setup.check_options(mode, lease_seconds, pool_size)
+        setup.check_options(mode, lease_seconds, pool_size, notify)
         self.workflows = setup.by_name(workflows)
         hooks, models = self._make_hooks(), Models(model, mode, prices or {})
         blueprints = {name: blueprint_of(flow).with_stand_ins(hooks.stand_in) for name, flow in self.workflows.items()}

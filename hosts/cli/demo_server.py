@@ -1,7 +1,7 @@
 """Runs the server of `phasegate serve`, in this process or in one that a reload can replace."""
 
 import logging
-import signal
+import os
 import socket
 import sys
 import threading
@@ -55,7 +55,8 @@ class Demo:
 
     def run_as_child(self, parent: Connection) -> None:
         """Serve until the parent closes the pipe or dies. Tell it first whether the user's code could be loaded."""
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent gets Ctrl-C too, and then closes the pipe.
+        if sys.platform != "win32":
+            os.setpgrp()  # Ctrl-C is then the parent's alone. Uvicorn would take it as a second order to stop.
         cli = Invocation(config=self.config)
         logging.lastResort = PlainLog(cli.err)
         try:

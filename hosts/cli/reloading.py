@@ -44,6 +44,7 @@ class _Child:
         self.process = context.Process(target=serve, args=(theirs,))
         self.process.start()
         theirs.close()
+        self._has_reported = False
 
     def report(self) -> Report:
         try:
@@ -52,11 +53,16 @@ class _Child:
             return Report(
                 set(), PhasegateError("The server's process died. Run `phasegate serve --no-reload` to see why.")
             )
+        self._has_reported = True
         return report
 
     def stop(self) -> None:
+        """Let it finish the steps in progress, unless it is still loading or there is another Ctrl-C."""
         self._pipe.close()
-        self.process.join()
+        try:
+            self.process.join(None if self._has_reported else 0)
+        finally:
+            self.process.kill()
 
 
 class Reloader:

@@ -146,6 +146,11 @@ def test_a_bad_setting_is_refused_at_once_and_not_repeated(to, options, words, c
     assert "hunter2" not in str(refused.value) + caplog.text
 
 
+def test_a_bare_url_given_to_the_engine_is_refused_with_the_remedy():
+    with pytest.raises(InvalidInput, match="Notifier"):
+        Engine("sqlite:///unopened.db", [], notify=SLACK)
+
+
 def test_the_setting_reaches_the_users_own_engine(web, tmp_path, monkeypatch, sqlite_url):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setitem(sys.modules, "desk", SimpleNamespace(engine=lambda: Engine(sqlite_url, [loans()], deps={})))
