@@ -123,7 +123,7 @@ class Engine:
         stream: bool = False,
         schedules: Sequence[Schedule] = (),
     ) -> None:
-        setup.check_options(mode, lease_seconds, pool_size)
+        setup.check_options(mode, lease_seconds, pool_size, notify)
         self.workflows = setup.by_name(workflows)
         built_in = setup.built_in(self.workflows, schedules)
         every = {**setup.with_children(self.workflows), **built_in}
