@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 Flow = Workflow[Any, Any]
 
 
-def check_options(mode: str, lease_seconds: float, pool_size: int) -> None:
+def check_options(mode: str, lease_seconds: float, pool_size: int, notify: object) -> None:
+    if notify is not None and not callable(notify):
+        raise InvalidInput("`notify` must be a function. For a URL, give phasegate.notices.Notifier(url, link=...).")
     if mode not in get_args(Mode):
         raise InvalidInput("`mode` must be 'tools', 'schema' or 'guided'.")
     if not 0.1 <= lease_seconds <= 86_400:

@@ -5,8 +5,11 @@ It is Playwright's async API, because its sync one keeps an event loop running t
 
 import os
 import shutil
+from contextlib import asynccontextmanager
 
 import pytest
+
+PHONE = {"viewport": {"width": 360, "height": 700}, "color_scheme": "dark"}
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
@@ -19,8 +22,8 @@ def missing(what):
     pytest.skip(f"NOT TESTED: {what}")
 
 
-@pytest.fixture
-async def browser():
+@asynccontextmanager
+async def chromium():
     from playwright.async_api import async_playwright
 
     if (program := next(filter(None, map(shutil.which, _NAMES)), None)) is None:
@@ -30,6 +33,44 @@ async def browser():
         await playwright.chromium.launch(executable_path=program, args=_QUIET) as launched,
     ):
         yield launched
+
+
+@pytest.fixture
+async def browser():
+    async with chromium() as launched:
+        yield launched
+
+
+@asynccontextmanager
+async def strict_tabs(browser):
+    """Give `await open_tab(url)`. A script's error, a breach of the CSP or a request beyond loopback fails the test."""
+    faults, tabs = [], []
+
+    async def keep_local(route):
+        faults.append(route.request.url)
+        await route.abort()
+
+    async def opened(url=None, **options):
+        tabs.append(tab := await browser.new_page(**options))
+        tab.set_default_timeout(60_000)
+        tab.on("pageerror", lambda error: faults.append(error))
+        tab.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+        await tab.route(lambda url: not url.startswith(("http://127.0.0.1:", "blob:")), keep_local)
+        if url:
+            await tab.goto(url)
+        return tab
+
+    yield opened
+    for tab in tabs:
+        await tab.close()
+    assert not faults
+
+
+async def fits(tab):
+    """Whether nothing sticks out sideways."""
+    return await tab.evaluate(
+        "() => [...document.querySelectorAll('html, main')].every(e => e.scrollWidth <= innerWidth)"
+    )
 
 
 @pytest.fixture

@@ -124,7 +124,7 @@ async def test_schemathesis_finds_no_server_error_and_no_undocumented_answer(hos
 
     def fuzz(url, operation):
         caller = Caller("boss", {"supervisor"}) if "approvals" in operation.path else ANA
-        caller = Caller.operator("ops") if re.search("pause|caps|reconcile|resolve", operation.path) else caller
+        caller = Caller.operator("ops") if re.search("pause|caps|reconcile|resolve|answer", operation.path) else caller
         modes = [operation.as_strategy(generation_mode=mode) for mode in schemathesis.GenerationMode]
 
         @settings(max_examples=12, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))

@@ -84,6 +84,7 @@ async def test_no_route_serves_the_wrong_caller_role_or_tenant(host, caller, rea
         "/runs/{run_id}/cancel": ({}, moves),
         "/runs/{run_id}/resume": ({}, moves),
         "/runs/{run_id}/resolve": ({"reference": "mine"}, moves or 403),
+        "/runs/{run_id}/answer": ({"text": "All is well"}, moves or 403),
         "/approvals/{approval_id}/decision": ({"approve": True}, decides),
     }
     for_operators = ("/pause", "/unpause", "/pauses", "/caps", "/reconcile")

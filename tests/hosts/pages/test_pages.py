@@ -1,4 +1,5 @@
 import asyncio
+import re
 from pathlib import Path
 from typing import Literal
 
@@ -9,12 +10,12 @@ from pydantic import BaseModel
 from phasegate import Context, Status, Workflow
 from phasegate.hosts.http.demo import demo_app
 from phasegate.hosts.local_server import Tokens
+from tests.support.browser import PHONE, fits
 from tests.support.flows import ANA, BOSS, Bank, payouts
 from tests.support.tutor import CUT_OFF, Typist, tutor
 from tests.support.web import serving, serving_command
 
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
-PHONE = {"viewport": {"width": 360, "height": 700}, "color_scheme": "dark"}
 
 
 async def say(tab, text):
@@ -24,12 +25,6 @@ async def say(tab, text):
 
 async def press(tab, name):
     await tab.get_by_role("button", name=name).first.press("Enter")
-
-
-async def fits(tab):
-    return await tab.evaluate(
-        "() => [...document.querySelectorAll('html, main')].every(e => e.scrollWidth <= innerWidth)"
-    )
 
 
 @pytest.fixture
@@ -51,6 +46,8 @@ async def test_a_gift_search_finishes_and_so_does_a_refund_across_a_restart(open
         await expect(chat.locator(".card").first).to_contain_text("$")
         await expect(chat.get_by_label("Progress")).to_contain_text("Step 4 of 4")
         assert "token" not in chat.url
+        await expect(chat.locator("#notes")).to_contain_text("nothing is for sale")
+        await expect(chat.locator("#notes")).not_to_contain_text(re.compile("PHASEGATE|`"))
 
         await press(chat, "Go back to reading the request")
         await expect(chat.get_by_label("Progress")).to_contain_text("Step 1 of 4")
@@ -63,14 +60,14 @@ async def test_a_gift_search_finishes_and_so_does_a_refund_across_a_restart(open
         await expect(chat.get_by_label("Progress")).to_contain_text("Waiting for approval")
 
     async with serving_command("serve", "--port", 0, cwd=tmp_path) as second:
-        await chat.goto(f"{second['url']}/chat#{first['customer'].partition('#')[2]}")
-        await expect(chat.get_by_role("alert")).to_contain_text("Each start prints new links")
-        await chat.goto(second["customer"])
-        await expect(chat.get_by_role("log")).to_contain_text("it arrived broken")
+        assert second == first  # So the tab that is still open goes on working, and so does every printed link.
+        console = await open_tab(second["operator"])
+        await expect(console.get_by_role("main")).to_contain_text("Nothing needs a person now.")
+        await console.close()
 
         inbox = await open_tab(second["supervisor"])
         await press(inbox, "Refunds")
-        await expect(inbox.locator("#payload")).to_contain_text("35000")
+        await expect(inbox.locator("#payload")).to_contain_text("$350.00")
         await expect(inbox.locator("#log")).to_contain_text("it arrived broken")
         await inbox.locator("#diagram img").evaluate("picture => picture.decode()")
         await press(inbox, "Approve")
@@ -98,11 +95,13 @@ async def test_on_a_phone_a_supervisor_amends_and_rejects_with_a_reason(open_tab
         await press(inbox, "Amend")
         await inbox.get_by_label("Amount").fill("300")
         await inbox.get_by_label("Reason").fill("Less postage")
+        await expect(inbox.locator("#preview")).to_contain_text("350 → 300")
         await press(inbox, "Approve changes")
         await expect(inbox.get_by_role("status")).to_contain_text("Pay 300?")
 
         await engine.send(run.id, "400", caller=ANA)
         await engine.send(run.id, "yes", caller=ANA)
+        await press(inbox, "All requests")
         await press(inbox, "Payouts")
         await press(inbox, "Reject")
         await expect(inbox.get_by_role("alert")).to_have_text("Give a reason first.")
@@ -120,6 +119,7 @@ async def test_a_stale_yes_does_not_answer_a_newer_question(open_tab, quick_engi
     async with serving(app) as url:
         chat = await open_tab(url + path)
         await expect(chat.get_by_role("log")).to_contain_text("Pay 50?")
+        await chat.evaluate("() => Object.defineProperty(document, 'hidden', {value: true})")  # so it stays stale
         await engine.send(run.id, "190", caller=ANA)
         await press(chat, "Yes, go ahead")
         await expect(chat.get_by_role("log")).to_contain_text("Pay 190?")
@@ -182,7 +182,6 @@ async def test_a_photo_can_be_attached_and_the_reply_appears_as_it_is_written(op
         first.set()
         await expect(tab.locator("#draft")).to_have_text(f"I see {MARKUP}")
         await expect(tab.locator("#log img")).to_have_js_property("naturalWidth", 360)
-        await tab.screenshot(path="/tmp/tools_chat.png")
         second.set()
         await expect(tab.get_by_role("log")).to_contain_text(f"I see {MARKUP} in it.")
         await expect(tab.locator("#draft p, #attached li, b")).to_have_count(0)

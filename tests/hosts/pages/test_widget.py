@@ -8,6 +8,7 @@ from playwright.async_api import expect
 from phasegate.graphs import gifts
 from phasegate.hosts.shipped import mcp_options
 from phasegate.mcp import server
+from tests.support.expenses import permits
 from tests.support.flows import ANA
 
 HOST = Path(__file__).with_name("host.html").read_text()
@@ -44,3 +45,10 @@ async def test_the_widget_polls_for_progress_and_then_shows_the_cards(open_tab, 
             await expect(tab).to_have_title(await link.get_attribute("href"))
             await expect(view.locator("html")).to_have_css("color-scheme", "dark")
             await expect(view.locator(".card").last).to_be_in_viewport(ratio=1)
+
+    async with Client(server(await quick_engine(permits()), "permits", caller=ANA, description="Permits.")) as client:
+        await tab.reload()
+        await tab.set_content(HOST)
+        await tab.evaluate("given => show(...given)", [widget.text, "run_permits_workflow", {"userGoal": "A permit"}])
+        await view.get_by_role("button", name="<b>Roof</b> access").click()
+        await expect(tab).to_have_title("<b>Roof</b> access")
