@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any
 
@@ -18,7 +18,6 @@ from phasegate.core.run import Status
 MOST_COUNTED = 1_000
 MAX_TITLE = 120
 _EARLY = 500  # A run's first message is looked for among so many events.
-_COLUMNS = ("thread", "id", "caller_id", "workflow", "status", "phase", "created_at", "updated_at", "flagged_at")
 
 Condition = ColumnElement[bool]
 
@@ -36,6 +35,7 @@ class Brief:
     created_at: datetime
     updated_at: datetime
     flagged_at: datetime | None
+    due_at: datetime | None
     title: str | None
     """The start of its first message."""
 
@@ -82,7 +82,7 @@ async def search(db: Database, tenant: str | None, wanted: Search, *, limit: int
 async def listed(
     db: Database, tenant: str | None, *conditions: Condition, latest: str = "created_at", limit: int
 ) -> list[Brief]:
-    page = select(*(runs.c[name] for name in _COLUMNS)).where(runs.c.tenant == tenant, *conditions)
+    page = select(*(runs.c[each.name] for each in fields(Brief) if each.name != "title")).where(runs.c.tenant == tenant, *conditions)
     rows = page.order_by(runs.c[latest].desc(), runs.c.thread.desc()).limit(limit).subquery()
     first = select(journal.c.data).where(journal.c.thread == rows.c.thread, journal.c.seq <= _EARLY)
     first = first.where(journal.c.kind == events.Message.kind).order_by(journal.c.seq).limit(1)

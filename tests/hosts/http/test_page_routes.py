@@ -22,7 +22,7 @@ north, south = People("north"), People("south")
 def an_office(engine, desk, **options):
     app = host_app(engine, **options)
 
-    async def get(caller, path, **params):
+    async def get(caller, path, /, **params):
         response = await client(app, caller).get(path, params=params)
         assert response.status_code == 200, response.text
         return response.json()
@@ -176,7 +176,7 @@ async def test_a_preview_changes_nothing_and_tells_the_truth_about_a_second_appr
 async def test_a_cancel_names_what_it_will_undo(harness):
     run = await harness.engine.send((await harness.engine.start("travel", caller=north.ana)).id, "yes", caller=north.ana)
     actions = {each["name"]: each for each in (await harness.get(north.kim, f"/console/runs/{run.id}"))["actions"]}
-    assert (set(actions), actions["cancel"]["effects"][-1].count("500")) == ({"resume", "answer", "cancel"}, 3)
+    assert (set(actions), actions["cancel"]["effects"][-1].count("500")) == ({"resume", "back", "answer", "cancel"}, 3)
     assert actions["cancel"]["effects"][-1].startswith("This is undone, newest first: charge")
 
 
