@@ -49,7 +49,7 @@ function goingBack(options) {
 const ACTIONS = {
   resolve: { label: "Resolve", title: "Resolve a write", verb: "Resolve it", done: "Resolved", form: resolving },
   resume: { label: "Resume", title: "Resume this run", verb: "Resume it", done: "Resumed" },
-  signal: { label: "Signal", title: "Send a signal", verb: "Send it", done: "Sent", form: signalling },
+  signal: { label: "Signal", title: "Send a signal", verb: "Send it", done: "Sent", route: "signals", form: signalling },
   back: { label: "Go back", title: "Go back to an earlier phase", verb: "Take it back", done: "Taken back", form: goingBack },
   close: { label: "Close", title: "Close it, as dealt with", verb: "Close it", done: "Closed", route: "answer", form: () => ({ body: () => ({ close: true }) }) },
   cancel: { label: "Cancel", title: "Cancel this run", verb: "Cancel it", done: "Cancel sent", isDangerous: true },

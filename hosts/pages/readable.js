@@ -36,7 +36,7 @@ function items(list, inner, totals) {
   const cell = (tag, key, content) => el(tag, { className: total(key) ? "number" : "", ...(tag === "th" && { scope: "col" }) }, content);
   const numbered = (label, ...cells) => el("tr", {}, el("th", { scope: "row" }, label), ...cells);
   const row = (item, place) => numbered(String(place + 1), ...keys.map((key) => cell("td", key, inner(item[key], place, key))));
-  const head = el("thead", {}, el("tr", {}, el("td"), ...keys.map((key) => cell("th", key, titled(key)))));
+  const head = el("thead", {}, el("tr", {}, el("th", { scope: "col", ariaLabel: "Number" }), ...keys.map((key) => cell("th", key, titled(key)))));
   const foot = totals.length > 0 && el("tfoot", {}, numbered(`Total of ${list.length.toLocaleString()}`, ...keys.map((key) => cell("td", key, total(key)))));
   const body = el("tbody");
   return el("div", { className: "data" }, el("div", { className: "scrolls" }, el("table", {}, head, body, foot)), inStages(body, list, row));

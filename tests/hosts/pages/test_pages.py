@@ -162,7 +162,7 @@ async def test_the_stepper_moves_live_and_a_catalogues_text_stays_text(open_tab,
 
 async def test_a_photo_can_be_attached_and_the_reply_appears_as_it_is_written(open_tab, links, quick_engine):
     first, second = asyncio.Event(), asyncio.Event()
-    model = Typist(answers=[["A wrong start", first, CUT_OFF], [f"I see {MARKUP}", second, " in it."]])
+    model = Typist(answers=[["A wrong start", first, CUT_OFF], ["I see <!-- a --> &amp;", second, f" {MARKUP}."]])
     app, chat_path, _ = links(await quick_engine(tutor(), model=model, stream=True))
     async with serving(app) as url:
         tab = await open_tab(url + chat_path, **PHONE)
@@ -180,10 +180,10 @@ async def test_a_photo_can_be_attached_and_the_reply_appears_as_it_is_written(op
 
         await expect(tab.locator("#draft")).to_have_text("A wrong start")
         first.set()
-        await expect(tab.locator("#draft")).to_have_text(f"I see {MARKUP}")
+        await expect(tab.locator("#draft")).to_have_text("I see <!-- a --> &amp;")
         await expect(tab.locator("#log img")).to_have_js_property("naturalWidth", 360)
         second.set()
-        await expect(tab.get_by_role("log")).to_contain_text(f"I see {MARKUP} in it.")
+        await expect(tab.get_by_role("log")).to_contain_text(f"I see <!-- a --> &amp; {MARKUP}.")
         await expect(tab.locator("#draft p, #attached li, b")).to_have_count(0)
         assert await fits(tab)
 
