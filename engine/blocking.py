@@ -14,8 +14,8 @@ from phasegate.checkpoints.borrowed import Borrowed, require_transaction
 from phasegate.core.caller import Caller
 from phasegate.core.run import Event, Run
 from phasegate.engine.engine import Engine, runtime_of
-from phasegate.engine.following import Watcher
 from phasegate.engine.loop_thread import LoopThread, in_calling_thread
+from phasegate.engine.watching import Watcher
 from phasegate.engine.workflow import Workflow
 
 if TYPE_CHECKING:

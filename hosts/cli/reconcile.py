@@ -12,8 +12,8 @@ from phasegate.core.text import count, listed
 from phasegate.hosts.cli.commands import Actor, command
 from phasegate.hosts.cli.exit_codes import FAILED, UNFINISHED, report
 from phasegate.hosts.cli.invocation import Invocation
-from phasegate.hosts.cli.option_values import duration
 from phasegate.hosts.cli.terminal import Terminal, one_line
+from phasegate.hosts.option_values import duration
 
 if TYPE_CHECKING:
     from phasegate.engine.reconcile import Finding, Reconciled

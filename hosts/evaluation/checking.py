@@ -1,12 +1,12 @@
 """Checks a case against its workflow before anything runs, so that a misspelt name costs no model call."""
 
 from phasegate.core.errors import InvalidInput
-from phasegate.engine.setup import first_state
 from phasegate.engine.workflow import blueprint_of
 from phasegate.hosts.cases.fixture import require_known
 from phasegate.hosts.cases.format import Case
 from phasegate.hosts.evaluation.subjects import Subject
 from phasegate.hosts.input_schemas import signal_schemas
+from phasegate.nodes.new_run import first_state
 
 
 def check_case(case: Case, subject: Subject) -> None:

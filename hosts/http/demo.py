@@ -9,6 +9,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from phasegate.checkpoints import approvals
 from phasegate.core.caller import MAX_ROLES, Caller
+from phasegate.core.extras import has_extra
 from phasegate.core.version import VERSION
 from phasegate.engine.engine import Engine, runtime_of
 from phasegate.engine.workflow import blueprint_of
