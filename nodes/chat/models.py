@@ -32,7 +32,7 @@ class Models:
 
     def __init__(self, default: "ModelChoice | None", mode: Mode, prices: Mapping[str, Price]) -> None:
         self.mode, self.default = mode, default
-        self._prices = prices
+        self.prices = prices
         self._wrap: Callable[[Transport], Transport] = lambda transport: transport
         # Each entry keeps its model alive, so that no other object can come to have the same id.
         self._declared: dict[object, tuple[object, list[Endpoint]]] = {}
@@ -90,7 +90,7 @@ class Models:
             raise InvalidInput(f"{_FORMS}, not a value of type {type(model).__name__}.")
         # In the current context, LangChain would add this turn's callbacks to a model that other callers share.
         inside = Context().run(unwrap, Bound(model))
-        endpoints = [Endpoint(transport_for(bound), self._prices) for bound in inside]
+        endpoints = [Endpoint(transport_for(bound), self.prices) for bound in inside]
         for endpoint in endpoints:
             endpoint.transport = self._wrap(endpoint.transport)
         return endpoints
