@@ -130,7 +130,7 @@ async def operations_over_turns(engine: Engine, count: int) -> Run:
 
 
 Work = Callable[[Engine, int], Awaitable[Run]]
-SMALLER: dict[Work, int] = {items: 500, children: 50, children_on_timers: 50, operations: 50, operations_over_turns: 50}
+SMALLER: dict[Work, int] = {items: 500, children: 100, children_on_timers: 50, operations: 50, operations_over_turns: 50}
 
 
 class Cost(NamedTuple):
@@ -187,20 +187,20 @@ async def claims(server: Postgres) -> bool:
     """A whole run with one capped write. The two sizes take turns, so that the machine's load falls on both."""
     (small_url, small), (large_url, large) = new_engine(server), new_engine(server)
     walls: dict[Engine, list[float]] = {small: [], large: []}
-    cpus = dict.fromkeys(walls, 0.0)
+    cpus: dict[Engine, list[float]] = {small: [], large: []}
     async with small, large:
         for url, engine, count in zip((small_url, large_url), walls, RESERVATIONS, strict=True):
             await engine.start(child, caller=USER)
             await asyncio.to_thread(fill, url, count)
-        for engine in (small, large) * 4:
+        for engine in (small, large) * 5:
             used = time.process_time() + server_cpu_seconds(small_url)
             for _ in range(20):
                 began = time.perf_counter()
                 assert (await engine.start(child, caller=USER)).status is Status.COMPLETED
                 walls[engine].append(time.perf_counter() - began)
-            cpus[engine] += time.process_time() + server_cpu_seconds(small_url) - used
+            cpus[engine].append((time.process_time() + server_cpu_seconds(small_url) - used) / 20)
     print("a run with one capped write, in ms, after {:,} and {:,} reservations:".format(*RESERVATIONS))
-    costs = {"wall": [*map(median, walls.values())], "cpu": [cpus[each] / len(walls[each]) for each in walls]}
+    costs = {"wall": [*map(median, walls.values())], "cpu": [*map(median, cpus.values())]}
     for name, (few, many) in costs.items():
         print(f"  {name:6}{1_000 * few:14.1f}{1_000 * many:16.1f}{many / few:7.2f}x{'  MISSED' * (many > 1.5 * few)}")
     return all(many <= 1.5 * few for few, many in costs.values())

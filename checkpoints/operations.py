@@ -102,13 +102,15 @@ async def records(db: Database, connection: AsyncConnection, threads: Collection
     """The operations of runs in format 2, as JSON."""
     query = select(operations.c.thread, operations.c.data).where(operations.c.thread.in_(threads))
     found: dict[str, list[str]] = {thread: [] for thread in threads}
-    for thread, data in await connection.execute(query.order_by(operations.c.position), execution_options=db.options):
+    rows = await connection.execute(query.order_by(operations.c.position), execution_options=db.options)
+    for thread, data in rows.all():
         found[thread].append(data)
     return found
 
 
-def load(record: str) -> Operation:
-    return Operation.model_validate(json.loads(record))
+def load(records: Sequence[str]) -> list[Operation]:
+    """Every turn reads all of its run's operations, so they are parsed in one go."""
+    return [*map(Operation.model_validate, json.loads(f"[{','.join(records)}]"))]
 
 
 async def known(db: Database, references: Collection[str]) -> set[str]:

@@ -68,7 +68,7 @@ class Row:
     def snapshot(self) -> Snapshot:
         snapshot = Snapshot.load(self.text, self.id)
         try:
-            snapshot.operations += map(operations.load, self.records)
+            snapshot.operations += operations.load(self.records)
         except (ValueError, TypeError):
             raise Incompatible(f"An operation of run {self.id} cannot be read. Restore it from a backup.") from None
         return snapshot
