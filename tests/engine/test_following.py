@@ -6,7 +6,6 @@ import pytest
 from sqlalchemy import select
 
 from phasegate.checkpoints import tables
-
 from tests.support.flows import ANA, journal
 from tests.support.tutor import CUT_OFF, Typist, tutor
 
