@@ -130,7 +130,13 @@ async def operations_over_turns(engine: Engine, count: int) -> Run:
 
 
 Work = Callable[[Engine, int], Awaitable[Run]]
-SMALLER: dict[Work, int] = {items: 500, children: 100, children_on_timers: 50, operations: 50, operations_over_turns: 50}
+SMALLER: dict[Work, int] = {
+    items: 500,
+    children: 100,
+    children_on_timers: 50,
+    operations: 50,
+    operations_over_turns: 50,
+}
 
 
 class Cost(NamedTuple):

@@ -5,7 +5,6 @@ from sqlalchemy import event
 
 from phasegate import Caller, Context, Receipt, Status, Workflow
 
-
 # `statements`, run on the first release. The start and end of a transaction each count as one.
 FIRST_RELEASE = {
     "sqlite": {"start": 9, "message": 19, "approval": 21, "effect": 40},
