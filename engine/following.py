@@ -187,7 +187,8 @@ class Followers:
         was = (feed.seq, feed.is_running, feed.stream)
         if found is not None and found["seq"] > feed.seq:
             feed.recent = await journal.read(self._db, thread, after=feed.seq, limit=PAGE)
-        feed.is_running = found is not None and found["status"] == Status.RUNNING
+        # A follower who joined since this was read may be waiting for a later turn. It is about to be read again.
+        feed.is_running = thread in self._stale or (found is not None and found["status"] == Status.RUNNING)
         if found is not None:
             text, feed.seq, feed.now = unescaped(found["text"]), max(found["seq"], feed.seq), found["now"]
             if not self._publisher.is_writing(thread):  # or this process knows better than the table

@@ -114,7 +114,9 @@ class Intake:
         return await self._advance(at.blueprint, outcome, opening, alone=alone)
 
     async def _advance(self, blueprint: Blueprint, lease: Lease, opening: Opening, *, alone: bool = False) -> Run:
-        began, had_waited = Moment(), lease.row.snapshot.in_flight or lease.row.waits_for is not None
+        began, retry = Moment(), lease.row.snapshot.visit.retry
+        was_woken = retry is not None and retry.reason == "key"  # waking it has cleared its `waits_for`
+        had_waited = lease.row.snapshot.in_flight or lease.row.waits_for is not None or was_woken
         run = await self.driver.advance(blueprint, lease, opening)
         row = lease.row
         if row.waits_for == waking.CHILDREN and not alone:

@@ -1,7 +1,7 @@
 """A worker's slots, shared fairly between tenants.
 
-The queue and the sweep both offer runs in the order in which they became due. While there are more runs than slots,
-each offer first gives way to the due runs of tenants that hold fewer slots, or that have waited longer for one.
+The queue and the sweep both offer runs in the order in which they became due. While runs are having to wait, each
+offer first gives way to the due runs of tenants that hold fewer slots, or that have waited longer for one.
 """
 
 import asyncio
@@ -19,6 +19,7 @@ Find = Callable[[datetime | None, int, Sequence[Tenant]], Awaitable[Sequence[Row
 """Gives up to so many due runs of each tenant but these, among those that became due after a time."""
 
 LINE = 50
+MOST_REMEMBERED = 10_000  # tenants
 CONTENDED_SECONDS = 1
 LOOK_SECONDS = 0.1  # how often an offer that is held by its tenant's limit looks for others
 OVERLAP = timedelta(seconds=1)  # a run is committed a little after the time at which it becomes due
@@ -34,7 +35,7 @@ class Slots:
         self._served_at: dict[Tenant, float] = {}
         self._lines: dict[Tenant, list[str]] = {}
         self._freed, self._choosing = asyncio.Event(), asyncio.Lock()
-        self._full_at = self._scan_at = float("-inf")
+        self._contended_at = self._scan_at = float("-inf")
         self._looked_at: datetime | None = None
 
     async def offer(self, tenant: Tenant, run_id: str) -> None:
@@ -43,7 +44,7 @@ class Slots:
             await self.room()
             async with self._choosing:
                 self._freed.clear()
-                if self._held[tenant] >= self._per_tenant or monotonic() < self._full_at + CONTENDED_SECONDS:
+                if self._held[tenant] >= self._per_tenant or monotonic() < self._contended_at + CONTENDED_SECONDS:
                     await self._serve_others(tenant)
                 if self._can_start(tenant):
                     return self._start(tenant, run_id)
@@ -55,7 +56,10 @@ class Slots:
         while len(self.active) >= self._size:
             self._freed.clear()
             await self._freed.wait()
-            self._full_at = monotonic()
+            self.note_backlog()
+
+    def note_backlog(self) -> None:
+        self._contended_at = monotonic()
 
     async def _serve_others(self, offered: Tenant) -> None:
         await self._look(offered)
@@ -77,7 +81,6 @@ class Slots:
         found = await self._find(since, LINE, [offered])
         if is_whole:
             self._scan_at, self._lines = monotonic() + max(10 * (monotonic() - began), 0.2), {}
-            self._served_at = {each: at for each, at in self._served_at.items() if at > began - 3_600}
         for row in found:
             self._looked_at = row["now"]
             if row["id"] is not None and (row["tenant"], row["id"]) not in self.active:
@@ -95,7 +98,10 @@ class Slots:
         if (key := (tenant, run_id)) not in self.active:
             self.active[key] = asyncio.ensure_future(self._take(tenant, run_id))
             self.active[key].add_done_callback(lambda _: self._free(key))
+            self._served_at.pop(tenant, None)
             self._held[tenant], self._served_at[tenant] = self._held[tenant] + 1, monotonic()
+            if len(self._served_at) > MOST_REMEMBERED:
+                del self._served_at[next(iter(self._served_at))]
 
     def _free(self, key: tuple[Tenant, str]) -> None:
         del self.active[key]

@@ -112,14 +112,13 @@ class Grounds:
             _checking.reset(token)
 
     def option(self, marker: OneOf, value: object) -> dict[str, Any]:
-        options, wanted = self.options.get(marker.values, []), dumps(as_json(value))
-        for option, label in options:
-            if dumps(option) == wanted:
-                return {"origin": getattr(marker.values, "__name__", "records"), "text": label or as_text(option)}
+        options = self.options.get(marker.values, [])
+        if (text := self._labels.get((marker.values, _compared(as_json(value))))) is not None:
+            return {"origin": getattr(marker.values, "__name__", "records"), "text": text}
         raise _refusal(f"Use one of these values: {in_words(options[:20])}. If none is meant, ask the user")
 
     def quotation(self, value: object) -> dict[str, Any]:
-        text = normal(f"{value:.15g}" if isinstance(value, float) else as_text(as_json(value)))
+        text = normal(repr(value).removesuffix(".0") if isinstance(value, float) else as_text(as_json(value)))
         for seq, message, plain in reversed(self._plain):
             if (place := find_quotation(text, plain)) is not None:
                 start = 0 if len(message) <= MAX_EXCERPT else max(place - MAX_EXCERPT // 3, 0)
@@ -128,6 +127,14 @@ class Grounds:
             "These are not the user's own words. Copy them exactly as the user wrote them, whole and unconverted. "
             "If the user has not said, leave this out if it is optional, and otherwise ask the user"
         )
+
+    @cached_property
+    def _labels(self) -> dict[tuple[object, str], str]:
+        return {
+            (source, _compared(value)): label or as_text(value)
+            for source, options in self.options.items()
+            for value, label in reversed(options)
+        }
 
     @cached_property
     def _plain(self) -> list[tuple[int, str, str]]:
@@ -144,6 +151,14 @@ def finding_markers() -> Iterator[Markers]:
         _markers.reset(token)
 
 
+def require_no_iterable(tool: str, schema: object) -> None:
+    """Pydantic validates the items of an Iterable as the tool reads them, by which time the gate has let them in."""
+    if isinstance(schema, dict) and schema.get("type") == "generator":
+        raise WorkflowError(f"Tool {tool!r} uses OneOf or Quoted, so it cannot take an Iterable. Make that a list.")
+    for part in schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list | tuple) else ():
+        require_no_iterable(tool, part)
+
+
 def read_options(name: str, given: object) -> Options:
     if not isinstance(given, Iterable) or isinstance(given, str | bytes):
         raise WorkflowError(f"`{name}` returned {type(given).__name__}. For OneOf, return a dict or a list of values.")
@@ -157,6 +172,11 @@ def read_options(name: str, given: object) -> Options:
 def in_words(options: Options) -> str:
     """Labels are written as JSON too, since a record may hold anyone's text."""
     return ", ".join(_json(value) + (f" ({_json(label)})" if label else "") for value, label in options)
+
+
+def _compared(data: object) -> str:
+    """A float argument reads 7 as 7.0."""
+    return dumps(int(data) if isinstance(data, float) and data.is_integer() else data)
 
 
 def _json(value: object) -> str:

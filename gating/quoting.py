@@ -4,7 +4,11 @@ import re
 import unicodedata
 from itertools import pairwise
 
-_PLAIN = str.maketrans("‘’ʼ“”‐‑‒–—−", "'''\"\"------")
+MOST_PLACES = 1_000  # in one message, and fewer for a long quotation, so that repetitive text stays quick
+
+_PLAIN = str.maketrans("‘’ʼ“”‐‑‒–—−⁄\u066b\u066c", "'''\"\"------/.,")
+_FOLDED = re.compile("[^²³¹¼-¾⁰-₉⅐-⅟①-⓿]+")  # folding these would make "102" of "10²"
+_OTHER_DIGIT = re.compile(r"[^\D0-9]")
 # These scripts put no space between words, or join small words to the one before.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _NUMERALS = "〇零一二两兩三四五六七八九十百千万萬億亿兆만천백억"
@@ -14,17 +18,19 @@ _NUMBER_HAD_BEGUN = re.compile(rf"(?:[0-9][,:/']|(?<![^\W\d])\.|(?<![0-9])-|[{_N
 
 
 def normal(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().translate(_PLAIN).split())
+    text = _FOLDED.sub(lambda part: unicodedata.normalize("NFKC", part[0]), text)
+    return " ".join(_OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), text).casefold().translate(_PLAIN).split())
 
 
 def find_quotation(quotation: str, message: str) -> int | None:
     """Where the quotation starts in the message, if it is there whole. Both must be `normal`."""
-    wanted = quotation.replace(" ", "")
-    if not any(unicodedata.category(char)[0] in "LNS" for char in wanted):
+    wanted, packed, at = quotation.replace(" ", ""), message.replace(" ", ""), -1
+    if wanted not in packed or not any(unicodedata.category(char)[0] in "LNS" for char in wanted):
         return None
     places = [place for place, char in enumerate(message) if char != " "]
-    packed, at = message.replace(" ", ""), -1
-    while (at := packed.find(wanted, at + 1)) >= 0:
+    for _ in range(max(MOST_PLACES // (1 + len(wanted) // 20), 1)):
+        if (at := packed.find(wanted, at + 1)) < 0:
+            break
         start, end = places[at], places[at + len(wanted) - 1] + 1
         if _is_whole(message, start, end) and _numbers(message[start:end]) == _numbers(quotation):
             return start
@@ -32,8 +38,8 @@ def find_quotation(quotation: str, message: str) -> int | None:
 
 
 def _numbers(text: str) -> list[str]:
-    """Spacing matters inside a number: "1 5" is not "15", and "1, 50" is not "1,50"."""
-    return re.findall(r"\d+(?:[.,]\d+)*", text)
+    """Spacing matters inside a number: "1 5" is not "15", "1, 50" is not "1,50", and "- 5" is not "-5"."""
+    return re.findall(r"(?:^[-.,])?\d+(?:[.,]\d+)*", text)
 
 
 def _is_whole(message: str, start: int, end: int) -> bool:
@@ -41,6 +47,10 @@ def _is_whole(message: str, start: int, end: int) -> bool:
     if any(_joins(left[-1:], right[:1]) for left, right in pairwise((before, words, after))):
         return False
     if words[-1].isdigit() and _NUMBER_GOES_ON.match(after):
+        return False
+    if re.search(r"\d[.,:/']\Z", words[-2:]) and after[:1].isdigit():  # the "5." of "5.50"
+        return False
+    if before[-1:].isdigit() and re.match(r"[-.,:/']\d", words):
         return False
     is_last_group = re.search(r"\d \Z", before) and re.match(r"\d{3}(?!\w)", words)  # the "500" of "1 500"
     if words[0].isdigit() and (_NUMBER_HAD_BEGUN.search(before) or is_last_group):

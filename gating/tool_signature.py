@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, create_mod
 
 from phasegate.core.context import Context
 from phasegate.core.errors import WorkflowError
-from phasegate.gating.grounding import Markers, OneOf, Quoted, finding_markers
+from phasegate.gating.grounding import Markers, OneOf, Quoted, finding_markers, require_no_iterable
 from phasegate.gating.schemas import Schema, simplify
 
 _annotated: Any = Annotated  # It is subscripted with values, which a type checker would take for types.
@@ -84,6 +84,8 @@ class ToolSignature:
                 f"Tool {self._name!r} has an argument that JSON cannot carry: {_first_line(error)} "
                 "Give it a type that Pydantic can read from JSON, or get the value from `ctx.deps`."
             ) from None
+        if markers:
+            require_no_iterable(self._name, model.__pydantic_core_schema__)
         for name, hint in hints.items():
             if name in schema["properties"] and (description := _description(hint)):
                 schema["properties"][name].setdefault("description", description)

@@ -5,7 +5,7 @@ import logging
 import signal
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, aclosing
-from datetime import datetime
+from datetime import datetime, timedelta
 from time import monotonic
 from typing import Self
 
@@ -19,6 +19,7 @@ from phasegate.engine.slots import Slots
 MAX_CONCURRENCY = 1_000
 SWEEP_SECONDS = 0.5  # How often to look for due runs when that is only a backup for the queue.
 POLL_SECONDS = 0.2  # How often to look for them when there is no queue.
+LATE = timedelta(seconds=0.1)  # A run that has been due for this long shows that there is a backlog.
 
 log = logging.getLogger("phasegate")
 
@@ -101,10 +102,11 @@ class Worker:
             log.info("Stopping, once the steps in progress have finished.")
 
     async def _stop(self) -> None:
-        tasks, self._loops = [*self._loops, *self._slots.active.values()], []
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        loops, self._loops = self._loops, []
+        for tasks in (loops, self._slots.active.values()):  # In this order, or a freed slot could be filled again.
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
 
     async def _why_no_queue(self) -> str | None:
         if not self._runtime.db.is_postgres:
@@ -132,6 +134,8 @@ class Worker:
     async def _sweep(self) -> None:
         async with aclosing(self._runtime.sweep.due()) as due:
             async for row in due:
+                if row.due_at is not None and row.now - row.due_at > LATE:  # Quick runs may never fill the slots.
+                    self._slots.note_backlog()
                 await self._slots.room()
                 if self._is_still_queued(row.due_at):
                     return

@@ -36,6 +36,7 @@ class Position:
         """Have the caller's messages go to this operator, or with None to the workflow again."""
         snapshot = self.work.snapshot
         snapshot.staff = staff
+        self.work.needs_format_2 |= staff is not None  # the first release would give the messages to the workflow
         if staff is not None and snapshot.closed:  # the caller has been told, and a person is now talking to them
             snapshot.closed = ""
 

@@ -5,18 +5,22 @@ tracer or a cache, would have seen the request.
 """
 
 import json
-from typing import Any
+import re
+from typing import Any, cast
 
 from langchain_core.callbacks import AsyncCallbackManager
 from langchain_core.globals import get_llm_cache
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, UsageMetadata
+from langchain_core.output_parsers.openai_tools import make_invalid_tool_call, parse_tool_call
 from langchain_core.runnables.config import var_child_runnable_config
 from openai.types.chat import ChatCompletion
 
+from phasegate.nodes.chat import opaque
 from phasegate.nodes.chat.completions_tap import Tap
 from phasegate.nodes.chat.langchain import Exchange
 
 _ORDINARY = {"role", "content", "tool_calls", "annotations"}
+_ORDINARY_IN_CALLS = {"id", "type", "index", "function"}
 
 
 def is_possible(exchange: Exchange) -> bool:
@@ -25,6 +29,10 @@ def is_possible(exchange: Exchange) -> bool:
         return False
     if model.callbacks or model.rate_limiter or model.model_kwargs:
         return False
+    if any(
+        "fields" in opaque.unpack(exchange.recipient, each["opaque"]) for each in request.messages if each.get("opaque")
+    ):
+        return False  # only LangChain can put the parts of its own message back
     handlers = AsyncCallbackManager.configure((var_child_runnable_config.get() or {}).get("callbacks")).handlers
     return all(handler.ignore_llm and handler.ignore_chat_model for handler in handlers)
 
@@ -37,10 +45,14 @@ async def post(exchange: Exchange, tap: Tap) -> AIMessage:
         "store": changes.get("store"),
     }
     body: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
-    body |= {"model": model.model_name, "messages": [*map(_outgoing, exchange.request.messages)]}
+    messages = [*map(_outgoing, exchange.request.messages)]
+    if re.match(r"o\d", model.model_name):
+        messages = [each | {"role": "developer"} if each["role"] == "system" else each for each in messages]
+    body |= {"model": model.model_name, "messages": messages, "stream": False}
     tap.edit(body := body | changes["extra_body"] | ({"tools": exchange.tools} if exchange.tools else {}))
-    answer: Any = await model.root_async_client.post("/chat/completions", body=body, cast_to=object)
+    content = await model.root_async_client.post("/chat/completions", body=body, cast_to=bytes)
     tap.is_answered = True
+    answer = json.loads(content)  # whatever type the server gives it
     if isinstance(answer, dict) and answer.get("error"):
         raise ValueError(answer["error"])  # as ChatOpenAI does for an error inside a 200
     try:
@@ -58,7 +70,8 @@ def _incoming(answer: dict[str, Any], tap: Tap) -> AIMessage:
     choice = answer["choices"][0]
     message, usage = choice["message"], answer.get("usage") or {}
     calls = message.get("tool_calls") or ()
-    if any(message[name] for name in message.keys() - _ORDINARY) or any(len(call) > 3 for call in calls):
+    is_unusual = any(message[name] is not None for name in message.keys() - _ORDINARY)
+    if is_unusual or any(call.keys() - _ORDINARY_IN_CALLS for call in calls):
         tap.take(ChatCompletion.construct(**answer), "message")
     read, written = (usage.get(f"{side}_tokens_details") or {} for side in ("prompt", "completion"))
     counts = {
@@ -71,23 +84,19 @@ def _incoming(answer: dict[str, Any], tap: Tap) -> AIMessage:
         },
         "output_token_details": {"reasoning": written.get("reasoning_tokens")},
     }
-    # The calls stay as text, which is how the engine reads them.
-    unread = [
-        {"id": each.get("id"), "name": each["function"].get("name"), "args": _text(each["function"].get("arguments"))}
-        for each in calls
-    ]
+    valid, invalid = [], []
+    for call in calls:
+        try:
+            valid.append(parse_tool_call(call))
+        except Exception as error:
+            invalid.append(make_invalid_tool_call(call, str(error)))
     about = {"finish_reason": choice.get("finish_reason"), "model_name": answer.get("model"), "id": answer.get("id")}
-    if not isinstance(content := message.get("content") or "", str | list):
-        raise TypeError("The answer's content is not text.")
-    return AIMessage.model_construct(
-        content=content,
-        additional_kwargs={},
-        tool_calls=[],
-        invalid_tool_calls=unread,
-        usage_metadata=counts,
-        response_metadata=about,
+    found = AIMessage(
+        message.get("content") or "",
+        additional_kwargs={"refusal": message.get("refusal")},
+        tool_calls=valid,
+        invalid_tool_calls=invalid,
+        response_metadata=about | {"model_provider": "openai"},
     )
-
-
-def _text(arguments: object) -> str:
-    return arguments if isinstance(arguments, str) else "" if arguments is None else json.dumps(arguments)
+    found.usage_metadata = cast("UsageMetadata", counts)  # the engine checks these itself
+    return found

@@ -22,7 +22,7 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 
 _OVERFLOW = _any_of(
     "context[ _](length|size|window)|exceed_context|too many (input )?tokens|(prompt|input) is too long",
-    "maximum model length|exceeds the maximum number of tokens",
+    "maximum model length|exceeds the maximum number of tokens|input tokens exceed|ContextWindowExceeded",
 )
 # Gemini's ordinary rate limit also says "exceeded your current quota", so those words prove nothing.
 _UNPAID = _any_of(

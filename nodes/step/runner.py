@@ -27,6 +27,8 @@ async def take_step(turn: Turn) -> bool:
         turn.work.rewind()
         outcome = failures.interrupted(turn, phase, error)
         await outputs.try_to_update(turn)
+    if isinstance(outcome, Stop):  # a batch reads inputs as it goes, and a stop would leave them in the queue
+        staff.attend(turn, phase)
     stage(turn, outcome if isinstance(outcome, Stop) else None)
     if turn.step.deltas is not None:
         await turn.step.deltas.discard_unless_among(reply.text for reply in turn.work.recorded(events.Reply))

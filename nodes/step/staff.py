@@ -1,5 +1,7 @@
 """A person's part in a conversation: an operator's answers, and the caller's messages to that operator."""
 
+from math import inf
+
 from phasegate.checkpoints.work.position import Position
 from phasegate.core import events
 from phasegate.core.run import OUTCOMES
@@ -12,7 +14,7 @@ def attend(turn: Turn, phase: Phase | None) -> None:
     work = turn.work
     for waiting in work.waiting(events.StaffAnswer):
         answer = waiting.entry
-        _hear_for_staff(turn)
+        has_crossed = _hear_for_staff(turn, before=waiting.number)
         work.take(waiting)
         if answer.text is not None:
             work.say(answer.text, choices=[], by=answer.by)
@@ -22,15 +24,18 @@ def attend(turn: Turn, phase: Phase | None) -> None:
                 Position(work).hand_to(answer.by)
         if answer.close:
             Position(work).hand_to(None)
-        work.flag(not answer.close)
+        work.flag(has_crossed or not answer.close)  # nobody has read a message that crossed the answer
         work.save()
-    if _hear_for_staff(turn):
-        work.alert(f"The caller has written to {work.snapshot.staff}.")
+    if _hear_for_staff(turn, before=inf):
         work.save()
 
 
-def _hear_for_staff(turn: Turn) -> bool:
-    messages = turn.work.waiting(events.Message) if turn.work.snapshot.staff else []
+def _hear_for_staff(turn: Turn, *, before: float) -> bool:
+    """Take the messages that stand before this input in the queue, and tell the operator."""
+    work = turn.work
+    messages = [each for each in work.waiting(events.Message) if work.snapshot.staff and each.number < before]
     for _ in messages:
-        turn.work.hear()
+        work.hear(news_at=work.seq + 1 if work.recorded(events.Reply) else 0)
+    if messages:
+        work.alert(f"The caller has written to {work.snapshot.staff}.")
     return bool(messages)

@@ -15,7 +15,7 @@ from phasegate.core.jsontext import problems
 from phasegate.core.text import listed
 from phasegate.core.threads import in_thread
 from phasegate.gating.arguments import validate
-from phasegate.gating.grounding import Markers, finding_markers
+from phasegate.gating.grounding import Markers, finding_markers, require_no_iterable
 from phasegate.gating.tool_values import ToolOutput, as_text
 from phasegate.gating.tools import RunnableTool, name_for_models
 from phasegate.nodes.tools.foreign import ForeignTool
@@ -45,8 +45,11 @@ def from_langchain(tool: "BaseTool") -> RunnableTool:
         tool=tool,
         call_ids=call_ids,
     )
+    fresh = tool.model_copy(update={"description": tool.description})  # a tool remembers its schema until it changes
     with finding_markers() as ours.found_markers:
-        ours.set_schema(convert_to_openai_tool(tool)["function"]["parameters"])
+        ours.set_schema(convert_to_openai_tool(fresh)["function"]["parameters"])
+    if ours.found_markers:
+        require_no_iterable(tool.name, getattr(tool.args_schema, "__pydantic_core_schema__", None))
     return ours
 
 

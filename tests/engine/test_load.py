@@ -9,8 +9,8 @@ from pydantic import BaseModel
 from sqlalchemy import event, func, select
 from sqlalchemy.ext.asyncio import create_async_engine
 
-from phasegate import Caller, Context, Status, Workflow
-from phasegate.checkpoints import tables
+from phasegate import Caller, Context, Receipt, Status, Workflow
+from phasegate.checkpoints import streams, tables, waking
 from phasegate.checkpoints.pieces import Pieces
 from phasegate.engine import following
 from phasegate.worker import Worker
@@ -97,6 +97,77 @@ async def test_a_quiet_tenant_does_not_wait_for_anothers_backlog(open_engine, pe
     async with Worker(engine, concurrency=3, per_tenant=per_tenant):
         await until(lambda: log.count("quiet") == 2)
     assert log.count("busy") < (5 if per_tenant else 9)
+
+
+async def test_nor_for_a_backlog_of_runs_so_quick_that_they_never_fill_the_slots(postgres_url, engine_on):
+    engine = await engine_on(postgres_url, flow := printing(log := []))
+    for tenant in ["busy"] * 60 + ["quiet"]:
+        await engine.start(flow, caller=Caller("a", tenant=tenant), background=True)
+    async with Worker(engine, concurrency=100):
+        await until(lambda: "quiet" in log)
+    assert log.count("busy") < 30
+
+
+async def test_each_run_that_was_woken_for_a_key_wakes_the_next(quick_engine, monkeypatch):
+    monkeypatch.setattr(waking, "FOR_ONE_KEY", 1)
+    flow = Workflow("binding", Context[Notebook, None])
+
+    @flow.effect(of="pages", guards=[], key=lambda pages: "press", then="done", declined="done")
+    async def bind(ctx, pages, operation_id):
+        if ctx.run_id == "jammed":
+            raise ConnectionError
+        return Receipt(operation_id)
+
+    flow.end("done", Status.COMPLETED)
+    engine = await quick_engine(flow)
+    for run_id in ("jammed", "first", "second"):
+        await engine.start(flow, id=run_id, caller=ana)
+    await engine.resolve("jammed", reference="by hand", caller=ops)
+    assert (await engine.resume("first", caller=ana)).status == "completed"
+    assert (await engine.get("second", caller=ana)).due_at <= await engine._db.clock()
+
+
+async def test_a_tick_does_not_queue_behind_an_input_to_a_locked_run(engine_on, postgres_url):
+    engine = await engine_on(postgres_url, flow := notebook())
+    run = await engine.start(flow, caller=ana, background=True)
+    host = create_async_engine(postgres_url.replace("postgresql:", "postgresql+psycopg:"))
+    async with host.begin() as transaction:
+        await engine.within(transaction).send(run.id, "0", caller=ana)
+        statements = statements_of(engine)
+        waiting = asyncio.create_task(engine.send(run.id, "1", caller=ana))
+        await until(lambda: statements.count("ROLLBACK") > 1)
+        assert await asyncio.wait_for(engine.tick(), 5) == []
+    await asyncio.gather(waiting, host.dispose())
+
+
+async def test_a_follower_of_the_next_turn_is_not_ended_by_news_of_the_last(quick_engine, monkeypatch):
+    engine, progress = await quick_engine(flow := notebook()), streams.progress
+    run, has_read, go_on, heard = await engine.start(flow, caller=ana, background=True), [], asyncio.Event(), []
+
+    async def slowly(db, threads):
+        found = await progress(db, threads)
+        if found[0]["status"] != "running":
+            has_read.append(True)
+            await go_on.wait()
+        return found
+
+    async def follow(into):
+        async for each in engine.events(run.id, caller=ana, follow=True):
+            into.append(each.data.get("status"))
+
+    monkeypatch.setattr(streams, "progress", slowly)
+    async with asyncio.TaskGroup() as tasks:
+        tasks.create_task(follow(earlier := []))
+        await until(lambda: earlier)
+        await engine.tick()
+        await until(lambda: has_read)
+        await engine.send(run.id, "last", caller=ana, background=True)
+        tasks.create_task(follow(heard))
+        await until(lambda: heard)
+        go_on.set()
+        await until(lambda: "needs_input" in heard)
+        await engine.tick()
+    assert heard[-1] == "completed"
 
 
 async def test_a_full_tick_takes_each_tenant_in_turn(quick_engine):

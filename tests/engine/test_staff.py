@@ -3,8 +3,9 @@ from typing import Literal
 import pytest
 from pydantic import BaseModel
 
-from phasegate import Caller, Context, Status, Workflow
+from phasegate import Caller, Context, Receipt, Status, Workflow
 from phasegate.errors import Conflict, NotAllowed
+from tests.support.workers import sql
 
 ana, kim = Caller("ana"), Caller.operator("kim")
 
@@ -55,3 +56,48 @@ async def test_only_an_operator_may_answer(quick_engine):
     engine = await quick_engine(helpdesk())
     with pytest.raises(NotAllowed):
         await engine.answer((await engine.start("helpdesk", "Help", caller=ana)).id, "All fine.", caller=ana)
+
+
+async def in_conversation(engine):
+    run = await engine.start("helpdesk", "Help", caller=ana)
+    return (await engine.answer(run.id, "Which router is it?", caller=kim)).id
+
+
+@pytest.mark.parametrize("close", [False, True])
+async def test_a_message_that_crosses_an_answer_is_still_brought_to_a_person(quick_engine, close):
+    engine = await quick_engine(helpdesk(), notify=(notices := []).append)
+    await engine.send(run_id := await in_conversation(engine), "It is on fire", caller=ana, background=True)
+    run = await engine.answer(run_id, "Goodbye.", close=close, caller=kim)
+    assert (run.flagged_at is not None, notices[-1].alerts) == (True, ["The caller has written to kim."])
+
+
+async def test_a_message_that_follows_the_close_goes_to_the_workflow(quick_engine):
+    engine = await quick_engine(helpdesk(reopen="triage"))
+    await engine.answer(run_id := await in_conversation(engine), close=True, caller=kim, background=True)
+    assert (await engine.send(run_id, "upgrade", caller=ana)).phase == "confirm"
+
+
+async def test_a_message_does_not_wipe_out_an_answer_that_its_sender_has_yet_to_see(quick_engine):
+    engine = await quick_engine(helpdesk())
+    await engine.answer(run_id := await in_conversation(engine), "Unplug it.", caller=kim, background=True)
+    assert (await engine.send(run_id, "Hello?", caller=ana)).reply == "Unplug it."
+
+
+async def test_the_first_release_is_kept_from_a_conversation_with_staff(quick_engine, sqlite_url):
+    await in_conversation(await quick_engine(helpdesk()))
+    assert sql(sqlite_url, "SELECT snapshot FROM phasegate_runs")[0][0].startswith('{"format":2,')
+
+
+async def test_an_answer_that_arrives_during_a_batch_is_given_when_the_run_stops(quick_engine):
+    flow = Workflow("letters", Context[Ticket, None])
+
+    @flow.effect(of="plan", each=lambda plan: [*plan], guards=[], then="done", declined="done")
+    async def post(ctx, letter: str, operation_id) -> Receipt:
+        if letter == "b":
+            await engine.answer(ctx.run_id, "We are on it.", caller=kim)
+        raise ConnectionError
+
+    flow.end("done", Status.COMPLETED)
+    engine = await quick_engine(flow)
+    run = await engine.start(flow, caller=ana)
+    assert (run.status, run.reply.startswith("We are on it.")) == ("outcome_unknown", True)

@@ -1,7 +1,9 @@
+from collections.abc import Iterable
 from typing import Annotated
 
 import pytest
 from langchain_core.tools import tool as langchain_tool
+from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import BaseModel
 
 from phasegate import Call, Limits, OneOf, Quoted, tool
@@ -99,6 +101,38 @@ def renew(loan: Annotated[str, OneOf(loans)]) -> str:
 )
 async def test_markers_hold_inside_lists_and_models_and_in_langchain_tools(call, outcome):
     _, _, journal, _ = await talk(call, "Done.", flow=library(post, renew))
+    assert calls(journal)[0]["outcome"] == outcome
+
+
+async def test_a_langchain_tool_keeps_its_markers_however_it_was_used_before():
+    @langchain_tool
+    def extend(loan: Annotated[str, OneOf(loans)]) -> str:
+        """Extend a loan."""
+        return "Extended."
+
+    for _ in range(2):
+        _, _, journal, _ = await talk(Call("extend", loan="L-2"), "Done.", flow=library(extend))
+        assert calls(journal)[0]["outcome"] == "ok"
+        assert "x-" not in str(convert_to_openai_tool(extend))
+
+
+@pytest.mark.parametrize("declare", [tool, langchain_tool])
+def test_a_marker_that_would_be_checked_only_after_the_gate_is_refused(declare):
+    def reserve(titles: Iterable[Annotated[str, Quoted()]]) -> None:
+        """Reserve books."""
+
+    with pytest.raises(WorkflowError, match="list"):
+        library(declare(reserve)).check()
+
+
+@pytest.mark.parametrize(
+    ("given", "outcome"), [({"days": 7}, "ok"), ({"days": 8}, "refused"), ({"fine": 15.000000000000002}, "refused")]
+)
+async def test_numbers_are_compared_by_their_exact_value(given, outcome):
+    @tool
+    def delay(days: Annotated[float, OneOf(lambda ctx: [7, 10.5])] = 7, fine: Annotated[float, Quoted()] = 0): ...
+
+    _, _, journal, _ = await talk(Call(delay, **{"fine": 15} | given), "Done.", flow=library(delay))
     assert calls(journal)[0]["outcome"] == outcome
 
 
