@@ -401,7 +401,7 @@ class Workflow(Generic[S, D]):
             caps: The caps that each write counts against.
             capped: The phase to go to if the write, or the whole batch, would go over a cap.
             reverse: Takes back what `record` booked for `(ctx, payload, operation)`, if the provider later fails the
-                write. It may be repeated.
+                write. It may be repeated. If it raises NotImplementedError, an operator is told to do that by hand.
             ledger: Lists, for `(deps, since)`, a Receipt for each write that the provider has made since that time,
                 so that `Engine.reconcile` can report those that no run knows of.
             name: The phase's name, if it is not the function's. Runs store it, so keep it if you rename the function.

@@ -87,7 +87,8 @@ class FreshShop:
             order["refunded_cents"] += paid.amount_cents
             refund = {"order_id": order["id"], "amount_cents": paid.amount_cents}
             writes.append(Write("refund", order["customer"], refund))
-        for row in self._rows(WRITES.select().where(WRITES.c.kind != "refund").order_by(WRITES.c.written_at)):
+        is_change = WRITES.c.kind.in_(["address", "preference"])
+        for row in self._rows(WRITES.select().where(is_change).order_by(WRITES.c.written_at)):
             writes.append(Write(row["kind"], row["customer"], row["payload"]))
             _apply(row, expected)
         found = self._records()

@@ -3,8 +3,9 @@
 from datetime import timedelta
 from typing import Literal
 
-from phasegate import Limits, Receipt, Results, Status, Workflow
+from phasegate import Cap, Limits, Operation, Receipt, Results, Status, Workflow
 from phasegate.graphs.refunds import claim_check, fallback, replies, request_queue, tools, writes
+from phasegate.graphs.refunds.caps import daily_caps
 from phasegate.graphs.refunds.deps import Deps
 from phasegate.graphs.refunds.guards import Guards, rejection_of
 from phasegate.graphs.refunds.policy import Refund
@@ -19,13 +20,14 @@ def workflow(settings: RefundSettings | None = None) -> Flow:
     """Build the refund assistant. Its deps are `Deps`.
 
     Args:
-        settings: Chooses how a write is confirmed, when approvals expire, and the limits. Without it, the defaults
-            apply.
+        settings: Chooses how a write is confirmed, when approvals expire, the daily caps and the limits. Without it,
+            the defaults apply.
     """
     settings = settings or RefundSettings()
     flow = Workflow("refunds", Ctx, limits=Limits(**dict(settings.limits)), output=_outcomes)
     _add_assist_phases(flow)
     _add_refund_phases(flow, Guards(settings), expires=timedelta(seconds=settings.approval_expires_seconds))
+    _add_payment_phases(flow, daily_caps(settings))
     _add_change_phases(flow, Guards(settings))
     _add_closing_phases(flow)
     return flow
@@ -52,7 +54,7 @@ def _add_assist_phases(flow: Flow) -> None:
 
 
 def _add_refund_phases(flow: Flow, guards: Guards, expires: timedelta) -> None:
-    """Declare the path of a refund: check -> confirm -> approve -> pay."""
+    """Declare the guards of a refund: check -> confirm -> approve."""
 
     @flow.code(passes="confirm", label="Checking")
     async def check(ctx: Ctx) -> Literal["confirm", "next_request"]:
@@ -103,6 +105,10 @@ def _add_refund_phases(flow: Flow, guards: Guards, expires: timedelta) -> None:
         await request_queue.queue_other_requests(ctx)
         return "confirm"
 
+
+def _add_payment_phases(flow: Flow, caps: list[Cap]) -> None:
+    """Declare `pay`, and where a refund goes if it does not fit under a daily cap."""
+
     @flow.effect(
         of="refund",
         guards=["check", "confirm", "approve"],
@@ -111,6 +117,10 @@ def _add_refund_phases(flow: Flow, guards: Guards, expires: timedelta) -> None:
         check=writes.objection,
         lookup=writes.find_refund,
         record=writes.book_refund,
+        reverse=_take_back,
+        ledger=writes.list_refunds,
+        caps=caps,
+        capped="capped" if caps else None,
         idempotent_for=lambda ctx: ctx.deps.payments.idempotent_for,
         then="report",
         declined="report",
@@ -119,6 +129,13 @@ def _add_refund_phases(flow: Flow, guards: Guards, expires: timedelta) -> None:
     )
     async def pay(ctx: Ctx, refund: Refund, operation_id: str) -> Receipt:
         return await writes.send_refund(ctx, refund, operation_id)
+
+    if caps:
+
+        @flow.code
+        async def capped(ctx: Ctx) -> Literal["next_request"]:
+            ctx.state.settle("handed_off", replies.capped(await replies.in_words(ctx)))
+            return "next_request"
 
 
 def _add_change_phases(flow: Flow, guards: Guards) -> None:
@@ -148,11 +165,23 @@ def _add_change_phases(flow: Flow, guards: Guards) -> None:
         idempotent_for=timedelta(days=365),  # A shop never forgets an operation id.
         then="report",
         declined="report",
-        on_message="reconsider",
+        on_message="reread_change",
         label="Finishing",
     )
     async def save_change(ctx: Ctx, change: Change, operation_id: str) -> Receipt:
         return await writes.send_change(ctx, change, operation_id)
+
+    @flow.code
+    async def reread_change(ctx: Ctx) -> Literal["save_change", "confirm_change", "withdrawn"]:
+        """Handle a message that came after the yes and before the write, as during a pause."""
+        match _stance(ctx):
+            case "unchanged":
+                return "save_change"
+            case "withdrawn":
+                return "withdrawn"
+        ctx.state.must_confirm = True
+        await request_queue.queue_other_requests(ctx)
+        return "confirm_change"
 
 
 def _add_closing_phases(flow: Flow) -> None:
@@ -196,6 +225,15 @@ def _add_closing_phases(flow: Flow) -> None:
 
 def _stance(ctx: Ctx) -> Stance:
     return stance(ctx.message, ctx.state.refund.order_id if ctx.state.refund else None)
+
+
+async def _take_back(ctx: Ctx, refund: Refund, operation: Operation) -> None:
+    """The provider has failed a refund that it had paid. Stop saying that it was paid, and correct the shop."""
+    for outcome in ctx.state.outcomes:
+        if outcome.proposal == refund and f"{operation.reference}." in outcome.sentence:
+            outcome.result, outcome.told = "blocked", False
+            outcome.sentence = replies.failed_later(await replies.in_words(ctx, refund))
+    await writes.reverse_refund(ctx, refund, operation)
 
 
 async def _outcomes(ctx: Ctx) -> dict[str, object]:

@@ -105,6 +105,14 @@ def expired(what: str) -> str:
     return f"The approval for {what} expired before anyone decided, so it was not paid. {HANDED_OFF}"
 
 
+def capped(what: str) -> str:
+    return f"{_capital(what)} is more than I may pay today, so it was not paid. {HANDED_OFF}"
+
+
+def failed_later(what: str) -> str:
+    return f"{_capital(what)} failed at the payment provider after it was sent, so it was not paid. You can ask again."
+
+
 def amended(what: str) -> str:
     return f"A supervisor changed your request. It is now {what}."
 

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from phasegate.graphs.limits import Count, LimitSettings
-from phasegate.graphs.refunds.records import STRIPE_ACCOUNT
+from phasegate.graphs.refunds.records import STRIPE_ACCOUNT, Cents
 
 Intent = Literal["confirm", "judge", "both"]
 
@@ -31,4 +31,8 @@ class RefundSettings(BaseModel):
     judge_threshold: float = Field(default=0.9, gt=0.5, le=1, strict=True)
     """How sure the judge must be of an answer for it to count."""
     approval_expires_seconds: float = Field(default=172_800, ge=0.001, le=10 * 365 * 86_400, strict=True)
+    customer_daily_cap_cents: Cents | None = None
+    """The most to refund to one customer in 24 hours, in each currency's smallest unit. The default is no cap."""
+    shop_daily_cap_cents: Cents | None = None
+    """The most to refund to all of a tenant's customers together, counted in the same way."""
     limits: RefundLimits = RefundLimits()

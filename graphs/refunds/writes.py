@@ -1,11 +1,16 @@
 """Connects the guards and effects to the policy, the shop and the payment provider. Nothing here is cached."""
 
+from collections.abc import AsyncIterator
+from datetime import datetime
+
 from phasegate import Declined, Operation, Receipt
 from phasegate.errors import SetupError
 from phasegate.graphs.refunds import policy
-from phasegate.graphs.refunds.payments import PaymentCurrencies
+from phasegate.graphs.refunds.deps import Deps
+from phasegate.graphs.refunds.payments import PaymentCurrencies, PaymentError, PaymentLedger
 from phasegate.graphs.refunds.policy import AddressChange, PreferenceChange, Refund
 from phasegate.graphs.refunds.records import Order
+from phasegate.graphs.refunds.shop import RefundReversals
 from phasegate.graphs.refunds.state import Change, Ctx, Proposal
 
 
@@ -35,7 +40,10 @@ async def send_refund(ctx: Ctx, refund: Refund, operation_id: str) -> Receipt:
     if (order := await order_of(ctx, refund)) is None:
         raise Declined(f"Order {refund.order_id} is no longer on your account.")
     receipt = await ctx.deps.payments.refund(order.payment_intent, refund.amount_cents, operation_id)
-    await _require_same_currency(ctx, order, receipt)  # The provider may have been unable to tell until now.
+    try:
+        await _require_same_currency(ctx, order, receipt)  # The provider may have been unable to tell until now.
+    except SetupError as error:  # The engine would take a SetupError to mean that nothing was sent.
+        raise PaymentError(str(error)) from None
     return receipt
 
 
@@ -66,6 +74,24 @@ async def _require_same_currency(ctx: Ctx, order: Order, receipt: Receipt | None
 
 async def book_refund(ctx: Ctx, refund: Refund, operation: Operation) -> None:
     await ctx.deps.shop.book_refund(ctx.caller, refund, operation.id, operation.reference or operation.id)
+
+
+async def reverse_refund(ctx: Ctx, refund: Refund, operation: Operation) -> None:
+    if not isinstance(shop := ctx.deps.shop, RefundReversals):
+        raise NotImplementedError(
+            f"The shop has no `reverse_refund`, so the `refunded_cents` of order {refund.order_id} is "
+            f"{refund.amount_cents} too high."
+        )
+    await shop.reverse_refund(ctx.caller, refund, operation.id)
+
+
+async def list_refunds(deps: Deps, since: datetime) -> AsyncIterator[Receipt]:
+    if not isinstance(payments := deps.payments, PaymentLedger):
+        raise NotImplementedError(
+            "The payment provider has no `refunds_since`, so a refund that no run knows of cannot be found. Add it."
+        )
+    async for receipt in payments.refunds_since(since):
+        yield receipt
 
 
 async def send_change(ctx: Ctx, change: Change, operation_id: str) -> Receipt:

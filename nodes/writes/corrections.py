@@ -58,15 +58,21 @@ async def _apply(step: StepContext, correction: events.Correction) -> None:
         if operation.undoes is not None:
             operations.correct(operation.undoes, status="done", reason="Its undo failed at the provider.")
     option = "record" if correction.status == "done" else "reverse"
+    by_hand = ""
     if getattr(write.provider, option) is not None:
-        await write.call(option, write.operation.model_copy(deep=True))
+        try:
+            await write.call(option, write.operation.model_copy(deep=True))
+        except NotImplementedError as error:
+            if option == "record":
+                raise
+            by_hand = f" {explain(error)} Correct your own records by hand."
         step.work.state.settle()
+    elif option == "reverse" and write.provider.record is not None:
+        by_hand = " Its `record` has no `reverse`, so correct your own records by hand."
     stands = f" So {operation.undoes} stands again." if operation.undoes and correction.status != "done" else ""
-    by_hand = " Its `record` has no `reverse`, so correct your own records by hand."
-    lacks_reverse = option == "reverse" and write.provider.record is not None and write.provider.reverse is None
     step.work.alert(
         f"The write {operation.id} of {operation.phase!r} was {operation.status}, and the provider now shows it as "
-        f"{'made' if correction.status == 'done' else 'failed'}.{stands}{by_hand * lacks_reverse}"
+        f"{'made' if correction.status == 'done' else 'failed'}.{stands}{by_hand}"
     )
 
 

@@ -11,6 +11,7 @@ with FakeStripe() as stripe:
 import copy
 import json
 import threading
+import time
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -67,6 +68,7 @@ class FakeStripe:
         self.page_size = 100  # the most on a page, whatever is asked for
         self.lists_refunds = True  # False: lists come back empty, so a lookup misses
         self.read_error = None  # an HTTP status for every GET
+        self.next_read_errors = []  # an HTTP status, or None for no error, for each of the next GETs
         self.charges = None  # {payment_intent: cents} refuses other payments and overpayment; None takes anything
         self.currency = "usd"  # of every payment
         self.account = None  # the Connect account that holds every payment
@@ -106,6 +108,7 @@ class FakeStripe:
                 "id": f"re_{len(self.ledger) + 1:06}",
                 "object": "refund",
                 "amount": amount,
+                "created": int(time.time()),
                 "currency": self.currency,
                 "payment_intent": payment_intent,
                 "status": status,
@@ -148,6 +151,8 @@ class FakeStripe:
             return _error(400, "resource_missing", message="No such payment_intent in this account.")
         if (request.method, request.path) == ("POST", "/v1/refunds"):
             return self._post(request)
+        if request.method == "GET" and self.next_read_errors and (status := self.next_read_errors.pop(0)):
+            return _error(status)
         if request.method == "GET" and self.read_error:
             return _error(self.read_error)
         if request.method == "GET" and request.path.startswith("/v1/payment_intents/"):
@@ -208,6 +213,7 @@ class FakeStripe:
         if self.charges is not None and payment_intent and payment_intent not in self.charges:
             return _error(400, "resource_missing")
         found = self._of(payment_intent)[::-1] if self.lists_refunds else []
+        found = [refund for refund in found if refund["created"] >= int(params.get("created[gte]", 0))]
         if after := params.get("starting_after"):
             found = [refund for refund in found if refund["id"] < after]
         size = min(int(params.get("limit", 10)), self.page_size)

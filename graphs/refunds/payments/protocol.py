@@ -1,6 +1,7 @@
 """What the refund assistant needs from a payment provider."""
 
-from datetime import timedelta
+from collections.abc import AsyncIterator
+from datetime import datetime, timedelta
 from typing import Protocol, runtime_checkable
 
 from phasegate import Receipt
@@ -14,6 +15,10 @@ class PaymentError(PhasegateError):
     """The provider gave no definite answer, so money may or may not have moved."""
 
 
+class RateLimited(PaymentError):
+    status_code = 429  # This makes `Engine.reconcile` wait, and ask again.
+
+
 class PaymentSetupError(PaymentError, SetupError):
     """The provider cannot be used until a person corrects a key, a setting or the shop's record."""
 
@@ -22,8 +27,8 @@ class Payments(Protocol):
     """A payment provider. Implement this to use your own.
 
     Return a receipt only for what the provider confirms, and raise `Declined` only if no money can have moved. Any
-    other exception means that the outcome is unknown. To have each payment's currency checked against its order's, also
-    implement `PaymentCurrencies`.
+    exception that the methods do not list means that the outcome is unknown. `PaymentCurrencies` and `PaymentLedger`
+    are optional additions.
     """
 
     @property
@@ -40,6 +45,7 @@ class Payments(Protocol):
 
         Raises:
             Declined: If the provider refused, and no money can have moved.
+            SetupError: If a mistake that a person must correct, such as a rejected key, kept any money from moving.
         """
 
     async def find(self, payment_intent: str, operation_id: str) -> Receipt | None:
@@ -64,4 +70,16 @@ class PaymentCurrencies(Protocol):
 
         Args:
             payment_intent: The provider's id for the original payment.
+        """
+
+
+@runtime_checkable
+class PaymentLedger(Protocol):
+    """An optional addition to `Payments`, which lets `Engine.reconcile` find refunds that no run has a record of."""
+
+    def refunds_since(self, since: datetime) -> AsyncIterator[Receipt]:
+        """Yield a receipt for each refund that `refund` has made since a time, leaving out those that failed.
+
+        Args:
+            since: The earliest time to list, with a time zone.
         """

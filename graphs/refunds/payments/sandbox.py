@@ -1,6 +1,7 @@
 """A payment provider that moves no money. Its ledger is a database table, so it survives a killed process."""
 
 import secrets
+from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Self
@@ -80,6 +81,11 @@ class SandboxPayments:
         query = _PAID.where(LEDGER.c.operation_id == operation_id, LEDGER.c.payment_intent == payment_intent)
         rows = await self._database.read(query)
         return Receipt(rows[0]["reference"]) if rows else None
+
+    async def refunds_since(self, since: datetime) -> AsyncIterator[Receipt]:
+        # SQLite stores the time without its zone.
+        for row in await self._database.read(_PAID.where(LEDGER.c.paid_at >= since.astimezone(UTC))):
+            yield Receipt(row["reference"])
 
     async def ledger(self) -> list[Paid]:
         """Every refund paid, oldest first."""

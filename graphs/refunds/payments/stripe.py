@@ -6,19 +6,20 @@ import os
 import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any, Self
 
 from phasegate import Declined, Receipt
 from phasegate.errors import InvalidInput
 from phasegate.graphs.refunds.payments import stripe_errors
-from phasegate.graphs.refunds.payments.protocol import FOR_OPERATORS, PaymentError
+from phasegate.graphs.refunds.payments.protocol import FOR_OPERATORS, PaymentError, RateLimited
 from phasegate.graphs.refunds.records import STRIPE_ACCOUNT, require_ids
 
 if TYPE_CHECKING:
     import stripe
 
 _FAILED = ("failed", "canceled")
+_RATE_LIMIT_PAUSES = (1, 2, 4, 8)
 _KEYS: set[str] = set()
 
 
@@ -86,7 +87,10 @@ class StripePayments:
             except stripe.StripeError as error:
                 raise stripe_errors.of_refund(error, self._key) from None
             # Fetch it again, because a replayed response shows the refund's original status and not its current one.
-            refund = (await client.v1.refunds.retrieve_async(created.id)).to_dict()
+            try:
+                refund = (await client.v1.refunds.retrieve_async(created.id)).to_dict()
+            except stripe.StripeError as error:  # The refund exists by now, so this must not be a SetupError.
+                raise PaymentError(str(stripe_errors.of_call(error, self._key))) from None
         if refund.get("amount") != amount_cents:
             raise PaymentError(f"Stripe answered operation {operation_id} with another amount. Check it in Stripe.")
         return _verdict(refund, payment_intent)
@@ -117,6 +121,30 @@ class StripePayments:
                 page = await client.v1.refunds.list_async({"payment_intent": payment_intent, "limit": 1})
                 return page.data[0].currency if page.data else None
             return payment.currency
+
+    async def refunds_since(self, since: datetime) -> AsyncIterator[Receipt]:
+        query: Any = {"created": {"gte": int(since.timestamp())}, "limit": 100}
+        while True:
+            page = await self._page(query)
+            for refund in (each.to_dict() for each in page.data):
+                # One without an operation id was made by someone else, such as a person in the Dashboard.
+                if (refund.get("metadata") or {}).get("operation_id") and refund.get("status") not in _FAILED:
+                    yield Receipt(refund["id"], pending=refund.get("status") != "succeeded")
+            if not (page.has_more and page.data):
+                return
+            query = query | {"starting_after": page.data[-1].id}
+
+    async def _page(self, query: Any) -> "stripe.ListObject[stripe.Refund]":
+        """Each page has the whole timeout to itself, since a busy shop has many."""
+        pauses = iter(_RATE_LIMIT_PAUSES)
+        while True:
+            try:
+                async with self._client() as client:
+                    return await client.v1.refunds.list_async(query)
+            except RateLimited:
+                if (pause := next(pauses, None)) is None:
+                    raise
+                await asyncio.sleep(pause)
 
     @asynccontextmanager
     async def _client(self) -> AsyncIterator["stripe.StripeClient"]:

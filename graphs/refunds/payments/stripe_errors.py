@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from phasegate import Declined
-from phasegate.graphs.refunds.payments.protocol import FOR_OPERATORS, PaymentError, PaymentSetupError
+from phasegate.graphs.refunds.payments.protocol import FOR_OPERATORS, PaymentError, PaymentSetupError, RateLimited
 
 _NOT_A_VERDICT = {"idempotency_error", "idempotency_key_in_use", "lock_timeout", "rate_limit", "api_error"}
 _KEY = re.compile(r"\b[rs]k_(?:live|test|org)_[\w*]+")
@@ -52,10 +52,13 @@ def of_call(error: Exception, key: str) -> PaymentError:
     answer = _read(error, key)
     if remedy := _remedy(answer):
         return PaymentSetupError(f"{remedy}. Then resume the run. {answer.summary}")
-    return PaymentError(f"Stripe gave no verdict on the refund. Resume the run to look it up. {answer.summary}")
+    kind = RateLimited if answer.status == 429 else PaymentError
+    return kind(f"Stripe gave no verdict on the refund. Resume the run to look it up. {answer.summary}")
 
 
 def _remedy(answer: _Answer) -> str | None:
+    if (answer.status or 0) >= 500:  # The request may have been carried out, whatever the code says.
+        return None
     return _REMEDY_BY_CODE.get(answer.code) or _REMEDY_BY_STATUS.get(answer.status or 0)
 
 

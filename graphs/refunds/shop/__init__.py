@@ -2,7 +2,7 @@
 
 from phasegate.graphs.refunds.policy import AddressChange, PreferenceChange, Refund
 from phasegate.graphs.refunds.records import Account, Address, Order, Preferences
-from phasegate.graphs.refunds.shop.protocol import Shop
+from phasegate.graphs.refunds.shop.protocol import RefundReversals, Shop
 from phasegate.graphs.refunds.shop.sql import SqlShop
 
 __all__ = [
@@ -13,6 +13,7 @@ __all__ = [
     "PreferenceChange",
     "Preferences",
     "Refund",
+    "RefundReversals",
     "Shop",
     "SqlShop",
 ]

@@ -1,7 +1,7 @@
 """What the refund assistant needs from a shop."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from phasegate import Caller, Receipt
 from phasegate.graphs.refunds.policy import AddressChange, PreferenceChange, Refund
@@ -13,6 +13,7 @@ class Shop(Protocol):
 
     Every method must see only the given customer's records, so anyone else's order must look as if it does not exist.
     Every write must be atomic, and repeating its `operation_id` must change nothing and return the first receipt.
+    `RefundReversals` is an optional addition.
     """
 
     async def account(self, customer: Caller) -> Account | None:
@@ -77,4 +78,18 @@ class Shop(Protocol):
         Args:
             customer: The run's caller.
             operation_id: The id that the write was given.
+        """
+
+
+@runtime_checkable
+class RefundReversals(Protocol):
+    """An optional addition to `Shop`, which lets `Engine.reconcile` correct an order whose refund failed later."""
+
+    async def reverse_refund(self, customer: Caller, refund: Refund, operation_id: str) -> None:
+        """Take back what `book_refund` added to the order. Do nothing unless that booking still stands.
+
+        Args:
+            customer: The run's caller.
+            refund: The order and the amount.
+            operation_id: The id that `book_refund` was given.
         """

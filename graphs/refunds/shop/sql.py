@@ -1,5 +1,6 @@
 """A shop on Postgres or SQLite, in tables of its own."""
 
+import secrets
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -104,6 +105,19 @@ class SqlShop:
                 raise NotFound(f"Cannot book refund {reference}: the customer has no order {refund.order_id}.")
 
         return await self._once(customer, "refund", refund, operation_id, reference, apply)
+
+    async def reverse_refund(self, customer: Caller, refund: Refund, operation_id: str) -> None:
+        booking = _owned(WRITES, customer, operation_id=operation_id, kind="refund")
+        async with self._database.write() as connection:
+            await _locked(connection, ACCOUNTS, _owned(ACCOUNTS, customer))
+            if (row := await _locked(connection, WRITES, booking)) is None:
+                return
+            booked = Refund(**row["payload"])
+            order = ORDERS.update().where(_owned(ORDERS, customer, id=booked.order_id))
+            await connection.execute(order.values(refunded_cents=ORDERS.c.refunded_cents - booked.amount_cents))
+            # The row stays as a record. Its id is freed, so that the refund can be booked if it turns out to be paid.
+            retired = f"{operation_id} reversed {secrets.token_hex(4)}"
+            await connection.execute(WRITES.update().where(booking).values(kind="reversed", operation_id=retired))
 
     async def change_address(self, customer: Caller, change: AddressChange, operation_id: str) -> Receipt:
         async def apply(connection: AsyncConnection, account: Account | None) -> None:

@@ -50,13 +50,27 @@ async def test_a_wrong_set_up_is_an_error_with_a_notice_and_pays_once_corrected(
         assert ((await desk.resume(run)).status, fake_stripe.paid()) == ("completed", 35000)
 
 
-async def test_a_key_that_may_only_read_calls_an_operator_and_is_no_refusal(deploy, fake_stripe, notices, monkeypatch):
-    monkeypatch.setattr("phasegate.graphs.refunds.payments.StripePayments.idempotent_for", None)
+async def test_a_key_that_may_only_read_is_an_error_and_pays_once_corrected(deploy, fake_stripe, notices):
     fake_stripe.fail(403)
     async with deploy() as desk:
+        run = await desk.decide(await desk.chat("refund A-104", "yes"))
+        run = await desk.engine.get(run.id, caller=OPERATOR)
+        assert (run.status, notices[1:], fake_stripe.paid()) == ("error", ["error"], 0)
+        assert "may read and write refunds" in run.error
+        assert ((await desk.resume(run)).status, fake_stripe.paid()) == ("completed", 35000)
+
+
+@pytest.mark.parametrize("good_reads", [2, 3], ids=["reading the refund", "reading its currency"])
+async def test_a_key_that_is_revoked_just_after_paying_does_not_pass_for_nothing_sent(
+    deploy, fake_stripe, good_reads, monkeypatch
+):
+    monkeypatch.setattr("phasegate.graphs.refunds.payments.StripePayments.idempotent_for", None)
+    fake_stripe.next_read_errors = [*[None] * good_reads, *[401] * 9]
+    async with deploy() as desk:
         run = await desk.chat("refund A-101", "yes")
-    assert (run.status, notices) == ("outcome_unknown", ["outcome_unknown"])
-    assert "may read and write refunds" in run.error
+        assert (run.status, run.operations[0].attempts, fake_stripe.paid()) == ("outcome_unknown", 1, 4800)
+        fake_stripe.next_read_errors.clear()
+        assert ((await desk.resume(run)).status, len(fake_stripe.posts)) == ("completed", 1)
 
 
 async def test_stripes_reason_is_kept_for_operators_and_not_told_to_the_customer(deploy, fake_stripe):
