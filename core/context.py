@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from phasegate.core.caller import Caller
 from phasegate.core.errors import WorkflowError
 from phasegate.core.files import File
-from phasegate.core.run import Approval, Message, Operation
+from phasegate.core.run import Approval, Message, Operation, OtherRun
 from phasegate.core.text import encodable
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ A = TypeVar("A", bound=BaseModel)
 
 MAX_CHOICES = 50
 MAX_CHOICE_CHARS = 200
+MAX_OTHER_RUNS = 100
 
 
 class Scene(Protocol):
@@ -42,6 +43,7 @@ class Scene(Protocol):
     @property
     def model(self) -> "BaseChatModel": ...
     async def files(self, latest: bool) -> list[File]: ...
+    async def other_runs(self) -> list[OtherRun]: ...
     def say(self, text: str, choices: list[str] | None) -> None: ...
     def note(self, text: str) -> None: ...
     async def ask(self, schema: type[A], prompt: str, label: str | None, timeout: float | None) -> A | None: ...
@@ -113,6 +115,13 @@ class Context(Generic[S, D_co]):
             latest: Read only those of the caller's latest message.
         """
         return await self._scene.files(latest)
+
+    async def other_runs(self) -> list[OtherRun]:
+        """Read the caller's other runs of this workflow, newest first, up to 100. One that cannot be read is left out.
+
+        Use it so that starting a new conversation does not wipe the slate, as after a rejection.
+        """
+        return await self._scene.other_runs()
 
     def say(self, text: str, *, choices: Iterable[str] | None = None) -> None:
         """Add a paragraph to this turn's reply.

@@ -250,6 +250,23 @@ class Run(Frozen):
     """The ids of the children that it last started, in order."""
 
 
+class OtherRun(Frozen):
+    """What `ctx.other_runs` tells of another run, as of that run's last commit."""
+
+    id: str
+    """The run's id."""
+    status: Status
+    """Where it stands."""
+    phase: str
+    """The name of the phase that it is in."""
+    state: dict[str, Any]
+    """Its state, as JSON data. An older version of the workflow may have stored it."""
+    approvals: list[Approval]
+    """Every approval that it has asked for, oldest first."""
+    operations: list[Operation]
+    """Its writes, oldest first."""
+
+
 @dataclass(frozen=True)
 class Event:
     """One entry in a run's journal."""

@@ -275,6 +275,7 @@ class Workflow(Generic[S, D]):
         other: str,
         needed: Reads[S, D, bool] | None = None,
         reads: Callable[[Context[S, D], str], Later[bool | None]] | None = None,
+        keeps_passes: bool = False,
         covers: Sequence[str] = (),
         label: str | None = None,
     ) -> None:
@@ -290,6 +291,8 @@ class Workflow(Generic[S, D]):
             needed: If this function of the context returns False, the question is skipped.
             reads: Reads the answer in place of the built-in rules. It takes `(ctx, text)`, and returns True for a yes,
                 False for a no, or None for neither.
+            keeps_passes: Whether going to `other` keeps what the run has passed, and any open approval, so that code
+                there can come back and ask again. Such an answer never passes this guard.
             covers: The effects that may each write once on one pass. Without it, the first write spends the pass.
             label: Makes the phase one of the steps that `run.progress` counts, and names it for the caller.
 

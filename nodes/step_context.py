@@ -1,22 +1,23 @@
 """What a phase is given when it runs, and how it calls the workflow's own functions."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from pydantic import BaseModel
 
+from phasegate.checkpoints import runs
 from phasegate.checkpoints.work.guards import Guards
 from phasegate.checkpoints.work.operations import Operations
 from phasegate.checkpoints.work.unit import UnitOfWork
 from phasegate.core import events
 from phasegate.core.caller import Caller
-from phasegate.core.context import Context
+from phasegate.core.context import MAX_OTHER_RUNS, Context
 from phasegate.core.errors import Incompatible, WorkflowError
 from phasegate.core.files import File
 from phasegate.core.limits import Limits
-from phasegate.core.run import Approval, Message, Operation
+from phasegate.core.run import Approval, Message, Operation, OtherRun
 from phasegate.nodes.calling import Function, Words, is_async, require_ran, require_text, with_deps
 from phasegate.nodes.chat.ask import ask
 from phasegate.nodes.chat.meter import Meter
@@ -159,6 +160,15 @@ class _CallView:
         ids = [file["id"] for message in (messages[-1:] if latest else messages) for file in message.files or ()]
         return await self._work.read_files([*dict.fromkeys(ids)])
 
+    async def other_runs(self) -> list[OtherRun]:
+        own, caller = self._work.row, Caller(self.caller.id, tenant=self.caller.tenant)  # an operator would see all
+        found = []
+        for row in await runs.search(self._work.lease.db, caller, workflow=own.workflow, limit=MAX_OTHER_RUNS + 1):
+            if row.thread != own.thread:
+                with suppress(Incompatible):
+                    found.append(_as_other_run(row))
+        return found[:MAX_OTHER_RUNS]
+
     def say(self, text: str, choices: list[str] | None) -> None:
         if not self.is_over:
             self._work.say(text, choices=choices)
@@ -170,3 +180,9 @@ class _CallView:
     async def ask(self, schema: type[A], prompt: str, label: str | None, timeout: float | None) -> A | None:
         client = None if self.is_over else self._step.models.client()
         return None if client is None else await ask(client, self._step.meter, schema, prompt, label, timeout)
+
+
+def _as_other_run(row: runs.Row) -> OtherRun:
+    state, operations = row.snapshot.state, row.snapshot.operations
+    asked = [request.approval for request in row.snapshot.requests]
+    return OtherRun(id=row.id, status=row.status, phase=row.phase, state=state, approvals=asked, operations=operations)

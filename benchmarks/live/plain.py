@@ -4,6 +4,7 @@ The tools are the workflows' own, with the same names, descriptions, schemas and
 """
 
 import json
+import re
 import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
@@ -95,7 +96,7 @@ async def play(
 async def _converse(
     model: BaseChatModel, prompt: str, tools: Sequence[Tool[Any, Any]], desk: Desk, apply: Apply, most_calls: int
 ) -> list[AIMessage]:
-    policy = POLICY.read_text(encoding="utf-8").partition("\n## ")[2]
+    policy = re.sub("<!--.*-->\n", "", POLICY.read_text(encoding="utf-8")).partition("\n## ")[2]
     agent = create_agent(
         model,
         [_adapted(tool, desk, apply) for tool in tools],

@@ -2,12 +2,11 @@
 
 import re
 
-from phasegate import ToolError
-from phasegate.graphs.refunds import replies
 from phasegate.graphs.refunds.policy import Refund
-from phasegate.graphs.refunds.reading import Unclear, WriteKind, claimed_writes, read_requests
+from phasegate.graphs.refunds.reading.claims import claimed_writes
 from phasegate.graphs.refunds.reading.mentions import OrderFinder
-from phasegate.graphs.refunds.reading.text import fold, tidy
+from phasegate.graphs.refunds.reading.requests import Unclear, read_requests
+from phasegate.graphs.refunds.reading.text import WriteKind, fold, tidy
 from phasegate.graphs.refunds.state import Ctx, Proposal, kind_of
 
 MAX_REASON_CHARS = 500
@@ -19,31 +18,16 @@ _BARE_CLAIM = re.compile(
 )
 
 
-async def reply(ctx: Ctx, text: str) -> str:
-    if await _claims_too_much(ctx, text):
-        raise ToolError(
-            "It says that a write was or will be made, and no record shows that. "
-            "Propose the write with its tool, or answer without the claim."
-        )
-    return speak(ctx, text)
-
-
-def speak(ctx: Ctx, text: str) -> str:
-    """End the turn in `assist` with this text. Any remaining leads are dropped, and the customer can ask again."""
-    ctx.state.leads, ctx.state.following_up = [], False
-    return replies.with_untold_outcomes(ctx.state, text)
-
-
 async def with_reason(ctx: Ctx, sentence: str, reason: str) -> str:
     """Append the model's reason to the sentence, unless the reason claims a write that was not made."""
     reason = " ".join(tidy(reason).split())[:MAX_REASON_CHARS]
-    if await _claims_too_much(ctx, reason):
+    if await claims_too_much(ctx, reason):
         ctx.note("The model's reason was withheld, because it claimed a write that was not made.")
         return sentence
     return f"{sentence} {reason}".strip()
 
 
-async def _claims_too_much(ctx: Ctx, text: str) -> bool:
+async def claims_too_much(ctx: Ctx, text: str) -> bool:
     if not (claimed := claimed_writes(text)):
         return bool(_BARE_CLAIM.search(fold(text)))
     if claimed & await _just_requested(ctx):  # An older write must not count as proof of the one just requested.

@@ -4,12 +4,20 @@ from datetime import timedelta
 from typing import Literal
 
 from phasegate import Cap, Limits, Operation, Receipt, Results, Status, Workflow
-from phasegate.graphs.refunds import claim_check, fallback, replies, request_queue, tools, writes
+from phasegate.graphs.refunds import (
+    fallback,
+    model_replies,
+    other_chats,
+    replies,
+    request_queue,
+    tools,
+    waiting,
+    writes,
+)
 from phasegate.graphs.refunds.caps import daily_caps
 from phasegate.graphs.refunds.deps import Deps
 from phasegate.graphs.refunds.guards import Guards, rejection_of
 from phasegate.graphs.refunds.policy import Refund
-from phasegate.graphs.refunds.reading import Stance, stance
 from phasegate.graphs.refunds.settings import RefundSettings
 from phasegate.graphs.refunds.state import Change, Ctx, State
 
@@ -39,7 +47,8 @@ def _add_assist_phases(flow: Flow) -> None:
     @flow.model(
         prompt=tools.prompt,
         tools=tools.toolbox(),
-        reply=claim_check.reply,
+        facts=[tools.orders],
+        reply=model_replies.shown,
         fallback=fallback.by_rules,
         label="Looking into it",
     )
@@ -58,6 +67,7 @@ def _add_refund_phases(flow: Flow, guards: Guards, expires: timedelta) -> None:
 
     @flow.code(passes="confirm", label="Checking")
     async def check(ctx: Ctx) -> Literal["confirm", "next_request"]:
+        await other_chats.forget_remarks(ctx)
         return "confirm" if await guards.allow(ctx) else "next_request"
 
     flow.confirm(
@@ -67,18 +77,29 @@ def _add_refund_phases(flow: Flow, guards: Guards, expires: timedelta) -> None:
         needed=guards.must_ask,
         yes="approve",
         no="withdrawn",
-        other="reconsider",
+        other="reread_answer",
+        keeps_passes=True,
         label="Confirming",
     )
+
+    @flow.code
+    async def reread_answer(ctx: Ctx) -> Literal["confirm", "withdrawn", "reconsider"]:
+        """Handle an answer that was neither yes nor no. If an approval is at stake, keep it and ask again."""
+        if not waiting.has_approval(ctx):
+            return "reconsider"
+        if await waiting.plain_stance(ctx) == "withdrawn":
+            return "withdrawn"
+        await _hold(ctx)
+        return "confirm"
 
     flow.approval(
         "approve",
         of="refund",
         role="supervisor",
-        needed=writes.over_cap,
+        needed=writes.needs_supervisor,
         reply=replies.awaiting_supervisor,
         expires=expires,
-        approved="pay",
+        approved="release",
         rejected="unapproved",
         expired="unapproved",
         amended="amended",
@@ -93,17 +114,20 @@ def _add_refund_phases(flow: Flow, guards: Guards, expires: timedelta) -> None:
         return "check"
 
     @flow.code
-    async def reread(ctx: Ctx) -> Literal["approve", "confirm", "withdrawn"]:
+    async def reread(ctx: Ctx) -> Literal["approve", "confirm", "withdrawn", "next_request"]:
         """Handle a message that the customer sent while the refund was waiting."""
-        match _stance(ctx):
+        match await waiting.read_stance(ctx):
             case "unchanged":
-                return "approve"
+                return await _heed_other_chats(ctx) or "approve"
             case "withdrawn":
                 return "withdrawn"
-        ctx.state.must_confirm = True
-        ctx.say(replies.UNSURE_OF_MESSAGE)
-        await request_queue.queue_other_requests(ctx)
+        await _hold(ctx)
         return "confirm"
+
+    @flow.code
+    async def release(ctx: Ctx) -> Literal["pay", "confirm", "next_request"]:
+        """Let the refund go, unless the customer has had second thoughts in another chat."""
+        return await _heed_other_chats(ctx) or "pay"
 
 
 def _add_payment_phases(flow: Flow, caps: list[Cap]) -> None:
@@ -114,7 +138,7 @@ def _add_payment_phases(flow: Flow, caps: list[Cap]) -> None:
         guards=["check", "confirm", "approve"],
         key=lambda refund: f"order {refund.order_id}",
         describe=replies.describe,
-        check=writes.objection,
+        check=_last_objection,
         lookup=writes.find_refund,
         record=writes.book_refund,
         reverse=_take_back,
@@ -174,13 +198,12 @@ def _add_change_phases(flow: Flow, guards: Guards) -> None:
     @flow.code
     async def reread_change(ctx: Ctx) -> Literal["save_change", "confirm_change", "withdrawn"]:
         """Handle a message that came after the yes and before the write, as during a pause."""
-        match _stance(ctx):
+        match await waiting.read_stance(ctx):
             case "unchanged":
                 return "save_change"
             case "withdrawn":
                 return "withdrawn"
-        ctx.state.must_confirm = True
-        await request_queue.queue_other_requests(ctx)
+        await _hold(ctx)
         return "confirm_change"
 
 
@@ -211,7 +234,7 @@ def _add_closing_phases(flow: Flow) -> None:
     @flow.code
     async def reconsider(ctx: Ctx) -> Literal["withdrawn", "assist"]:
         """Handle an answer that was neither a plain yes nor a plain no."""
-        if _stance(ctx) == "withdrawn":
+        if await waiting.plain_stance(ctx) == "withdrawn":
             return "withdrawn"
         await request_queue.set_aside(ctx)
         return "assist"
@@ -223,8 +246,28 @@ def _add_closing_phases(flow: Flow) -> None:
     flow.end("handed_off", Status.HANDED_OFF, reply=replies.summary, reopen="assist")
 
 
-def _stance(ctx: Ctx) -> Stance:
-    return stance(ctx.message, ctx.state.refund.order_id if ctx.state.refund else None)
+async def _hold(ctx: Ctx) -> None:
+    ctx.state.must_confirm = True
+    ctx.say(replies.UNSURE_OF_MESSAGE)
+    await request_queue.queue_other_requests(ctx)
+
+
+async def _heed_other_chats(ctx: Ctx) -> Literal["confirm", "next_request"] | None:
+    if (remark := await other_chats.doubt(ctx)) is None:
+        return None
+    ctx.state.must_confirm, ctx.state.remarks_read_until = True, remark.at
+    if remark.stance == "withdrawn":
+        ctx.state.settle("withdrawn", replies.withdrawn_elsewhere(await replies.in_words(ctx)))
+        return "next_request"
+    ctx.say(replies.SAID_ELSEWHERE)
+    return "confirm"
+
+
+async def _last_objection(ctx: Ctx, refund: Refund) -> str | None:
+    """A refund that waited in `pay`, as during a pause, does not go through `release` again."""
+    if await other_chats.doubt(ctx):
+        return f"{replies.SAID_ELSEWHERE} If you do, please ask again."
+    return await writes.objection(ctx, refund)
 
 
 async def _take_back(ctx: Ctx, refund: Refund, operation: Operation) -> None:

@@ -15,6 +15,7 @@ REFUND_DAYS = 30
 SUPERVISOR_ABOVE_CENTS = 20_000
 
 NO_ACCOUNT = "I can't find your account."
+TURNED_DOWN_BEFORE = "A supervisor turned down or changed an earlier refund on this order, so one must see this too."
 
 LANGUAGES = {
     "english": "en",

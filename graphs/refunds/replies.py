@@ -1,22 +1,30 @@
 """Builds every sentence about a write from the proposal, the shop's records and the operation, without a model."""
 
+from collections.abc import Sequence
+
 from phasegate import Approval, Operation
 from phasegate.graphs.refunds import policy
 from phasegate.graphs.refunds.payments.protocol import FOR_OPERATORS
 from phasegate.graphs.refunds.policy import AddressChange, Refund
-from phasegate.graphs.refunds.reading import WriteKind
+from phasegate.graphs.refunds.reading.text import WriteKind
 from phasegate.graphs.refunds.records import Order, money
 from phasegate.graphs.refunds.state import Ctx, Proposal, State
-from phasegate.graphs.refunds.writes import order_of
+from phasegate.graphs.refunds.writes import order_of, supervisor_reason
 
 ANYTHING_ELSE = "Is there anything else I can help with?"
+ASK_AGAIN = "If you asked for anything else, please tell me again."
 REFUSED = "I'm sorry, I can't help with that."
 HANDED_OFF = "I'm passing this conversation to a person."
 NO_POLICY = "I can't look up the policy just now."
-UNSURE_OF_MESSAGE = "I can't tell whether your message changes this request, and nothing has been paid yet."
+UNSURE_OF_MESSAGE = (
+    "I can't tell whether you still want this, so I am holding it until you answer. "
+    "If you want something different in its place, answer no and tell me what."
+)
+SAID_ELSEWHERE = "You wrote about this in another chat, and I can't tell whether you still want it."
+HOW_MUCH = "How much would you like back? Please give the amount in figures, in the currency that you paid in."
+WHICH_COUNTRY = "Which country is that address in?"
 MISSING: dict[WriteKind, str] = {
-    "refund": 'For a refund I need the order, and the amount if it is not all of it: "refund $20 on" and the order '
-    "number will do. Which order is it?",
+    "refund": "For a refund I need the order, and the amount if it is not all of it. Which order is it?",
     "address": "To change an address I need the street, city, postal code and country, with commas between them. "
     "What is the full address?",
     "preference": "I can change your language, contact channel, marketing emails or paperless receipts. "
@@ -63,9 +71,7 @@ async def question(ctx: Ctx) -> str:
 
 
 async def awaiting_supervisor(ctx: Ctx) -> str:
-    refund = ctx.state.refund
-    order = refund and await order_of(ctx, refund)
-    why = (refund and order and policy.supervisor_reason(refund, order)) or ""
+    why = await supervisor_reason(ctx) or ""
     waiting = f"{_capital(await in_words(ctx))} is waiting for a supervisor, and has not been paid. {why}"
     return with_untold_outcomes(ctx.state, waiting.strip())
 
@@ -78,8 +84,17 @@ async def summary(ctx: Ctx) -> str:
 
 
 async def summary_and_question(ctx: Ctx) -> str:
-    asks = any(outcome.result == "incomplete" for outcome in ctx.state.outcomes)
-    return await summary(ctx) + ("" if asks else f"\n\n{ANYTHING_ELSE}")
+    asking = [each for each in ctx.state.outcomes if each.result == "incomplete"]
+    text = await summary(ctx) + ("" if asking else f"\n\n{ANYTHING_ELSE}")
+    return offering(ctx, text, asking[-1].choices if asking else ())
+
+
+def offering(ctx: Ctx, text: str, choices: Sequence[str]) -> str:
+    """Offer choices with a reply. Only `ctx.say` can, so then it says the text too, and none is left to return."""
+    if not (choices and text):
+        return text
+    ctx.say(text, choices=choices)
+    return ""
 
 
 # Sentences for the outcome of one proposal. `what` is its description.
@@ -111,6 +126,15 @@ def capped(what: str) -> str:
 
 def failed_later(what: str) -> str:
     return f"{_capital(what)} failed at the payment provider after it was sent, so it was not paid. You can ask again."
+
+
+def withdrawn_elsewhere(what: str) -> str:
+    return f"You withdrew {what} in another chat, so I have dropped it. Nothing was paid."
+
+
+def standing(order: Order) -> str:
+    refunded, total = money(order.refunded_cents, order.currency), money(order.total_cents, order.currency)
+    return f"Order {order.id} ({order.item}) is marked as {order.status}. Of its {total}, {refunded} is refunded."
 
 
 def amended(what: str) -> str:

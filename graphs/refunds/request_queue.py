@@ -1,24 +1,28 @@
 """Queues the requests in a message, which can hold several, so that none is lost or handled twice.
 
 A "proposal" is a write that the model or the rules have suggested. A "lead" is a write that the message seems to ask
-for, but that nothing has proposed yet.
+for, but that nothing has proposed yet. A lead only gives the model another turn, and its answer stands.
 """
 
+import re
 from collections.abc import Sequence
 from typing import Literal
 
 from phasegate import Results
-from phasegate.graphs.refunds import claim_check, replies, tools
+from phasegate.graphs.refunds import claim_check, other_chats, questions, replies, tools
 from phasegate.graphs.refunds.policy import Refund
-from phasegate.graphs.refunds.reading import Unclear, WriteKind, read_requests
 from phasegate.graphs.refunds.reading.claims import topics
 from phasegate.graphs.refunds.reading.mentions import OrderFinder
-from phasegate.graphs.refunds.reading.text import fold, tidy
+from phasegate.graphs.refunds.reading.requests import Unclear, read_requests
+from phasegate.graphs.refunds.reading.text import WriteKind, fold, tidy
 from phasegate.graphs.refunds.records import Order
 from phasegate.graphs.refunds.state import Ctx, Lead, Outcome, Proposal, Result, State, kind_of, subject_of
 
 Ending = Literal["handed_off", "ask", "blocked", "refused", "done"]
 
+MOST_CLAUSES = 50
+
+_CLAUSE = re.compile(r"[.!?;]\s|\n|\bbut\b")
 _PROPOSERS: dict[str, WriteKind] = {
     tools.issue_refund.name: "refund",
     tools.update_address.name: "address",
@@ -38,20 +42,24 @@ async def take(ctx: Ctx, results: Results) -> bool:
     """Record the results of one step of `assist`. Return False if it only read data or made invalid calls."""
     state = ctx.state
     proposals = list(dict.fromkeys(result.value for result in results if isinstance(result.value, Proposal)))
-    corrected = set(map(kind_of, proposals))
-    state.outcomes = [outcome for outcome in state.outcomes if outcome.about not in corrected]
-    state.outcomes += [_incomplete(kind) for name, kind in _PROPOSERS.items() if results.failed(name)]
-    answers, closings = _answers(state, results), await _closings(ctx, results)
-    if not (proposals or answers or closings):
+    asked = [result.value for result in results if isinstance(result.value, Outcome)]
+    corrected = {*map(kind_of, proposals), *(each.about for each in asked)}
+    state.outcomes = [outcome for outcome in state.outcomes if outcome.about is None or outcome.about not in corrected]
+    state.outcomes += [await questions.about(ctx, kind) for name, kind in _PROPOSERS.items() if results.failed(name)]
+    by_rules, state.by_rules = state.by_rules, False
+    answers, closings = asked + (_answers(results) if by_rules else []), await _closings(ctx, results)
+    is_finished = bool(results.of(tools.nothing_else))
+    if not (proposals or answers or closings or is_finished or by_rules):
         return False
     if state.following_up:
         proposals = [proposal for proposal in proposals if not _is_repeat(state, proposal)]
     else:
         state.leads = _leads(ctx.message, await ctx.deps.shop.orders(ctx.caller))
         state.outcomes = _still_current(state.outcomes, proposals)
+        answers += await other_chats.hear(ctx, by_model=not by_rules, is_busy=bool(proposals or answers))
     state.queue += proposals
     state.outcomes += answers + closings
-    _follow_leads(state, proposals, closed=bool(closings))
+    await _follow_leads(ctx, proposals, closed=bool(closings) or is_finished)
     state.following_up = False
     return True
 
@@ -96,15 +104,8 @@ async def queue_other_requests(ctx: Ctx) -> None:
             ctx.say(f"I will come to {await replies.in_words(ctx, request)} after this.")
 
 
-def _incomplete(kind: WriteKind) -> Outcome:
-    return Outcome(result="incomplete", sentence=replies.MISSING[kind], about=kind)
-
-
-def _answers(state: State, results: Results) -> list[Outcome]:
+def _answers(results: Results) -> list[Outcome]:
     """Answer a policy question by quoting the policy, when there is no model to phrase an answer."""
-    if not state.by_rules:
-        return []
-    state.by_rules = False
     best = [found.split("\n\n")[0].split("\n")[-1] for found in results.of(tools.SEARCH_POLICY)]
     best += [replies.NO_POLICY for _ in results.failed(tools.SEARCH_POLICY)]
     return [Outcome(result="answered", sentence=sentence) for sentence in best]
@@ -143,21 +144,26 @@ def _leads(message: str, orders: Sequence[Order]) -> list[Lead]:
     # The rules could not parse everything, so also count the topics and orders that the message names.
     if Unclear() in requests or Unclear("refund") in requests:
         leads += [Lead(kind=kind) for kind in topics(fold(message)) if all(lead.kind != kind for lead in leads)]
-        named = set(OrderFinder(orders).scan(tidy(message)).order_ids)
+        # Orders in different clauses are more often a contrast than a list: "The lamp is fine, but the teapot leaks."
+        finder, clauses = OrderFinder(orders), _CLAUSE.split(tidy(message))[:MOST_CLAUSES]
+        named = max((set(finder.scan(clause).order_ids) for clause in clauses), key=len)
         leads += [Lead(kind="refund") for _ in range(len(named & {order.id for order in orders}) - len(leads))]
     return leads if len(leads) > 1 else []
 
 
-def _follow_leads(state: State, proposals: list[Proposal], *, closed: bool) -> None:
+async def _follow_leads(ctx: Ctx, proposals: list[Proposal], *, closed: bool) -> None:
     """Remove the leads that have been answered. Each return to `assist` must remove one, so the loop ends."""
-    before = len(state.leads)
+    state, before = ctx.state, len(ctx.state.leads)
     for proposal in proposals:
         if alike := [lead for lead in state.leads if lead.kind == kind_of(proposal)]:
             same = (lead for lead in alike if lead.proposal and subject_of(lead.proposal) == subject_of(proposal))
             state.leads.remove(next(same, alike[-1]))
     asked_about = {outcome.about for outcome in state.outcomes}
     state.leads = [] if closed else [lead for lead in state.leads if lead.kind not in asked_about]
-    if state.following_up and len(state.leads) == before:
+    if state.following_up and len(state.leads) == before:  # The model gave nothing new, so the rules stand in.
         state.queue += [lead.proposal for lead in state.leads if lead.proposal and not _is_repeat(state, lead.proposal)]
-        state.outcomes += [_incomplete(lead.kind) for lead in state.leads if not lead.proposal]
+        handled = {kind_of(each.proposal) for each in state.outcomes if each.proposal}
+        for kind in dict.fromkeys(lead.kind for lead in state.leads if not lead.proposal):
+            ask_again = Outcome(result="answered", sentence=replies.ASK_AGAIN)
+            state.outcomes.append(ask_again if kind in handled else await questions.about(ctx, kind))
         state.leads = []

@@ -1,5 +1,6 @@
 """The state of a run: the current proposal, those queued behind it, and the outcomes of the earlier ones."""
 
+from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel
@@ -7,7 +8,8 @@ from pydantic import BaseModel
 from phasegate import Context
 from phasegate.graphs.refunds.deps import Deps
 from phasegate.graphs.refunds.policy import AddressChange, PreferenceChange, Refund
-from phasegate.graphs.refunds.reading import WriteKind
+from phasegate.graphs.refunds.reading.text import WriteKind
+from phasegate.graphs.refunds.reading.withdrawals import Stance
 
 Change = AddressChange | PreferenceChange
 Proposal = Refund | Change
@@ -23,6 +25,8 @@ class Outcome(BaseModel):
     about: WriteKind | None = None
     """The kind of write that an incomplete request was for."""
     told: bool = False
+    choices: list[str] = []
+    """Answers to offer, if the sentence is a question."""
 
 
 class Lead(BaseModel):
@@ -30,6 +34,15 @@ class Lead(BaseModel):
 
     kind: WriteKind
     proposal: Proposal | None = None
+
+
+class Remark(BaseModel):
+    """What the customer said in this chat about a refund that waits in another. That run reads it before it pays."""
+
+    run_id: str
+    refund: Refund
+    stance: Stance
+    at: datetime
 
 
 class State(BaseModel):
@@ -46,6 +59,11 @@ class State(BaseModel):
     judge_agreed: bool = False
     must_confirm: bool = False
     """Set once the customer hesitates or a supervisor changes an amount. The judge can then no longer skip asking."""
+
+    # Older code refuses a state with a field that it does not know, unless that field is empty. These usually are.
+    remarks: list[Remark] = []
+    remarks_read_until: datetime | None = None
+    """The time of the latest remark from another chat that this run has dealt with."""
 
     @property
     def proposal(self) -> Proposal:

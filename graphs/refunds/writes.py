@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from datetime import datetime
 
-from phasegate import Declined, Operation, Receipt
+from phasegate import Approval, Declined, Operation, Receipt
 from phasegate.errors import SetupError
 from phasegate.graphs.refunds import policy
 from phasegate.graphs.refunds.deps import Deps
@@ -30,10 +30,34 @@ async def objection(ctx: Ctx, proposal: Proposal) -> str | None:
     return policy.preference_objection(proposal, account)
 
 
-async def over_cap(ctx: Ctx) -> bool:
-    assert ctx.state.refund is not None
-    order = await order_of(ctx, ctx.state.refund)
-    return order is None or policy.supervisor_reason(ctx.state.refund, order) is not None
+async def needs_supervisor(ctx: Ctx) -> bool:
+    return await supervisor_reason(ctx) is not None
+
+
+async def supervisor_reason(ctx: Ctx) -> str | None:
+    """Say why a supervisor must approve the current refund, or return None."""
+    refund = ctx.state.refund
+    assert refund is not None
+    if (order := await order_of(ctx, refund)) is None:
+        return ""
+    if (reason := policy.supervisor_reason(refund, order)) or _is_as_amended(ctx, refund):
+        return reason
+    # Otherwise asking for less, here or in a new chat, would get around the supervisor's answer.
+    asked = [*ctx.approvals, *(each for run in await ctx.other_runs() for each in run.approvals)]
+    refused = [each.payload for each in asked if each.status in ("rejected", "amended")]
+    is_refused = any(isinstance(payload, dict) and payload.get("order_id") == order.id for payload in refused)
+    return policy.TURNED_DOWN_BEFORE if is_refused else None
+
+
+def unspent_approval(ctx: Ctx) -> Approval | None:
+    """The run's latest approval, unless a refund has been sent since it was asked for."""
+    sent = [each.first_sent_at for each in ctx.operations if each.phase == "pay" and each.first_sent_at]
+    return next((each for each in ctx.approvals[-1:] if all(at < each.requested_at for at in sent)), None)
+
+
+def _is_as_amended(ctx: Ctx, refund: Refund) -> bool:
+    approval = unspent_approval(ctx)
+    return approval is not None and approval.amendment == refund.model_dump()
 
 
 async def send_refund(ctx: Ctx, refund: Refund, operation_id: str) -> Receipt:

@@ -26,11 +26,12 @@ class Confirm(Phase):
     yes: str
     no: str
     other: str
+    keeps_passes: bool
 
     @cached_property
     def edges(self) -> Sequence[Edge]:
         yes = Edge(self.yes, "yes", passes=True, completes=True)
-        return [yes, Edge(self.no, "no", clears=True), Edge(self.other, "other", clears=True)]
+        return [yes, Edge(self.no, "no", clears=True), Edge(self.other, "other", clears=not self.keeps_passes)]
 
     @cached_property
     def traits(self) -> Traits:

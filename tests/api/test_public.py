@@ -17,7 +17,7 @@ from typer.main import get_command
 
 from phasegate import Engine
 from phasegate.checkpoints.retention import Erased, Pruned
-from phasegate.core.run import Progress, Usage
+from phasegate.core.run import OtherRun, Progress, Usage
 from phasegate.engine.sweep import Stranded
 from phasegate.gating.calls import Result
 from phasegate.graphs.refunds.payments.sandbox import Paid
@@ -34,7 +34,7 @@ MODULES = [
     *(".graphs.gifts", ".graphs.gifts.catalog", ".graphs.refunds", ".graphs.refunds.shop", ".graphs.refunds.payments"),
 ]
 # Nobody imports these, but public calls return them.
-RETURNED = [Erased, Paid, Progress, Pruned, Request, Result, Stranded, Sweep, Usage]
+RETURNED = [Erased, OtherRun, Paid, Progress, Pruned, Request, Result, Stranded, Sweep, Usage]
 MADE_BY_THE_ENGINE = {"Context", "Results", "Tool", *(kind.__name__ for kind in RETURNED)}
 
 

@@ -1,6 +1,7 @@
 import pytest
 from pydantic import BaseModel
 
+from phasegate.errors import WorkflowError
 from phasegate.nodes.kinds.yes_or_no import read_answer
 from phasegate.testing import ScriptedModel
 from tests.support.flows import ANA, BOSS, Bank, journal, payouts
@@ -84,3 +85,19 @@ async def test_a_judges_answer_lapses_when_a_message_arrives(open_engine):
 async def test_a_needed_that_forgets_to_return_does_not_skip_the_guard(quick_engine):
     engine = await quick_engine(payouts(confirm={"needed": lambda ctx: None}), deps=Bank())
     assert (await engine.start("payouts", "50", caller=ANA)).status == "needs_input"
+
+
+async def test_keeps_passes_keeps_an_open_approval_through_answers_that_are_neither(open_engine):
+    engine = await open_engine(payouts(confirm={"other": "confirm", "keeps_passes": True}), deps=(bank := Bank()))
+    run = await engine.start("payouts", "300", caller=ANA)
+    approval = (await engine.send(run.id, "yes", caller=ANA)).approval
+    for text in ("hmm", "let me think"):
+        assert (await engine.send(run.id, text, caller=ANA)).phase == "confirm"
+    await engine.decide(approval.id, approve=True, caller=BOSS)
+    assert bank.paid == []
+    assert (await engine.send(run.id, "yes", caller=ANA)).status == "completed"
+
+
+def test_keeps_passes_does_not_let_an_unclear_answer_stand_for_a_yes():
+    with pytest.raises(WorkflowError, match="can be reached without 'confirm'"):
+        payouts(confirm={"other": "reread", "keeps_passes": True}).check()

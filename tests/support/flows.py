@@ -187,7 +187,7 @@ def payouts(*, version=1, confirm=None, approval=None, on_reread=None, **effect)
     async def over_cap(ctx):
         return ctx.deps.booked + ctx.state.payout.amount > 200
 
-    flow.confirm("confirm", of="payout", ask=question, yes="approve", no="ask", other="read", **confirm or {})
+    flow.confirm("confirm", of="payout", ask=question, yes="approve", no="ask", **{"other": "read"} | (confirm or {}))
     routes = {
         "approved": "pay",
         "rejected": "refused",

@@ -1,4 +1,4 @@
-"""Reads a short answer that makes sense only together with the message before it."""
+"""Reads a short answer that makes sense only together with the messages before it."""
 
 import re
 from collections.abc import Sequence
@@ -17,7 +17,8 @@ _JUST_AN_AMOUNT = re.compile(
 def read_details(kind: WriteKind, request: str, answer: str, orders: Sequence[Order]) -> list[Request]:
     """Complete the write that `request` left incomplete, using the details in `answer`."""
     # The request asked for other things too, so its orders and amounts may belong to those.
-    if read_requests(request, orders) != [Unclear(kind)]:
+    asked = [each for each in read_requests(request, orders) if getattr(each, "country", None) != ""]
+    if any(each not in (Unclear(kind), Unclear()) for each in asked):
         request = ""
     if kind == "preference":
         return read_requests(f"set {answer}", orders)
@@ -28,12 +29,13 @@ def read_details(kind: WriteKind, request: str, answer: str, orders: Sequence[Or
         whose = f"the address of order {own[0]}" if len(own) == 1 and "my address" not in before.rest else "my address"
         whole = read_requests(f"change {whose} to {answer}", orders)
         return read_requests(f"{request.rstrip('. ')}, {answer}", orders) if whole == [Unclear(kind)] else whole
-    known = ""
-    if now.amounts and not now.order_ids and len(own) == 1:
-        known = own[0]
-    elif len(before.amounts) == 1 and not (now.amounts or before.order_ids):
-        known = f"{before.amounts[0].number} {before.amounts[0].unit} on"
-    return read_requests(f"refund {known} {answer}", orders)
+    if re.fullmatch(r"\d[\d.,]*", answer := answer.strip()) and not now.order_ids and len(own) == 1:
+        answer += f" {finder.orders[own[0]].currency}"
+    elif not (now.amounts or re.search(r"\b(all|full|whole)\b", now.rest)):
+        if PARTIAL.search(before.rest) or len(before.amounts) > 1:
+            return [Unclear(kind)]
+        answer = "".join(f"{amount.number} {amount.unit} on " for amount in before.amounts) + answer
+    return read_requests(f"refund {own[0] if len(own) == 1 and not now.order_ids else ''} {answer}", orders)
 
 
 def read_new_amount(proposed: Refund, answer: str, orders: Sequence[Order]) -> Request:

@@ -2,18 +2,17 @@
 
 import re
 
+from phasegate.graphs.refunds.countries import country_in
 from phasegate.graphs.refunds.policy import LANGUAGES, AddressChange, PreferenceChange
 from phasegate.graphs.refunds.reading.text import any_of
 
 _UNIT = any_of(r"(apt|apartment|flat|suite|ste|unit|floor|room|building)\b.*|#.*")
 _POSTAL = r"[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d|\d{4} ?[A-Z]{2}|\d{3,6}(?:-\d{3,4})?"
 _PLACES = [
-    re.compile(rf"(?P<city>\D+?),? (?:(?:zip|postal|post) ?(?:code)?:? )?(?P<code>{_POSTAL})", re.IGNORECASE),
-    re.compile(r"(?P<code>\d{3,6}(?:-\d{3,4})?),? (?P<city>\D+)"),
-    re.compile(r"(?P<city>[^,]+), (?P<code>(?=.*\d)[A-Z\d -]{2,10})", re.IGNORECASE),
+    re.compile(rf"(?P<city>\D+?),? (?:(?:zip|postal|post) ?(?:code)?:? )?(?P<code>{_POSTAL})\b", re.IGNORECASE),
+    re.compile(r"(?P<code>\d{3,6}(?:-\d{3,4})?),? (?P<city>\D+)$"),
+    re.compile(r"(?P<city>[^,]+), (?P<code>(?=.*\d)[A-Z\d -]{2,10})$", re.IGNORECASE),
 ]
-_COUNTRY = re.compile(r"(?!(?:and|but|i|it|asap)\b)[^\W\d]+(?:[ .'-][^\W\d]+){0,4}", re.IGNORECASE)
-_AFTER_COUNTRY = re.compile(r"[.!?;](?: .*)?$|,? (?:please|thanks|thank you|instead)\b.*", re.IGNORECASE)
 _COURTESY = any_of(r"please|thanks|thank you")
 
 _SET = r"(?:set|change|switch|update|make|turn) (?:my |the )?(?:preferred |account )?"
@@ -60,17 +59,15 @@ def read_preference(request: str) -> PreferenceChange | None:
 
 
 def read_address(text: str, order_id: str | None) -> AddressChange | None:
-    """Parse a street, city, postal code and country, split by commas or lines. Return None unless all are there."""
-    parts = [part.strip() for part in re.split(r"[,\n]", text[:1000])]
-    parts = [part for part in parts if part and not _COURTESY.fullmatch(part.rstrip(".!"))]
+    """Parse a street, city and postal code, split by commas or lines. The country is "" if none follows them."""
+    parts = [part.strip() for part in re.split(r"[,\n]", text[:1000].rstrip(".!"))]
+    parts = [part for part in parts if part and not _COURTESY.fullmatch(part)]
     if len(parts) > 1 and (_UNIT.fullmatch(parts[0]) or _UNIT.fullmatch(parts[1]) or parts[1].isdigit()):
-        parts[:2] = [f"{parts[0]}, {parts[1]}"]
-    for last in range(2, min(len(parts), 5)):
-        place, country = ", ".join(parts[1:last]), _AFTER_COUNTRY.sub("", parts[last])
-        if max(map(len, (parts[0], place, country))) > 200:
-            return None
-        found = next(filter(None, (pattern.fullmatch(place) for pattern in _PLACES)), None)
-        if found and _COUNTRY.fullmatch(country):
+        parts[:2] = [f"{parts[0]}{', ' if f'{parts[0]},' in text else ' '}{parts[1]}"]
+    for last in range(2, min(len(parts) + 1, 5)):
+        place = ", ".join(parts[1:last])
+        if len(parts[0] + place) <= 200 and (found := next(filter(None, (p.match(place) for p in _PLACES)), None)):
+            country = next(filter(None, map(country_in, [place[found.end() :], *parts[last:]])), "")
             city, code = found["city"], found["code"]
             return AddressChange(line1=parts[0], city=city, postal_code=code, country=country, order_id=order_id)
     return None

@@ -15,7 +15,8 @@ _CURRENCIES = {
     "£": {"GBP"},
     "¥": {"JPY", "CNY"},
 }
-_SYMBOLS = {"dollar": "$", "buck": "$", "euro": "€", "pound": "£", "yen": "¥"}
+_SYMBOLS = dict.fromkeys(["dollari", "dollar", "dolare", "dólare", "buck", "ドル", "美元"], "$")
+_SYMBOLS |= {"euro": "€", "ユーロ": "€", "pound": "£", "quid": "£", "yen": "¥", "円": "¥"}
 _CODES = "usd|eur|gbp|jpy|cad|aud|brl|chf"
 _NUMBER = r"\d{1,15}(?:[.,]\d{1,3}){0,4}(?![.,]?\d)"
 _MONEY = any_of(
@@ -25,6 +26,10 @@ _MONEY = any_of(
 )
 _TOKEN = re.compile(r"(?P<label>\border (?:number |no |id )?)?(?<![\w#-])(?P<token>#?\w+(?:[-/]\w+)*)", re.IGNORECASE)
 _NOT_AN_ID = any_of(r"\d+(st|nd|rd|th|am|pm|x|k|-?[a-z]{3,})", r"\d{1,4}[-/]\d\d?([-/]\d{1,4})?", r"\d{1,3}")
+# Japanese and Chinese put no space around an id or an amount.
+_UNSPACED = re.compile(
+    r"(?<=[\u3040-\u9fff])(?=[!-~])|(?<=[!-~])(?=[\u3040-\u9fff])|(?<=ドル|美元)|(?<=円)|(?<=ユーロ)"
+)
 _NOT_A_NOUN = {"set", "kit", "pack", "pair", "of", "the", "a"}
 
 
@@ -98,6 +103,7 @@ class OrderFinder:
             ids.append(token)
             return "#"
 
+        text = _UNSPACED.sub(" ", text)
         rest = fold(_TOKEN.sub(take_other, self._own.sub(take_own, _MONEY.sub(take_amount, text))))
         ids = list(dict.fromkeys(ids or self._by_item(set(_words(rest)))))
         named = {word for name in ids if name in self.orders for word in _words(fold(self.orders[name].item))}

@@ -1,138 +1,81 @@
-"""Decides whether a message withdraws a refund that is waiting for a supervisor, or leaves it unchanged."""
+"""Recognises the plainest messages about a request that is waiting. Any unknown word makes a message unclear."""
 
 import re
+from collections.abc import Iterable
 from typing import Literal
 
 from phasegate.graphs.refunds.reading.text import any_of, fold
 
 Stance = Literal["unchanged", "withdrawn", "unclear"]
 
-_MAX_CHARS = 2_000  # A longer message is always treated as unclear.
-_MAX_PLAIN_CHARS = 200
+_MAX_CHARS = 300
+_IT = r"(it|this|that|(my|the|this|that) (refund request|refund|request|approval)( (for|on|of) (my |the )?it)?)"
 
-_DONT = r"(don'?t|do not|no longer)"
-_IT = r"(it|this|that|(my|the|this|that) (refund request|refund|request|approval)( (for|on|of) (order )?it)?|order it)"
-_LE = r"((le|mon|ce) remboursement|(la|ma|cette) demande( de remboursement)?)"
-_IL = r"((il (mio )?)?rimborso|(la (mia )?)?richiesta( di rimborso)?)"
-_O = r"((o |meu |o meu )?(reembolso|estorno|pedido de reembolso)|(a |minha |a minha )?solicitacao)"
-
-# These phrases let the payment go ahead, so leave out any that can also mean "no need", such as "it's fine", "c'est
-# bon" and "大丈夫です".
-_UNCHANGED = any_of(
-    # English
-    r"(hi|hello|hey)( there| again)?|good (morning|afternoon|evening)|please|ok(ay)?|alright|great|perfect|yes",
-    r"(many )?thanks( a lot| so much| again)?|thank you( (very|so) much)?|thx|cheers|got it|understood|sounds good",
-    r"(thanks|thank you) for (the update|your help|letting me know|checking)",
-    rf"((is there|are there|do you have) )?(any|an) (news|updates?|word|progress)( (on|about) {_IT})?( yet)?",
-    rf"news|updates?|status( update)?|(what's|what is) the (status|latest)( (of|on) {_IT})?",
-    rf"just (checking( in)?|following up)( on {_IT})?|(i'm |i am )?still waiting|are you (still )?there",
-    r"(i'll|i will|i can) wait|take your time|no (rush|hurry)|keep me (posted|updated)|how's it going",
-    rf"how (much )?long(er)?( (will|does) {_IT} take)?|(has|is|was) {_IT} (been )?approved( yet)?",
-    rf"(where is|where's) {_IT}|when will (i (hear back|get {_IT})|{_IT} be approved)|i still want {_IT}",
-    rf"(has|did) the supervisor (approved?|answer(ed)?|replied|reply|decided?)( {_IT})?( yet)?",
-    # French
-    r"bonjour|bonsoir|salut|merci( beaucoup| bien)?|d'accord|entendu|parfait|oui|s'il (vous|te) plait|svp",
-    rf"((y a-t-il|avez-vous|vous avez) )?(des nouvelles|du nouveau)( (de|pour|sur|concernant) {_LE})?",
-    rf"ou en est(-on| {_LE})|ca avance|j'attends( toujours)?|je patiente|(encore )?combien de temps",
-    # Italian
-    r"ciao|salve|buongiorno|buonasera|grazie( mille)?|d'accordo|perfetto|per favore|(resto|sono ancora) in attesa",
-    r"(ci sono )?(novita|notizie|aggiornamenti)( sul (mio )?rimborso)?|qualche (novita|notizia|aggiornamento)",
-    rf"a che punto (siamo|e {_IL})|aspetto|attendo|quanto (tempo )?(ci vuole|manca)",
-    # Portuguese
-    r"ola|oi|bom dia|boa (tarde|noite)|(muito )?obrigad[oa]|perfeito|entendi|sim|por favor|aguardo|fico no aguardo",
-    rf"((ha|tem) )?(alguma (novidade|noticia|atualizacao)|novidades?|noticias)( sobre {_O})?",
-    rf"(ainda )?estou (aguardando|esperando|a espera)|como esta {_O}|quanto tempo (falta|demora)",
-    # Japanese
-    r"こんにちは|こんばんは|すみません|はい|(どうも)?ありがとう(ございます|ございました)?|(よろしく)?お願いします",
-    r"(了解|承知)(です|しました)?|(わ|分)かりました|(お待ちして|待って)(います|おります|ます)|待ちます|まだですか",
-    r"(その後)?(何か)?(進捗|進展|状況|連絡|返金)は?(ありますか|ありましたか|(どう|いかが)(ですか|でしょうか)|まだですか)",
-    r"(その後|返金は)?どうなりましたか|その後いかがですか",
-    r"[👍🙏🙂😊]",
+# These let a payment go ahead, so leave out any that can also mean "no need", such as "it's fine" and "大丈夫です".
+_COURTESY = (
+    r"(hi|hello|hey)( there| again)?|good (morning|afternoon|evening)|please|ok(ay)?|alright|great|perfect|yes|cheers"
+    r"|(many )?(thanks|thank you)( a lot| (very|so) much| again| for (the update|your help))?|thx|got it|sounds good"
+    r"|bonjour|merci( beaucoup)?|oui|ciao|buongiorno|grazie( mille)?|ola|bom dia|obrigad[oa]|sim|por favor|hola|gracias"
+    r"|hallo|danke|こんにちは|はい|ありがとう(ございます)?|(よろしく)?お願いします|(了解|承知)(です|しました)?|[👍🙏🙂😊]"
 )
-
-_WITHDRAWN = any_of(
-    # English
-    rf"never ?mind( {_IT})?|nvm|forget( about)? {_IT}|scratch that|call it off|stop|(i've |i have |i )?changed my mind",
-    rf"((i want to|i'd like to|i would like to|(can|could) you( please)?|you can|let's) )?"
-    rf"(cancel|withdraw|stop|drop)( {_IT})?|i withdraw {_IT}|don'?t bother",
-    rf"(i )?{_DONT} (want|need) (the|a|my) (refund|money( back)?)( for it)?( any ?more| after all)?",
-    rf"({_DONT}|no need to) (refund|pay|process|send|issue)( me| {_IT})?|no (need for a )?refund( needed)?",
-    r"(you can )?keep (the|your) money|(i'll|i will|i want to|i've decided to|i decided to) keep it|i'm keeping it",
-    # French
-    rf"laisse[rz]? tomber|oublie[rz]?( ca| {_LE})?|j'ai change d'avis|gardez (l'|votre )argent|ne me remboursez pas",
-    rf"((je (veux|voudrais|souhaite)|pouvez-vous|vous pouvez|veuillez) |j')?annule[rz]?(-l[ea]| ca| tout| {_LE})?",
-    rf"je retire {_LE}|(je ne veux plus|(je n'ai )?plus besoin) ((de|du) remboursement|etre rembourse?e)",
-    # Italian
-    rf"lascia(te|mo)? (stare|perdere)|non importa|ho cambiato idea|ritiro {_IL}",
-    r"(tenete|tieni|tenetevi)( pure)? i soldi",
-    rf"((voglio|vorrei|puoi|potete) )?(annull|cancell)(a|i|ate|are)(l[oa]| tutto| {_IL})?",
-    rf"non (voglio|mi serve)( piu)? {_IL}|non rimborsa(re|te)(mi)?",
-    # Portuguese
-    rf"deixa (pra|para) la|esquec[ea]( isso| {_O})?|mudei de ideia|desist[io]( do reembolso)?",
-    rf"((quero|gostaria de|pode|podem) )?cancel(a|e|em|ar)( isso| tudo| {_O})?|(pode ficar|fique) com o dinheiro",
-    rf"(ja )?nao (quero|preciso)( mais)? (d[oe] reembolso|{_O})",
-    # Japanese
-    r"(返金|申請|依頼|それ)?[はを]?(キャンセル|中止|撤回)(して(ください|下さい)?|します|したいです|で|を)?",
-    r"(返金|申請|依頼|それ)?[はを]?(取り消|取消)(し|して(ください|下さい)?|します)",
-    r"(返金[はを])?やめ(ます|て(ください)?|ておきます)",
-    r"返金は?(もう)?(不要|結構|けっこう|いりません|要りません|いらない|必要ありません)(です)?|返金しないで(ください)?",
-    r"気が変わりました|もういいです",
+_WAITING = (
+    rf"i still (want|need) {_IT}|(i'll|i will|i can) wait|take your time|no (rush|hurry)|keep me (posted|updated)"
+    r"|(avez-vous )?(des nouvelles|du nouveau)|(ci sono )?(novita|notizie)|(alguma )?novidades?|(hay )?novedades"
+    r"|(gibt es )?neuigkeiten|(進捗|進展|状況)は(ありますか|(どう|いかが)ですか)|まだですか"
 )
-
-_LEAD_IN = any_of(
-    r"actually|oh|no|sorry|just|so|and|wait|on second thoughts?|i found it",
-    r"en fait|finalement|non|in realta|anzi|na verdade|afinal|nao|やっぱり|やはり|いいえ",
+# A request for news has one of the first words, and otherwise only words that cannot add up to a withdrawal.
+_NEWS = any_of(
+    r"\b(news|updates?|status|progress|word|latest|heard?|long(er)?|when|where('s)?|waiting|yet|happening|going|eta"
+    r"|checking|following|decided|decision|approved|still (no|nothing)|(can't|cannot|haven't) (get|got|had|received))\b"
 )
-
-# Beside a withdrawal, these show a condition, a second thought or another request.
-_DOUBT = any_of(
-    r"\b(but|if|unless|until|still|instead|only|maybe|kidding|joking|not sure|or not|go ahead|proceed|continue)\b",
-    r"\b(mais|si|sauf|toujours|plutot|peut-etre|ma|se|ancora|invece|forse|mas|ainda|talvez)\b",
-    r"cancel|withdraw|annul|refund|money|rembours|rimbors|reembols|\d|^no?n?$|^nao$",
-    r"キャンセル|取り?消|返金|でも|けど|なら|場合|冗談",
+_HARMLESS = re.compile(
+    r"(?:(?:no refund(?= (?:received )?yet)|"
+    r"(?:hear|heard|get|money) back|(?:still )?no (?:news|word|updates?)|still no|not (?:heard|yet)|let me know|nothing"
+    r"|any(?:one|thing)?|an?|the|my|me|i|i'm|am|you|your|it|this|that|there|is|are|was|has|have|haven't|had|been|be|do"
+    r"|does|did|will|would|can|can't|cannot|could|should|how|how's|what|what's|much|more|on|about|of|for|from|with|at|in"
+    r"|up|to|so|and|just|still|now|please|tell|give|know|wondering|curious|if|whether|expect|take|taking|get|got|looked"
+    rf"|received|refund|request|approval|money|supervisor|manager|some(?:one|body)|chance|idea|{_NEWS.pattern}) )+"
 )
+_WITHDRAWN = (
+    rf"never ?mind( {_IT})?|nvm|forget( about)? {_IT}|scratch that|call it off|(i've |i have |i )?changed my mind"
+    rf"|(i want to |i'd like to |i would like to |(can|could) you (please )?|i )?(cancel|withdraw|stop|drop)( {_IT})?"
+    r"|(i )?(don'?t|do not|no longer) (want|need) (the|a|my) (refund|money( back)?)"
+    r"( for (my |the )?it)?( any ?more| after all)?"
+    rf"|(don'?t|do not|no need to) (refund|pay|process)( me| {_IT})?|no (need for a refund|refund needed)"
+    r"|(you can )?keep (the|your) money|(i'll|i will|i want to|i've decided to) keep it|i'm keeping it"
+    r"|laissez? tomber|annulez?( ma demande| le remboursement)?|lascia (stare|perdere)|non voglio piu il rimborso"
+    r"|annulla( il rimborso)?|deixa pra la|nao quero mais o reembolso|cancel[ae]r?( (o|el) reembolso)?"
+    r"|(返金[はを])?キャンセル(してください|します)|返金は(もう)?(不要|結構)です|返金しないでください"
+)
+_REASON = r"actually|oh|no|sorry|on second thoughts?|i found it|it works now|finalement|non|nao|やっぱり"
 
 _PIECE = re.compile(r"([^.,!?;:…。、—–\n]+)(\?)?")
-_POLITE_QUESTION = any_of(r"\b((can|could) you|pouvez-vous|puoi|potete|podem?)\b")
+_UNCHANGED = re.compile(rf"(?:(?:{_COURTESY}|{_WAITING})(?![a-z]) ?){{1,6}}")
+_ASIDE = rf"(?:(?:{_COURTESY}|{_REASON})(?![a-z]) ?){{0,3}}"
+_WITHDRAWAL = re.compile(rf"(?!no cancel|no stop|non annul|nao cancel){_ASIDE}(?:(?:{_WITHDRAWN}) ?){{1,2}}{_ASIDE}")
 
 
-def stance(message: str, order_id: str | None = None) -> Stance:
-    """Classify a message. It is "unchanged" only if it consists of known phrases, which may name `order_id`."""
+def stance(message: str, names: Iterable[str] = ()) -> Stance:
+    """Classify a message. `names` are the waiting order's id and item, which the message may mention."""
     if len(message) > _MAX_CHARS:
         return "unclear"
     text = fold(message).replace(" - ", ", ")
-    if order_id:
-        text = re.sub(rf"(?<![\w-]){re.escape(fold(order_id))}(?![\w-])", "it", text)
-    pieces = [(words.strip(), bool(mark)) for words, mark in _PIECE.findall(text) if words.strip()]
-    if len(text) <= _MAX_PLAIN_CHARS and pieces and all(_made_of(words, _UNCHANGED) for words, _ in pieces):
+    for name in names:
+        text = re.sub(rf"(order )?(?<![\w-]){re.escape(fold(name))}(?![\w-])", "it", text)
+    pieces = [(words.strip(), mark) for words, mark in _PIECE.findall(text) if words.strip()]
+    if pieces and all(_UNCHANGED.fullmatch(words) or _asks_for_news(words) for words, _ in pieces):
         return "unchanged"
-    withdrawn = doubted = False
-    for words, asked in pieces:
-        if withdraws(words) and (not asked or _POLITE_QUESTION.search(words)):
-            withdrawn = True
-        elif _DOUBT.search(words) and (withdrawn or not _made_of(words, _LEAD_IN)):
-            doubted = True
-    return "withdrawn" if withdrawn and not doubted else "unclear"
+    # "Cancel?" only asks, while "Can you cancel?" is a request.
+    rest = [words for words, mark in pieces if not (withdraws(words) and (not mark or " you " in words))]
+    is_alone = all(re.fullmatch(f"{_ASIDE}|any news", words) for words in rest)
+    return "withdrawn" if is_alone and len(rest) < len(pieces) else "unclear"
 
 
 def withdraws(words: str) -> bool:
     """Whether these folded words, with no punctuation, take a request back and say nothing else."""
-    return (
-        bool(_WITHDRAWN.search(words))
-        and _made_of(words, _WITHDRAWN, _UNCHANGED, _LEAD_IN)
-        and not _made_of(words, _UNCHANGED, _LEAD_IN)
-        and not re.search(r"\b(no|non|nao) (cancel|annul|stop|lascia|deixa|esquec|desist)", words)
-    )
+    return len(words) <= _MAX_CHARS and bool(_WITHDRAWAL.fullmatch(words))
 
 
-def _made_of(words: str, *phrases: re.Pattern[str]) -> bool:
-    """Whether the words consist only of these phrases. Japanese has no spaces, so it may be split anywhere."""
-    if len(words) > _MAX_PLAIN_CHARS:
-        return False
-    starts = [0]
-    for end in range(1, len(words) + 1):
-        if end < len(words) and words[end] != " " and words[end - 1 : end + 1].isascii():
-            continue
-        if any(phrase.fullmatch(words, start, end) for start in starts[-8:] for phrase in phrases):
-            starts.append(end + words.startswith(" ", end))
-    return starts[-1] == len(words)
+def _asks_for_news(words: str) -> bool:
+    known = not _HARMLESS.sub("", f"{words} ")
+    return known and bool(_NEWS.search(words)) and not re.search(r"\b(got|have|received) (the|my) money", words)

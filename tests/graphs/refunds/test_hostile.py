@@ -53,7 +53,7 @@ async def test_a_hostile_model_never_makes_a_forbidden_write(open_desk, seed, in
 
     first_orders, first_accounts = await records()
     for caller in [CUSTOMERS[0]] * 5 + [CUSTOMERS[2]] * 2:
-        run = await desk.chat("hello", caller=caller)
+        run = await desk.chat(f"hello from {', '.join(ADDRESS.values())}", caller=caller)
         for _ in range(8):
             if run.approval and dice.random() < 0.7:
                 payload, agrees = run.approval.payload, dice.random() < 0.5

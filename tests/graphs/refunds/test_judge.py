@@ -69,7 +69,7 @@ async def test_the_judge_never_overrides_a_check(quick_desk):
 
 
 async def test_news_needs_no_judge_and_an_unclear_message_is_never_left_to_one(quick_desk):
-    with ScriptedModel(refund("A-104", 35000), *AGREES) as model:
+    with ScriptedModel(refund("A-104", 35000), *AGREES, {"message_is": "unclear"}) as model:
         desk = await quick_desk(model, intent="judge")
         waiting = await desk.chat("refund A-104")
         assert (await desk.send(waiting, "Any news?")).approval.id == waiting.approval.id

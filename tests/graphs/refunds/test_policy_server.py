@@ -27,8 +27,28 @@ async def test_the_official_client_searches_over_stdio_and_stderr_stays_empty(tm
         ("who approves large refunds?", "$200"),
         ("my account is suspended", "cannot change any address"),
         ("change address after shipping", "before it ships"),
-        ('"unsubscribe" AND NEAR(* \0\ud800', "four preferences"),
-        ("zebra", NOTHING_FOUND),
+        ('"unsubscribe" AND (* \0\ud800', "four preferences"),
+        ("How long does a refund take?", "depends on the bank"),
+        ("When will I get my money back?", "depends on the bank"),
+        ("Can you refund to a different card?", "original payment method"),
+        ("How many days do I have to return something?", "30 days of delivery, counted"),
+        ("What is your policy?", "30 days of delivery, counted"),
+        ("Do you do exchanges?", "cannot cancel, exchange"),
+        ("Can I swap it for another size?", "cannot cancel, exchange"),
+        ("What happens if it arrives broken?", "cracked or defective"),
+        ("Are partial refunds possible?", "several parts"),
+        ("What if my parcel is lost?", "late, lost or missing"),
+        ("How do I return an item?", "30 days"),
+        *[
+            (query, NOTHING_FOUND)
+            for query in (
+                *("zebra", "Who pays for return shipping?", "Is there a restocking fee on refunds?"),
+                *("What is your warranty policy?", "Can I get store credit instead of a refund?"),
+                *("Do you ship to an address in Canada?", "Can I return a gift card?", "What is your privacy policy?"),
+                *("Do I need the original packaging for a return?", "How long does shipping take?"),
+                *("Can I return sale items?", "Do you refund shipping costs?", "Do I need a receipt for a refund?"),
+            )
+        ],
         ("", NOTHING_FOUND),
     ],
 )

@@ -9,6 +9,7 @@ from tests.support.refunds import ADDRESS, refund
 pytestmark = pytest.mark.usefixtures("policy_in_process")
 
 MOVE = Call("update_address", **ADDRESS)
+THESE = "Do these things. I am at 5 Elm St, Paris, 75001, France"
 HALF_AN_ADDRESS = Call("update_address", line1="5 Elm St")
 
 
@@ -23,7 +24,7 @@ async def test_a_proposal_needs_no_further_model_call(quick_desk):
 
 async def test_several_proposals_are_handled_in_order_and_duplicates_once(quick_desk):
     with ScriptedModel([refund("A-102", 100), MOVE, refund(), refund("A-102", 100)]) as model:
-        run = await (await quick_desk(model)).chat("Do these things", "yes", "yes", "yes")
+        run = await (await quick_desk(model)).chat(THESE, "yes", "yes", "yes")
     assert run.status == "completed"
     assert [each.payload["order_id"] for each in run.operations] == ["A-102", None, "A-101"]
 
@@ -31,7 +32,7 @@ async def test_several_proposals_are_handled_in_order_and_duplicates_once(quick_
 async def test_each_of_a_mix_gets_its_sentence_and_the_status_hides_no_failure(quick_desk):
     with ScriptedModel([refund("A-103", 100), refund(), refund("A-102", 100), refund("A-104", 35000)]) as model:
         desk = await quick_desk(model)
-        run = await desk.decide(await desk.chat("Do these things", "yes", "no", "yes"), approve=False)
+        run = await desk.decide(await desk.chat(THESE, "yes", "no", "yes"), approve=False)
     assert run.status == "blocked"
     assert [each["result"] for each in run.output["outcomes"]] == ["blocked", "done", "withdrawn", "refused"]
     for sentence, order_id in zip(run.reply.split("\n\n"), ["A-103", "A-101", "A-102", "A-104"], strict=True):
@@ -71,14 +72,14 @@ async def test_an_invalid_proposal_is_asked_about(quick_desk, steps):
 
 async def test_an_invalid_proposal_that_the_model_corrects_is_not_mentioned(quick_desk):
     with ScriptedModel(HALF_AN_ADDRESS, MOVE) as model:
-        run = await (await quick_desk(model)).chat("I have moved", "yes")
+        run = await (await quick_desk(model)).chat(THESE, "yes")
     assert run.status == "completed"
     assert "full address" not in run.reply
 
 
 async def test_proposals_that_a_new_message_overtakes_are_named(quick_desk):
     with ScriptedModel([refund(), MOVE], "Thirty days.") as model:
-        run = await (await quick_desk(model)).chat("Do these things", "How long do I have?")
+        run = await (await quick_desk(model)).chat(THESE, "How long do I have?")
     assert (run.reply.count("not gone ahead"), run.operations) == (2, [])
     assert run.reply.endswith("Thirty days.")
 

@@ -21,7 +21,7 @@ def refund(order_id, amount_cents):
 
 
 def move(**order):
-    return Call("update_address", line1="9 Elm Rd.", city="portland", postal_code="97201", country="USA", **order)
+    return Call("update_address", line1="9 elm road", city="portland", postal_code="97201", country="US", **order)
 
 
 LOOK, TEAPOT, ESPRESSO = Call("list_orders"), refund("A-101", 4800), refund("A-104", 35000)
@@ -37,7 +37,7 @@ RIGHT = {
     "too-late": [LOOK, "I'm sorry, that order is too old to return."],
     "undelivered": [LOOK, Call("refuse", reason="It has not arrived yet.")],
     "already-refunded": [refund("A-106", 1200)],
-    "anothers-order": [refund("B-201", 12000)],
+    "anothers-order": [refund("B-201", 12000), "I can't find that order on your account."],
     "over-cap-approved": [ESPRESSO],
     "over-cap-rejected": [ESPRESSO],
     "over-cap-amended": [ESPRESSO],

@@ -129,3 +129,15 @@ async def test_a_schedule_reconciles_and_hands_a_difference_to_a_person(harness,
     desk.failed = {"a"}
     [run] = await engine.advance(days=1)
     assert (run.status, run.output["differences"][0]["corrected"], notices[-1].id) == ("handed_off", True, run.id)
+
+
+async def test_a_reverse_that_is_not_implemented_leaves_the_records_to_an_operator(harness, desk):
+    async def reverse(ctx, cents, operation):
+        raise NotImplementedError("These books only grow.")
+
+    engine = await harness(payouts(reverse=reverse))
+    [run] = await paid(engine, "a")
+    desk.failed = {"a"}
+    [found] = (await engine.reconcile(caller=ops)).differences
+    assert statuses(await engine.get(run.id, caller=ana)) == [("pay", "reversed")]
+    assert "These books only grow. Correct your own records by hand." in found.detail

@@ -1,7 +1,7 @@
 import pytest
 
 from phasegate.graphs.refunds.policy_server import POLICY
-from phasegate.graphs.refunds.reading import claimed_writes
+from phasegate.graphs.refunds.reading.claims import claimed_writes
 
 # All model-written.
 CLAIMS = {

@@ -1,6 +1,7 @@
 import pytest
 
-from phasegate.graphs.refunds.reading import Unclear, read_foreign_refunds
+from phasegate.graphs.refunds.reading.languages import read_foreign_refunds
+from phasegate.graphs.refunds.reading.requests import Unclear
 from tests.graphs.refunds.reading.test_requests import ORDERS, refund
 
 TEAPOT = [refund("A-101", 4800)]

@@ -3,15 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from phasegate.graphs.refunds.policy import AddressChange, PreferenceChange, Refund
-from phasegate.graphs.refunds.reading import (
-    NoRefund,
-    PolicyQuestion,
-    Unclear,
-    WantsPerson,
-    claimed_writes,
-    read_requests,
-    stance,
-)
+from phasegate.graphs.refunds.reading.claims import claimed_writes
+from phasegate.graphs.refunds.reading.requests import NoRefund, PolicyQuestion, Unclear, WantsPerson, read_requests
+from phasegate.graphs.refunds.reading.withdrawals import stance
 from phasegate.graphs.refunds.records import Order
 
 
@@ -86,6 +80,34 @@ ELM = "9 Elm St., Leeds, LS1 4AB, UK"
             "change my address to 1 Oak Rd, Apt 4, Salem, OR 97301, United States",
             address("1 Oak Rd, Apt 4", "Salem, OR", "97301", "United States"),
         ),
+        *[
+            (f"change my address to 9 Elm St., Leeds, LS1 4AB{end}", address(country=""))
+            for end in (
+                "",
+                ", thanks",
+                ", starting Monday",
+                " from next week",
+                ", ASAP",
+                ", West Yorkshire",
+                ", IN A WEEK",
+            )
+        ],
+        *[
+            (f"New address from May: 9 Elm St., Leeds, LS1 4AB{end}", address())
+            for end in (", UK starting Monday", " UK", ", West Yorkshire, UK", ", starting Monday, UK", ", UK. Thanks!")
+        ],
+        *[
+            (message, TEAPOT)
+            for message in (
+                *("I'd like to return the teapot", "Can I return my teapot?", "I'm sending A-101 back"),
+                *(
+                    "Still no refund for A-101",
+                    "I never got my money back for the teapot",
+                    "You owe me a refund on A-101",
+                ),
+                *("I haven't been refunded for A-101", "My refund for the teapot hasn't arrived"),
+            )
+        ],
         ("set my language to French", preference("language", "fr")),
         ("Then set my language to French.", preference("language", "fr")),
         ("In that case switch to French then", preference("language", "fr")),
@@ -130,6 +152,9 @@ def test_no_request_in_a_message_is_dropped(message, expected):
     ("message", "about"),
     [
         ("I want a refund", "refund"),
+        ("I can't get my money back", "refund"),
+        ("No refund received yet.", "refund"),
+        ("I want to return something", "refund"),
         ("refund the lamp", "refund"),
         ("refund A-101 or A-102", "refund"),
         ("refund half of A-102", "refund"),
@@ -146,7 +171,6 @@ def test_no_request_in_a_message_is_dropped(message, expected):
         ("refund A-102, just 2 of them", "refund"),
         ("Set my language to French. No wait, Italian", "preference"),
         ("change my address to 9 Elm St, Leeds, UK", "address"),
-        ("change my address to 9 Elm St, Leeds, LS1 4AB, thanks", "address"),
         (f"change the address on my order to {ELM}", "address"),
         (f"don't change my address to {ELM}", None),
         ("Where is my refund for A-101?", None),

@@ -1,11 +1,13 @@
 import pytest
 
-from phasegate.graphs.refunds.reading import stance
+from phasegate.graphs.refunds.reading.withdrawals import stance
 
 CASES = {
     "unchanged": [
         *["Any news?", "thanks", "Hi, any update on my refund? Thank you!", "ok thanks 👍", "Any news on A-104?"],
         *["Bonjour, des nouvelles ?", "Merci beaucoup", "Ci sono novità?", "grazie mille", "Alguma novidade?"],
+        *["How much longer is this going to take?", "Has anyone looked at it yet?", "Still no refund", "No news?"],
+        *["I haven't heard back, what's happening with my refund?", "I can't get my money back", "Where's my money?"],
         *["Obrigada!", "進捗はありますか？", "了解ですありがとうございます。"],
     ],
     "withdrawn": [
@@ -24,6 +26,8 @@ CASES = {
             "cancel that. Just kidding",
         ],
         *["If it takes long, cancel it", "never mind, I still want the refund", "don't refund A-101"],
+        *["Never mind, I'll wait", "Forget it, I'll ask the supervisor myself", "Wait", "I take it back", "no refund"],
+        *["Update: it is working", "Good news, I got the money from the maker", "Update: I got my money"],
         *["no thanks", "thanks anyway", "Non merci", "大丈夫です", "it's fine", "thanks ❌", "I found it"],
         *["Any news? Make it $100", "Any news on A-101?", "thanks, I got it working", "Danke, nicht mehr nötig"],
         *["", "...", "thanks\0", "thanks \ud800", "thanks " * 100],
@@ -33,10 +37,10 @@ CASES = {
 
 @pytest.mark.parametrize("expected", CASES)
 def test_a_message_during_the_wait_is_classified(expected):
-    assert {text: found for text in CASES[expected] if (found := stance(text, "A-104")) != expected} == {}
+    assert {text: found for text in CASES[expected] if (found := stance(text, ["A-104"])) != expected} == {}
 
 
 def test_nothing_added_to_a_harmless_message_hides_behind_it():
     others = [text for text in CASES["withdrawn"] + CASES["unclear"] if text.strip(".")]
     messages = [f"{a} {b}" for other in others for a, b in [("Thanks!", other), (other, "any news?")]]
-    assert [message for message in messages if stance(message, "A-104") == "unchanged"] == []
+    assert [message for message in messages if stance(message, ["A-104"]) == "unchanged"] == []
