@@ -21,8 +21,9 @@ from phasegate.core.errors import Halt, Incompatible, NotFound, log
 from phasegate.core.run import Event, Run
 from phasegate.core.text import explain
 from phasegate.engine.fit import Fit, adopt, fit
-from phasegate.engine.following import Followers, tell
+from phasegate.engine.following import Followers
 from phasegate.engine.hooks import Hooks
+from phasegate.engine.watching import tell
 from phasegate.nodes import calling
 from phasegate.nodes.blueprint import Blueprint
 from phasegate.nodes.chat.models import Models
@@ -54,6 +55,7 @@ class Opening:
     """The journal of a run that has just been created, which saves reading it back."""
     resumed: events.Resumed | None = None
     unattended: bool = False
+    sends: bool = True
 
 
 @dataclass
@@ -120,6 +122,7 @@ class Driver:
                 await asyncio.wait_for(self._give_up(lease, error), 5)
             raise
         self._failures.pop(lease.row.thread, None)
+        self.followers.changed(lease.row.thread)
         if lease.held:
             await lease.release()
             return (await self._reread(lease.row)).view()
@@ -140,7 +143,7 @@ class Driver:
         while lease.held and not self.draining:
             try:
                 turn = await self._open(blueprint, lease, opening)
-                opening = Opening(unattended=opening.unattended)
+                opening = replace(opening, history=None, resumed=None)
                 try:
                     await run_turn(self.graph(blueprint), turn, lambda: self.draining, host_config.get())
                 finally:
@@ -180,9 +183,9 @@ class Driver:
 
     async def _open(self, blueprint: Blueprint, lease: Lease, opening: Opening) -> Turn:
         step, found = await self._step(blueprint, lease, opening.history)
-        work, row = step.work, lease.row
+        work, row, step.may_send, step.unattended = step.work, lease.row, opening.sends, opening.unattended
         if self.streams:
-            step.deltas = Deltas(work, partial(self.followers.stream, row.thread))
+            step.deltas = Deltas(work, partial(self.followers.stream, row))
         if opening.resumed:
             work.record(opening.resumed)
         if found is not None:
@@ -191,13 +194,14 @@ class Driver:
             Position(work).set_version(blueprint.version)
         work.save()
         self.hooks.turn_opened(work)
-        return Turn(blueprint, work, step, opening.unattended, notifies=self.notify is not None)
+        return Turn(blueprint, work, step, notifies=self.notify is not None)
 
     async def _committed(self, step: StepContext, event: Event) -> None:
         row = step.work.row
         if event.kind == events.Reply.kind and step.deltas is not None:
             step.deltas.streamed = ""
             self.followers.end_stream(row.thread)
+        self.followers.changed(row.thread)
         await tell(event)
         if event.kind == events.Stopped.kind:
             status = events.Stopped.of(event.data).status

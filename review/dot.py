@@ -6,9 +6,10 @@ import threading
 from importlib.util import find_spec
 
 from phasegate.core.errors import InvalidInput
+from phasegate.core.extras import requirement
 from phasegate.review.picture import FAINT, INK, LINE, Arrow, Node, Picture
 
-INSTALL = "Run `pip install '.[draw]'` in your checkout of phasegate."
+INSTALL = f"Run `pip install '{requirement('draw')}'`."
 
 _SHAPES = {
     "model": 'shape=box, margin="0.25,0.12"',
@@ -90,8 +91,8 @@ def _node(node: Node) -> str:
 def _arrow(arrow: Arrow) -> str:
     stands_out = arrow.passes if arrow.mark is None else arrow.mark != "faded"
     options = [f'color="{arrow.colour}"', f"penwidth={2.2 if stands_out else 1}"]
-    if arrow.label:
-        options += [f"label=< {_text(arrow.label)} >", f'fontcolor="{arrow.colour if arrow.mark else LINE}"']
+    if lines := [_text(arrow.label)] * bool(arrow.label) + [f"<i>{_text(note)}</i>" for note in arrow.notes]:
+        options += [f"label=< {' <br/> '.join(lines)} >", f'fontcolor="{arrow.colour if arrow.mark else LINE}"']
     if arrow.goes_back or arrow.mark == "removed":
         options.append("style=dashed")
     weight = 1 if arrow.goes_back else 50 if arrow.passes else 3  # a heavy edge is kept straight

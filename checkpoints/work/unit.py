@@ -8,7 +8,7 @@ from functools import partial
 from time import monotonic
 from typing import Any, TypeVar
 
-from phasegate.checkpoints import allowances, caps, files, inputs, journal, notices, operations
+from phasegate.checkpoints import allowances, caps, files, inputs, journal, notices, operations, pieces
 from phasegate.checkpoints.commit import Change, KeptOut, Statement
 from phasegate.checkpoints.inputs import Input
 from phasegate.checkpoints.lease import Lease
@@ -60,6 +60,9 @@ class UnitOfWork:
         self._outline: object = None
         self._usage = self.snapshot.usage
         self.needs_format_2 = False
+        self._state_before = self.snapshot.state
+        self.checkpoint_before: int | None = None
+        """The step of the checkpoint before the staged one. None if the staged step needs no checkpoint."""
         self.flagged_at = self.row.flagged_at
         # An interrupted turn goes on with its reply. After any other stop, the reply stands until there is a new one.
         self._reply_is_old = self.entered_as not in (Status.RUNNING, *INTERRUPTED)
@@ -251,13 +254,16 @@ class UnitOfWork:
 
     # Committing
 
-    async def commit(self, *, only_if_quiet: bool = False, marks: bool = False, brief: bool = False) -> bool:
+    async def commit(
+        self, *, only_if_quiet: bool = False, marks: bool = False, brief: bool = False, advances: bool = False
+    ) -> bool:
         """Commit in the middle of a step. If the commit is kept out, the work is rewound.
 
         Args:
             only_if_quiet: Return False, and commit nothing, if an input has arrived that this process has not seen.
             marks: The commit marks a write as sent.
             brief: Little but operations can have changed, so a large snapshot need not be written again.
+            advances: It finishes part of a long step, so earlier deaths of a process no longer count against the run.
 
         Raises:
             KeptOut: If a key is held, the write is paused, or a cap is full.
@@ -268,7 +274,8 @@ class UnitOfWork:
         if self.snapshot.status not in FINISHED or not brief:  # a correction does not revive a run
             self.snapshot.status = Status.RUNNING
         outline = self.snapshot.outline() if brief else None
-        change = self._change(is_brief and outline == self._outline, only_if_quiet=only_if_quiet, marks=marks)
+        keeps_snapshot = is_brief and outline == self._outline
+        change = self._change(keeps_snapshot, only_if_quiet=only_if_quiet, marks=marks, advances=advances)
         try:
             landed = await self._commit(change)
         except KeptOut:
@@ -289,40 +296,58 @@ class UnitOfWork:
         waits_for: str | None = None,
     ) -> None:
         """End the step. The checkpointer commits it, and with `park` gives up the lease too."""
-        self.snapshot.step += self.has_worked
-        self.snapshot.spent.steps += 1
+        snapshot = self.snapshot
+        snapshot.step += self.has_worked
+        snapshot.spent.steps += 1
+        # A step that only stays in its phase, with the same state, would store the last checkpoint again.
+        is_same = (
+            snapshot.status is Status.RUNNING
+            and snapshot.visit.since < snapshot.step
+            and snapshot.state == self._state_before
+        )
+        self.checkpoint_before = None if is_same or not self.has_worked else snapshot.step - 1 - snapshot.unsaved_steps
+        snapshot.unsaved_steps = snapshot.unsaved_steps + self.has_worked if self.checkpoint_before is None else 0
         self._statements += [notices.add(self.lease.db, notice)] if notice else []
-        self._staged = self._change(False, ends_step=True, park=park, due_at=due_at, waits_for=waits_for)
+        self._staged = self._change(False, advances=True, park=park, due_at=due_at, waits_for=waits_for)
 
     @property
     def staged_step(self) -> int | None:
         return None if self._staged is None else self.snapshot.step
 
-    async def commit_step(self, checkpoint: dict[str, str | None]) -> None:
+    @property
+    def staged_pieces(self) -> str | None:
+        """The id under which the step's state is stored, if it is too large to copy into the checkpoint."""
+        return self._staged.bulk[1].id if self._staged and self._staged.bulk else None
+
+    async def commit_step(self, checkpoint: dict[str, str | None] | None) -> None:
         """Called by the checkpointer, once LangGraph has the step's checkpoint."""
         change, self._staged = self._staged, None
         assert change is not None
-        change.checkpoint = checkpoint if self.has_worked else None
+        change.checkpoint = checkpoint
         await self._commit(change)
-        self._committed_midway, self.entered_as = False, Status.RUNNING
+        self._committed_midway, self.entered_as, self._state_before = False, Status.RUNNING, self.snapshot.state
 
     def _change(self, keeps_snapshot: bool, **how: Any) -> Change:
         snapshot = self.snapshot
         snapshot.spent.seconds, self._clock = round(self.seconds_spent, 3), monotonic()
         snapshot.first_input = min((waiting.number for waiting in self._queue), default=self._seen + 1)
-        if snapshot.format == 1 and (self.needs_format_2 or len(snapshot.operations) > MOST_OPERATIONS_IN_FORMAT_1):
+        head, bulk = ("", "") if keeps_snapshot else snapshot.dump_in_two()
+        is_large = len(head) + len(bulk) > pieces.LARGE
+        is_outgrown = is_large or len(snapshot.operations) > MOST_OPERATIONS_IN_FORMAT_1
+        if snapshot.format == 1 and (self.needs_format_2 or is_outgrown):
             snapshot.format, count = 2, len(snapshot.operations)
             self._statements[:0] = [operations.Changed(each, n - count) for n, each in enumerate(snapshot.operations)]
-        text = None if keeps_snapshot else snapshot.dump()
-        return Change(
-            snapshot.visit.phase,
-            text,
-            self.events,
-            self._seen,
-            self._as_statements(),
-            flagged_at=self.flagged_at,
-            **how,
+            head, bulk = snapshot.dump_in_two()
+        change = Change(
+            snapshot.visit.phase, head + bulk or None, self.events, self._seen, self._as_statements(), **how
         )
+        change.flagged_at = self.flagged_at
+        if is_large:
+            stored = self.row.bulk or pieces.Pieces()
+            change.bulk = (head, cut := stored.changed_to(bulk))
+            if new := {id: data for id, data in cut.by_id.items() if id not in stored.by_id}:
+                change.writes.append(partial(pieces.store, self.lease.db, self.row.thread, new))
+        return change
 
     def _as_statements(self) -> list[Statement]:
         """Every commit takes its locks in this order: keys, other runs, caps, and last its parent's allowance."""

@@ -17,10 +17,13 @@ from phasegate.hosts.cli.invocation import Invocation
 
 # The modules that declare commands, in the order of `--help`.
 _MODULES = [
+    "init",
     "inputs",
     "resume",
     "decisions",
     "runs",
+    "pauses",
+    "reconcile",
     "catalog",
     "evaluate",
     "review",

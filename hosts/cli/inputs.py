@@ -10,7 +10,7 @@ from phasegate.core.caller import Caller
 from phasegate.core.text import require_message
 from phasegate.hosts.cli.commands import Actor, Background, Reason, RequestId, RunId, command
 from phasegate.hosts.cli.invocation import Invocation
-from phasegate.hosts.cli.option_values import json_value
+from phasegate.hosts.option_values import json_value
 
 Files = Annotated[list[Path] | None, Option("--file", metavar="FILE", help="Attach a file. Repeat it for more.")]
 
@@ -18,7 +18,7 @@ Files = Annotated[list[Path] | None, Option("--file", metavar="FILE", help="Atta
 @command("run")
 async def start(
     cli: Invocation,
-    workflow: Annotated[str, Argument(metavar="WORKFLOW", help="gifts, refunds, or one of the app's.")],
+    workflow: Annotated[str, Argument(metavar="WORKFLOW", help="One of the app's, or else gifts or refunds.")],
     text: Annotated[str | None, Argument(metavar="TEXT", help="The first message.")] = None,
     caller: Annotated[str, Option(metavar="ID", help="Whose run it is.")] = "cust-1",
     roles: Annotated[list[str] | None, Option("--role", metavar="ROLE", help="A role of the caller's.")] = None,

@@ -8,7 +8,7 @@ from typer import Option
 from phasegate.hosts.cli.commands import Actor, Reason, command, db
 from phasegate.hosts.cli.exit_codes import FAILED, PlainLog
 from phasegate.hosts.cli.invocation import Invocation
-from phasegate.hosts.cli.option_values import duration
+from phasegate.hosts.option_values import duration
 
 if TYPE_CHECKING:
     from phasegate.engine.sweep import Stranded
@@ -20,6 +20,7 @@ DryRun = Annotated[bool, Option("--dry-run", help="Say what would go, and change
 async def worker(
     cli: Invocation,
     concurrency: Annotated[int, Option(metavar="N", min=1, max=1_000, help="How many runs at a time.")] = 10,
+    per_tenant: Annotated[int | None, Option(metavar="N", min=1, max=1_000, help="The most for one tenant.")] = None,
 ) -> None:
     """Advance background, due and abandoned runs. SIGTERM or Ctrl-C stops it."""
     from phasegate.core.errors import InvalidInput
@@ -33,7 +34,7 @@ async def worker(
         if not log.hasHandlers():  # Leave logging alone if the user's code has set it up.
             log.addHandler(PlainLog(cli.err, logging.INFO))
             log.setLevel(logging.INFO)
-        await Worker(engine, concurrency=concurrency).run()
+        await Worker(engine, concurrency=concurrency, per_tenant=per_tenant).run()
     cli.result = {"stopped": True}
 
 
@@ -54,7 +55,8 @@ async def prune(
     cli.result = pruned.model_dump(mode="json")
     cli.out.line(f"{'Would delete' if dry_run else 'Deleted'} {_runs(pruned.runs)}.")
     if pruned.kept:
-        cli.out.line(f"Kept {_runs(pruned.kept)} with an unsettled operation, an undelivered notice or a lease.")
+        why = "an unsettled operation, an undelivered notice, a lease or an unfinished parent"
+        cli.out.line(f"Kept {_runs(pruned.kept)} with {why}.")
 
 
 @command(group=db)
@@ -85,7 +87,7 @@ async def erase(
 async def find_stranded(cli: Invocation, workflow: str | None) -> "list[Stranded]":
     """Find the unfinished runs that this code could not continue, in one workflow or all. This writes nothing."""
     from phasegate.engine.engine import Engine, runtime_of
-    from phasegate.engine.workflow import Workflow
+    from phasegate.engine.workflow import Workflow, family_of
     from phasegate.hosts.app import database, host_engine, is_unused, workflows
     from phasegate.hosts.importing import import_object
 
@@ -99,10 +101,13 @@ async def find_stranded(cli: Invocation, workflow: str | None) -> "list[Stranded
     else:
         flows = [named] if isinstance(named, Workflow) else [*workflows(settings).values()]
         engine = Engine(stored.url.render_as_string(hide_password=False), flows, schema=stored.schema)
-    runtime_of(engine).migrates = False  # The deployed code is still using these tables.
+    runtime = runtime_of(engine)
+    runtime.migrates = runtime.starts_schedules = False  # The deployed code is still using these tables.
     async with engine:
         only = named.name if isinstance(named, Workflow) else workflow
-        return await engine.stranded(caller=cli.operator(), workflow=only)
+        flow = runtime.workflows.get(only or "")
+        names = [only] if flow is None else [each.name for each in family_of(flow)]
+        return [run for name in names for run in await engine.stranded(caller=cli.operator(), workflow=name)]
 
 
 def describe_stranded(runs: "list[Stranded]") -> str:

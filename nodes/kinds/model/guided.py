@@ -20,6 +20,8 @@ from phasegate.nodes.chat.schema_mode import find_object
 UNCLEAR = "unclear"
 MOST_CHOICES = 10
 
+_PICK = 'What does the user want now? Answer in JSON: {{"next": ...}}, with one of: {}.'
+
 Ask = Callable[[str, Schema | None, str | None], Awaitable[Answer]]
 """Sends the conversation with an instruction after it, the form of the answer, and the request's purpose."""
 
@@ -34,7 +36,9 @@ class Guide:
         names = [*self.offers, *[self._reply] * self.talks]
         if len(names) < 2:
             return await self._go_on(names[0]) if names else Answer(fault="No tool can be used now.")
-        answer = await self.ask(self._menu(), _object({"next": {"type": "string", "enum": names}}), "pick")
+        answer = await self.ask(
+            _PICK.format(listed(names)), _object({"next": {"type": "string", "enum": names}}), "pick"
+        )
         if answer.calls or answer.fault:
             return answer
         found = find_object(answer.text) or {"next": answer.text.strip("\"'`. ")}
@@ -49,11 +53,13 @@ class Guide:
             name for name in ("reply" + "_" * n for n in range(len(self.offers) + 1)) if name not in self.offers
         )
 
-    def _menu(self) -> str:
+    @property
+    def menu(self) -> str:
+        """The choices, for the system prompt. A server can reuse its work on that from one request to the next."""
         lines = [f"- {name}: {' '.join(each.tool.description.split())}" for name, each in self.offers.items()]
-        way_out = "The user only asks a question, wonders what might happen, or chats; or a result above answers them."
+        way_out = "The user thanks, chats, or only wonders what might happen; or a result already answers them."
         lines += [f"- {self._reply}: {way_out}"] * self.talks
-        return "\n".join(['What does the user want now? Answer in JSON: {"next": ...}, with one of these.', *lines])
+        return "\n".join(["\n\nWhat you can do next:", *lines]) if len(lines) > 1 else ""
 
     async def _go_on(self, picked: str) -> Answer:
         return await self._fill(self.offers[picked]) if picked in self.offers else await self.ask("", None, None)
