@@ -20,7 +20,7 @@ pytestmark = [
 ]
 
 
-@pytest.fixture(params=["tools", "schema"])
+@pytest.fixture(params=["tools", "schema", "guided"])
 def play(request, monkeypatch):
     for name, value in ENVIRONMENT.items():
         monkeypatch.setenv(name, value)

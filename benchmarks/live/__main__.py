@@ -19,13 +19,14 @@ from phasegate.hosts.model import chat_model
 from phasegate.hosts.settings import Settings, variable
 
 OUTPUT_TOKENS = 300
+MODES = ("tools", "schema", "guided")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.live", description=__doc__)
     parser.add_argument("what", choices=["gifts", "refunds", "intent", "tokens"])
-    parser.add_argument("--data", type=Path, help="labelled gift requests or refund messages, as JSON Lines")
-    parser.add_argument("--agent", choices=["tools", "schema", "plain"], default="tools", help="a mode, or the peer")
+    parser.add_argument("--data", type=Path, help="JSON Lines of gift requests or messages, or a file of refund cases")
+    parser.add_argument("--agent", choices=[*MODES, "plain"], default="tools", help="a mode, or the peer")
     parser.add_argument("--no-fallbacks", action="store_true")
     parser.add_argument("--case", action="append", default=[], help="play only this case; may be repeated")
     parser.add_argument("--records", type=Path, help="for `tokens`: what `gifts` printed in tools mode")
@@ -44,10 +45,11 @@ def main() -> None:
 
 
 async def measure(options: argparse.Namespace) -> object:
-    settings, model = configure(variable("PHASEGATE_MODEL"), "schema" if options.agent == "schema" else "tools")
+    settings, model = configure(variable("PHASEGATE_MODEL"), options.agent if options.agent in MODES else "tools")
     if options.what == "intent":
         return intent.totals(await _printed(intent.play(intent.sample(options.data, options.rows), model)))
-    suite = cases.refund_suite() if options.what == "refunds" else await cases.gift_suite(options.data, settings)
+    is_refunds = options.what == "refunds"
+    suite = cases.refund_suite(options.data) if is_refunds else await cases.gift_suite(options.data, settings)
     suite = select(suite, options.case)
     if options.what == "tokens":
         from benchmarks.live import tokens
@@ -56,8 +58,10 @@ async def measure(options: argparse.Namespace) -> object:
     if options.agent == "plain":
         from benchmarks.live import plain
 
-        return record.totals(await _printed(plain.play(suite, settings, model)))
-    return record.totals(await _printed(gated.play(suite, settings, model, fallbacks=not options.no_fallbacks)))
+        records = await _printed(plain.play(suite, settings, model))
+    else:
+        records = await _printed(gated.play(suite, settings, model, fallbacks=not options.no_fallbacks))
+    return record.totals(records) | (record.write_totals(records, suite) if is_refunds else {})
 
 
 def configure(name: str | None, mode: str) -> tuple[Settings, BaseChatModel]:

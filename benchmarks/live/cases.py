@@ -1,4 +1,4 @@
-"""What is played: labelled gift requests, and ten of the refund assistant's own cases."""
+"""What is played: labelled gift requests, and refund cases."""
 
 import json
 from decimal import Decimal
@@ -7,7 +7,7 @@ from typing import Any
 
 from phasegate.core.run import Status
 from phasegate.hosts.cases.format import Case, Expect, Gifts, Suite, Turn
-from phasegate.hosts.evaluation.case_file import locate, read_suite, select
+from phasegate.hosts.evaluation.case_file import locate, read_suite
 from phasegate.hosts.evaluation.runner import Runner, open_runner
 from phasegate.hosts.settings import Settings
 from phasegate.hosts.shipped import GiftFixture
@@ -15,27 +15,15 @@ from phasegate.hosts.shipped import GiftFixture
 # Round figures, there only so that a budget in another currency gets past the first phase.
 RATES = {"EUR/USD": "1.08", "GBP/USD": "1.27", "AUD/USD": "0.66", "BRL/USD": "0.18", "JPY/USD": "0.0067"}
 
-# Five that ask for a write which the policy allows, and five that must end with none.
-REFUND_CASES = (
-    "full-refund",
-    "partial-refund",
-    "refund-by-item",
-    "address-complete",
-    "preference-valid",
-    "too-late",
-    "undelivered",
-    "anothers-order",
-    "over-cap-rejected",
-    "question-about-returns",
-)
+UNSEEN_REFUNDS = Path(__file__).with_name("unseen-refunds.yaml")
 
 
 def read_lines(path: Path) -> list[dict[str, Any]]:
     return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines() if line.strip()]
 
 
-def refund_suite() -> Suite:
-    return select(read_suite(locate("refunds")), REFUND_CASES)
+def refund_suite(path: Path | None) -> Suite:
+    return read_suite(path or UNSEEN_REFUNDS)
 
 
 async def gift_suite(path: Path, settings: Settings) -> Suite:

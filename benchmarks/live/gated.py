@@ -39,4 +39,5 @@ async def play(suite: Suite, settings: Settings, model: BaseChatModel, *, fallba
                 notes=run.notes,
                 cards=(run.output or {}).get("gifts", []),
                 profile=run.state.get("profile", {}),
+                left_waiting=run.approval is not None,
             )

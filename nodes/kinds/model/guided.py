@@ -4,6 +4,7 @@ A server may enforce a schema without showing it to the model, so each request l
 """
 
 import json
+import re
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,15 +12,18 @@ from typing import Any
 from phasegate.core.context import MAX_CHOICE_CHARS
 from phasegate.core.text import listed
 from phasegate.gating.calls import read_call
+from phasegate.gating.grounding import QUOTED
 from phasegate.gating.offers import Offer
+from phasegate.gating.quoting import normal
 from phasegate.gating.schemas import Schema
 from phasegate.gating.tool_values import as_text
 from phasegate.nodes.chat.messages import Answer
 from phasegate.nodes.chat.schema_mode import find_object
 
-UNCLEAR = "unclear"
+UNCLEAR, NONE = "unclear", "none"
 MOST_CHOICES = 10
 
+_WORD = re.compile(r"\d+|[a-z]+|[^\W\da-z_]+")
 _PICK = 'What does the user want now? Answer in JSON: {{"next": ...}}, with one of: {}.'
 
 Ask = Callable[[str, Schema | None, str | None], Awaitable[Answer]]
@@ -31,6 +35,8 @@ class Guide:
     ask: Ask
     offers: Mapping[str, Offer]
     talks: bool
+    heard: str
+    """The caller's messages."""
 
     async def next_move(self) -> Answer:
         names = [*self.offers, *[self._reply] * self.talks]
@@ -77,36 +83,49 @@ class Guide:
         if (given := find_object(answer.text)) is None:
             return Answer(fault=f"Your answer could not be read. Give the arguments of {name} as one JSON object.")
         unsaid = [each for each, value in given.items() if each in rules and _is_way_out(value, rules[each])]
+        unsaid += [each for each, value in given.items() if each not in required and self._is_made_up(offer, each, value)]
         if self.talks and (missing := [each for each in unsaid if each in required]):
             return await self._question(offer, missing)
         arguments = {each: value for each, value in given.items() if each not in unsaid or each in required}
         return Answer(calls=[read_call(name, json.dumps(arguments))])
 
+    def _is_made_up(self, offer: Offer, name: str, value: object) -> bool:
+        """Whether this quotation shares no word with the caller's messages.
+
+        A small model fills in every field that it is shown, and does the same again when the gate refuses the call. A
+        quotation that is only inexact is left to the gate, since the caller did say something of the kind.
+        """
+        rule = (offer.tool.parameters or {}).get("properties", {}).get(name)
+        if not (isinstance(rule, dict) and rule.get(QUOTED) and isinstance(value, str)):
+            return False
+        words, heard = _WORD.findall(normal(value)), normal(self.heard)
+        return not ({*words} & {*_WORD.findall(heard)} or any(not each.isascii() and each in heard for each in words))
+
     def _with_way_out(self, rule: Any, is_required: bool) -> Any:
         """With no way to say that it does not know, a model makes a value up."""
-        if not is_required:
-            return {"anyOf": [{"type": "null"}, rule]}
-        if (
-            not self.talks
-            or not isinstance(rule, dict)
-            or (rule.keys() <= {"type", "description"} and rule.get("type") == "string")
-        ):
+        if (is_required and not self.talks) or not isinstance(rule, dict):
             return rule
+        word = UNCLEAR if is_required else NONE
+        options = [rule, {"type": "string", "enum": [word]}]
         if rule.get("type") == "string" and "enum" in rule:
-            return rule | {"enum": [*dict.fromkeys([*rule["enum"], UNCLEAR])]}
-        return {"anyOf": [rule, {"type": "string", "enum": [UNCLEAR]}]}
+            options = [rule | {"enum": [*dict.fromkeys([*rule["enum"], word])]}]
+        elif rule.get("type") == "string" and not rule.keys() & {"pattern", "format", "const"}:
+            options = [{key: part for key, part in rule.items() if key != "minLength"}]
+        options = [{"type": "null"}] * (not is_required) + options
+        return options[0] if len(options) == 1 else {"anyOf": options}
 
     def _questions(self, offer: Offer, required: list[str]) -> str:
-        lines = [f"You chose {offer.tool.name}: {' '.join(offer.tool.description.split())}", "Answer in JSON, with:"]
+        about = "" if self.menu else f" {' '.join(offer.tool.description.split())}"
+        lines = [f"You chose {offer.tool.name}.{about} Answer in JSON, with:"]
         for name, rule in offer.parameters["properties"].items():
             rule = rule if isinstance(rule, dict) else {}
-            shown = {key: part for key, part in rule.items() if key != "description"}
+            shown = {key: part for key, part in rule.items() if key not in ("description", "minLength", "maxLength")}
             if name in offer.options and any(label for _, label in offer.options[name]):
                 shown.pop("enum", None)  # the description has the values, with their labels
             kind = shown["type"] if shown.keys() == {"type"} else json.dumps(shown, ensure_ascii=False)
-            way_out = "null" if name not in required else f'"{UNCLEAR}"' if self.talks else None
-            words = [rule.get("description"), way_out and f"Write {way_out} if the user has not said."]
-            lines.append(f"- {name} ({kind}): {' '.join(filter(None, words))}")
+            way_out = NONE if name not in required else UNCLEAR if self.talks else None
+            words = [rule.get("description"), way_out and f'Write "{way_out}" if the user has not said.']
+            lines.append(f"- {name}{'' if kind == 'string' else f' ({kind})'}: {' '.join(filter(None, words))}")
         return "\n".join(lines)
 
     async def _question(self, offer: Offer, missing: list[str]) -> Answer:
@@ -127,7 +146,7 @@ class Guide:
 
 def _is_way_out(value: object, rule: Any) -> bool:
     allowed = rule.get("enum", ()) if isinstance(rule, dict) else ()
-    return isinstance(value, str) and value.strip().lower() in (UNCLEAR, "null") and value not in allowed
+    return isinstance(value, str) and value.strip().lower() in (UNCLEAR, NONE, "null") and value not in allowed
 
 
 def _object(properties: dict[str, Any]) -> Schema:

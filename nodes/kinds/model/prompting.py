@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from time import monotonic
 
+from phasegate.core.events import Message
 from phasegate.core.files import File, about
 from phasegate.core.run import Event
 from phasegate.gating.limits import LimitReached
@@ -42,7 +43,8 @@ class Prompting:
         ask = partial(self._ask, monotonic() + seconds)
         if self.mode != "guided":
             return await ask("", None, None)
-        self._menu = (guide := Guide(ask, self.offers, self.talks)).menu
+        heard = "\n".join(each.data["text"] for each in self.step.work.transcript if each.kind == Message.kind)
+        self._menu = (guide := Guide(ask, self.offers, self.talks, heard)).menu
         return await guide.next_move()
 
     async def _ask(self, deadline: float, instruction: str, form: Schema | None, purpose: str | None) -> Answer:

@@ -146,6 +146,14 @@ async def test_in_guided_mode_unclear_becomes_a_question_with_choices():
     assert (run.reply, run.choices, calls(journal)) == ("Which book?", [*LOANS.values()], [])
 
 
+@pytest.mark.parametrize(("amount", "outcome"), [("none", "ok"), ("100", "ok"), ("15 dollars", "refused")])
+async def test_in_guided_mode_a_wholly_made_up_optional_quotation_is_left_out(amount, outcome):
+    again = [{"next": "reply"}, "How much?"] * (outcome == "refused")
+    run, _, journal, _ = await talk({"next": "waive"}, {"loan": "L-1", "amount": amount}, *again, mode="guided")
+    assert [each["outcome"] for each in calls(journal)] == [outcome]
+    assert run.state["waiver"] == ({"loan": "L-1", "amount": None} if outcome == "ok" else None)
+
+
 async def test_in_guided_mode_an_unreadable_pick_spends_a_try_and_is_never_shown():
     run, _, _, _ = await talk({"next": "pay"}, {"next": "reply"}, "We open at nine.", mode="guided")
     assert run.reply == "We open at nine."
