@@ -105,7 +105,13 @@ async def play(
 
 
 async def _converse(
-    model: BaseChatModel, prompt: str, tools: Sequence[Tool[Any, Any]], desk: Desk, apply: Apply, most_calls: int, **facts: str
+    model: BaseChatModel,
+    prompt: str,
+    tools: Sequence[Tool[Any, Any]],
+    desk: Desk,
+    apply: Apply,
+    most_calls: int,
+    **facts: str,
 ) -> list[AIMessage]:
     policy = re.sub("<!--.*-->\n", "", POLICY.read_text(encoding="utf-8")).partition("\n## ")[2]
     agent = create_agent(

@@ -8,8 +8,8 @@ from pydantic.json_schema import SkipJsonSchema
 
 from phasegate import McpServer, OneOf, Quoted, Tool, ToolError, tool
 from phasegate.graphs.refunds import amounts, policy, questions, replies
-from phasegate.graphs.refunds.countries import country_in
 from phasegate.graphs.refunds.policy import NO_ACCOUNT, AddressChange, PreferenceChange, Refund
+from phasegate.graphs.refunds.reading.countries import country_in
 from phasegate.graphs.refunds.records import MAX_CENTS, Account, Line, Name, Order
 from phasegate.graphs.refunds.state import Ctx, Outcome
 

@@ -2,8 +2,8 @@
 
 import re
 
-from phasegate.graphs.refunds.countries import country_in
 from phasegate.graphs.refunds.policy import LANGUAGES, AddressChange, PreferenceChange
+from phasegate.graphs.refunds.reading.countries import country_in
 from phasegate.graphs.refunds.reading.text import any_of
 
 _UNIT = any_of(r"(apt|apartment|flat|suite|ste|unit|floor|room|building)\b.*|#.*")

@@ -83,7 +83,9 @@ class Guide:
         if (given := find_object(answer.text)) is None:
             return Answer(fault=f"Your answer could not be read. Give the arguments of {name} as one JSON object.")
         unsaid = [each for each, value in given.items() if each in rules and _is_way_out(value, rules[each])]
-        unsaid += [each for each, value in given.items() if each not in required and self._is_made_up(offer, each, value)]
+        unsaid += [
+            each for each, value in given.items() if each not in required and self._is_made_up(offer, each, value)
+        ]
         if self.talks and (missing := [each for each in unsaid if each in required]):
             return await self._question(offer, missing)
         arguments = {each: value for each, value in given.items() if each not in unsaid or each in required}

@@ -6,7 +6,7 @@ import pytest
 
 from phasegate import Call
 from phasegate.graphs.refunds.amounts import cents_in
-from phasegate.graphs.refunds.countries import country_in
+from phasegate.graphs.refunds.reading.countries import country_in
 from phasegate.graphs.refunds.shop.file import SAMPLE
 from phasegate.testing import ScriptedModel
 from tests.graphs.refunds.reading.test_requests import ORDERS
