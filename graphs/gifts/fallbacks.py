@@ -12,7 +12,7 @@ from phasegate.graphs.gifts.tools import (
 
 
 def read_by_rules(ctx: Ctx) -> Call:
-    return Call(save_profile)  # It needs no arguments, because the rules read every message anyway.
+    return Call(save_profile)  # With no arguments, the word rules read the message.
 
 
 def search_interests(ctx: Ctx) -> Call:

@@ -4,7 +4,8 @@
                           |           |
                      stores_down   too_few
 
-A message to `done`, `too_few` or `stores_down` goes back to `collect_profile`.
+A message to `done`, `too_few` or `stores_down` goes back to `collect_profile`. One that needs no new search, such as a
+question about a card, goes from there straight to `done`.
 """
 
 from typing import Literal
@@ -13,7 +14,7 @@ from phasegate import Limits, Results, Status, Workflow
 from phasegate.graphs.gifts import fallbacks, prompts, replies
 from phasegate.graphs.gifts.cards import cards_for, described, output
 from phasegate.graphs.gifts.notes import note_caveats
-from phasegate.graphs.gifts.profile_updates import missing, update_profile
+from phasegate.graphs.gifts.profile_updates import update_profile
 from phasegate.graphs.gifts.settings import GiftSettings
 from phasegate.graphs.gifts.state import FEWEST_CARDS, MOST_SEARCHES, Ctx, State
 from phasegate.graphs.gifts.stores import Stores
@@ -32,18 +33,21 @@ def workflow(settings: GiftSettings | None = None) -> Workflow[State, Stores]:
     @flow.model(
         label="reading the request",
         prompt=prompts.collect_profile,
+        facts=[prompts.so_far],
         tools=[save_profile],
-        reply=replies.question_instead_of_model_text,
+        reply=replies.instead_of_model_text,
         fallback=fallbacks.read_by_rules,
     )
-    def collect_profile(ctx: Ctx, results: Results) -> Literal["search"] | None:
+    async def collect_profile(ctx: Ctx, results: Results) -> Literal["search", "done"] | None:
         if not (proposals := results.of(save_profile)):
             return None
-        update_profile(ctx, proposals)
-        if missing(ctx):
-            ctx.say(replies.question(ctx))
+        if (reply := await replies.without_searching(ctx, update_profile(ctx, proposals))) is None:
+            return "search"
+        if reply.is_question or len(ctx.state.search.cards) < FEWEST_CARDS:
+            replies.send(ctx, reply)
             return None
-        return "search"
+        ctx.state.answer = reply.text
+        return "done"
 
     @flow.model(
         label="searching",
@@ -60,7 +64,7 @@ def workflow(settings: GiftSettings | None = None) -> Workflow[State, Stores]:
 
     @flow.model(
         label="choosing",
-        prompt=prompts.FILTER,
+        prompt=prompts.filter_gifts,
         tools=[filter_and_score_gifts],
         talks=False,
         fallback=fallbacks.filter_plainly,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from phasegate.graphs.gifts.requirements import budget_currency, in_store_currencies
 from phasegate.graphs.gifts.state import Candidate, Ctx
+from phasegate.graphs.gifts.stores import uses_sample_rate
 
 
 def note_caveats(ctx: Ctx, chosen: Sequence[Candidate]) -> None:
@@ -34,7 +35,9 @@ def _note_money(ctx: Ctx) -> None:
         if code not in budgets:
             note_missing_rate(ctx, code)
         elif code != currency:
-            ctx.note(f"{profile.budget_max} {currency} was taken as {budgets[code]:.2f} {code}, by `gifts.rates`.")
+            is_sample = uses_sample_rate(ctx.deps, currency or "", code)
+            how = "at a sample rate. Set `gifts.rates` to use your own" if is_sample else "by `gifts.rates`"
+            ctx.note(f"{profile.budget_max} {currency} was taken as {budgets[code]:.2f} {code}, {how}.")
 
 
 def note_missing_rate(ctx: Ctx, code: str) -> None:

@@ -1,25 +1,18 @@
 """Pure functions that filter and rank the candidate products, to pick the few that go on cards."""
 
-import re
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from functools import partial
 from itertools import zip_longest
 
 from phasegate.graphs.gifts.catalog.stemming import terms
-from phasegate.graphs.gifts.catalog.text import key
 from phasegate.graphs.gifts.reading import exclusion_words
 from phasegate.graphs.gifts.relevance import FAIR_FIT, GOOD_FIT, Text
-from phasegate.graphs.gifts.requirements import Obstacle, Requirements
+from phasegate.graphs.gifts.requirements import Obstacle, Requirements, identity
 from phasegate.graphs.gifts.state import FEWEST_CARDS, MOST_CARDS, Candidate, Search
 
 MOST_KEPT = 10
 
-_OPTION = (
-    r"(?:size )?(?:x{0,3}[sl]|m|small|medium|(?:x-|extra )?large"
-    r"|black|white|gr[ae]y|red|blue|navy|green|yellow|orange|pink|purple|brown|beige|silver|gold)"
-)
-_VARIANT = re.compile(rf"(?:(?: [-–/] |, ?| ?\(|[-/]){_OPTION}\)?){{1,3}}$", re.I)
 _ALIKE = 0.6  # Two titles are near-duplicates if they share more than this fraction of their words.
 
 
@@ -121,7 +114,7 @@ def _distinct(candidates: Iterable[Candidate]) -> list[Candidate]:
 
 
 def _identity(candidate: Candidate) -> str:
-    return key(_VARIANT.sub("", candidate.product.title)) or candidate.product.title
+    return identity(candidate.product.title)
 
 
 def _alike(one: Candidate, other: Candidate) -> bool:

@@ -1,14 +1,15 @@
 """Scores how well a product's text suits the recipient's interests and age, and checks it against exclusions."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from phasegate.graphs.gifts.catalog.stemming import terms
 from phasegate.graphs.gifts.catalog.text import plain
-from phasegate.graphs.gifts.profile import Profile
+from phasegate.graphs.gifts.keywords import keywords, shared_out
+from phasegate.graphs.gifts.profile import ADULT_AGE
 from phasegate.graphs.gifts.reading import exclusion_words, search_words, topics
-from phasegate.graphs.gifts.state import MAX_DESCRIPTION, Candidate
+from phasegate.graphs.gifts.state import MAX_DESCRIPTION, Candidate, State
 from phasegate.graphs.gifts.store import Product
 
 # A product's "fit" is the weight of the matching word times the weight of the field that it is in. A shop's own
@@ -18,30 +19,22 @@ _CATEGORY, _TITLE, _DESCRIPTION = 4, 3, 1
 GOOD_FIT = _TOPIC * _TITLE
 FAIR_FIT = _NEIGHBOUR * _TITLE
 
-_ADULT_AGE = 18
 _USUAL_CHILD_AGE = 8
-_NOT_FOR_CHILDREN = (
+_ALCOHOL = (
     *exclusion_words("alcohol"),
-    *(
-        "vin",
-        "vino",
-        "vinho",
-        "bière",
-        "birra",
-        "cerveja",
-        "ワイン",
-        "ビール",
-        "酒",
-        "corkscrew",
-        "hip flask",
-        "shot glass",
-    ),
-    *("drinking game", "cigar", "tobacco", "vape", "cannabis", "knife", "erotic", "sex", "sexy", "lingerie", "nsfw"),
+    *("vin", "vino", "vinho", "wein", "bière", "birra", "cerveja", "bier", "cerveza", "ワイン", "ビール", "酒"),
+)
+_NOT_FOR_CHILDREN = (
+    *_ALCOHOL,
+    *("scotch", "cognac", "lager", "corkscrew", "decanter", "hip flask", "shot glass", "barware", "drinking game"),
+    *("cigar", "cigarette", "tobacco", "ashtray", "hookah", "vape", "cannabis", "knife", "dagger"),
+    *("erotic", "sex", "sexy", "lingerie", "nsfw"),
 )
 _FOR_ADULTS = ("adult",)
 _FOR_CHILDREN = ("kid", "child", "boy", "girl", "toddler", "baby", "preschool")
 _FOR_INFANTS = ("toddler", "baby", "infant", "preschool", "pegged", "swaddle")
 _FOR_PETS = ("pet", "dog toy", "cat toy")
+_PETS = {"dog", "cat", "animal", "bird"}
 _FOR_GENDER = {"female": ("woman", "lady", "girl"), "male": ("man", "boy")}
 _MAY_BE_YOUNG = {None, "son", "daughter", "nephew", "niece", "grandson", "granddaughter", "child", "grandchild"}
 _FROM_AGE = re.compile(r"\bages?:? (\d\d?)(?: ?\+|(?: years)? (?:and|&) (?:up|over|older))|\b(18|21)\+", re.I)
@@ -76,12 +69,23 @@ def _needles(phrase: str) -> tuple[str, ...]:
 
 
 class RelevanceScorer:
-    def __init__(self, profile: Profile) -> None:
-        self._profile = profile
-        self._age = _age_of(profile)
+    def __init__(self, state: State) -> None:
+        self._profile = profile = state.profile
+        self._age = _age_of(state)
         self._words = {interest: _weighted_words(interest) for interest in profile.interests}
         self._unwanted = [word for avoided in profile.avoid for word in exclusion_words(avoided)]
-        self._has_pets = any(topics(interest) & {"dog", "cat", "animal", "bird"} for interest in profile.interests)
+        self._has_pets = any(topics(interest) & _PETS for interest in profile.interests)
+
+    @property
+    def is_for_a_minor(self) -> bool:
+        return self._age is not None and self._age < ADULT_AGE
+
+    def count_query(self, query: str, interests: Sequence[str]) -> None:
+        """Let a model's query speak for these interests, which their own words find too little for."""
+        main, rest = keywords(query, self._profile, [each for each in self._words if each not in interests])
+        self._has_pets |= bool(_PETS.intersection(main))
+        for interest, own in shared_out(main, interests).items():
+            self._words[interest] = dict.fromkeys(rest, _NEIGHBOUR) | self._words[interest] | dict.fromkeys(own, _TOPIC)
 
     def candidate(self, store: str, product: Product) -> Candidate | None:
         """Score a product. Return None if it suits no interest, or if it is for adults and the recipient is a child."""
@@ -92,7 +96,7 @@ class RelevanceScorer:
         ]
         description, label = Text(product.description), Text(product.title, *product.categories)
         fits = {name: fit for name, words in self._words.items() if (fit := _fit(words, fields, description))}
-        if not fits or self._is_barred(product, label):
+        if not fits or self.is_barred(product):
             return None
         if self._is_for_another_age(product, label) or self._is_for_someone_else(label):
             fits = {name: min(fit, FAIR_FIT - 1) for name, fit in fits.items()}
@@ -102,16 +106,18 @@ class RelevanceScorer:
         unwanted = label.mentions_any(self._unwanted) or description.mentions_any(self._unwanted)
         return Candidate(store=store, product=product.model_copy(update=short), fit=fits, unwanted=unwanted)
 
-    def _is_barred(self, product: Product, label: Text) -> bool:
-        if self._age is None or self._age >= _ADULT_AGE:
+    def is_barred(self, product: Product) -> bool:
+        if not self.is_for_a_minor:
             return False
+        label = Text(product.title, *product.categories)
         adults_only = label.mentions_any(_FOR_ADULTS) and not label.mentions_any(_FOR_CHILDREN)
-        return adults_only or _from_age(product) >= _ADULT_AGE or label.mentions_any(_NOT_FOR_CHILDREN)
+        is_unfit = label.mentions_any(_NOT_FOR_CHILDREN) or Text(product.description).mentions_any(_ALCOHOL)
+        return adults_only or is_unfit or _from_age(product) >= ADULT_AGE
 
     def _is_for_another_age(self, product: Product, label: Text) -> bool:
         if self._age is None and self._profile.relationship in _MAY_BE_YOUNG:
             return False
-        age = _ADULT_AGE if self._age is None else min(self._age, _ADULT_AGE)
+        age = ADULT_AGE if self._age is None else min(self._age, ADULT_AGE)
         pieces = _PIECES.search(product.title) if label.mentions_any(("jigsaw", "puzzle")) else None
         # A jigsaw's piece count implies an age. For example, 32 to 384 pieces suit a child of 8.
         if pieces and not age**2 / 2 <= int(pieces[1].replace(",", "")) <= (6 * age**2 if age < 14 else 10_000):
@@ -126,12 +132,16 @@ class RelevanceScorer:
         return label.mentions_any(_FOR_PETS) and not self._has_pets
 
 
-def _age_of(profile: Profile) -> int | None:
-    """Return the stated age, or guess one: "a little girl" is a child, but "a girl who likes wine" is not."""
-    if profile.age is not None or profile.relationship != "child":
-        return profile.age
-    interests = Text(*(word for interest in profile.interests for word in search_words(interest)))
-    return None if interests.mentions_any(_NOT_FOR_CHILDREN) else _USUAL_CHILD_AGE
+def _age_of(state: State) -> int | None:
+    """Return the stated age, or guess one: "a girl" is a child, but "a girl who likes wine" is not."""
+    profile = state.profile
+    if profile.age is not None or state.young_age or profile.relationship != "child":
+        return state.young_age if profile.age is None else profile.age
+    return None if any(map(is_for_adults, profile.interests)) else _USUAL_CHILD_AGE
+
+
+def is_for_adults(interest: str) -> bool:
+    return Text(*search_words(interest)).mentions_any(_NOT_FOR_CHILDREN)
 
 
 def _from_age(product: Product) -> int:

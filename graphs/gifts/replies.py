@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
 from importlib.resources import files
@@ -10,48 +11,135 @@ import yaml
 
 from phasegate import ToolError
 from phasegate.graphs.gifts.cards import padded_price
+from phasegate.graphs.gifts.catalog.text import plain
 from phasegate.graphs.gifts.notes import note_missing_rate, note_stores
+from phasegate.graphs.gifts.profile import LANGUAGES
 from phasegate.graphs.gifts.profile_updates import missing, needs_other_currency, update_profile
 from phasegate.graphs.gifts.ranking import near_misses, unmatched_interests
-from phasegate.graphs.gifts.reading import Question
-from phasegate.graphs.gifts.requirements import Requirements, budget_currency
-from phasegate.graphs.gifts.state import FEWEST_CARDS, Ctx
+from phasegate.graphs.gifts.reading import Question, Reading
+from phasegate.graphs.gifts.reading.amounts import is_ambiguous, settle_currency
+from phasegate.graphs.gifts.reading.budget import is_usable
+from phasegate.graphs.gifts.relevance import RelevanceScorer, is_for_adults
+from phasegate.graphs.gifts.requirements import Requirements, budget_currency, in_store_currencies
+from phasegate.graphs.gifts.state import FEWEST_CARDS, Card, Ctx
+from phasegate.graphs.gifts.stores import uses_sample_rate
+from phasegate.graphs.gifts.suggestions import suggestions
+
+_MOST_AMOUNTS = 6
+_MOST_COUNTRIES = 20
+_LONGEST_CHOICE = 200
 
 
-def question_instead_of_model_text(ctx: Ctx, text: str) -> str:
-    """Replace a model's own reply with our question, since no check could prove that it invents no product."""
-    update_profile(ctx)
-    if not missing(ctx):
-        raise ToolError("Nothing is missing. Call save_profile.")
-    return question(ctx)
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    choices: Sequence[str] = ()
+    is_question: bool = True
 
 
-def question(ctx: Ctx) -> str:
+def send(ctx: Ctx, reply: Reply) -> str:
+    """Say a reply with its choices. The result is the empty text, for a phase that wants words of its own."""
+    ctx.say(reply.text, choices=reply.choices)
+    return ""
+
+
+async def instead_of_model_text(ctx: Ctx, text: str) -> str:
+    """Replace a model's own reply with ours, since no check could prove that it invents no product."""
+    before = ctx.state.model_copy(deep=True)
+    if reply := await without_searching(ctx, update_profile(ctx)):
+        return send(ctx, reply)
+    for name, value in before:  # The model is asked again, so the message must still be there for it to read.
+        setattr(ctx.state, name, value)
+    raise ToolError("Nothing is missing. Call save_profile.")
+
+
+async def without_searching(ctx: Ctx, reading: Reading | None) -> Reply | None:
+    """Ask for what is missing, or respond to a message that left the cards as they are. None means a search is due."""
+    if missing(ctx):
+        return await _question(ctx, reading)
+    if reading is None or not (cards := ctx.state.search.cards):
+        return None
+    note_stores(ctx)
+    meant = ([cards[place] for place in reading.cards] or cards) if "about" in reading.requests else []
+    if len(meant) == 1:
+        return Reply(_reply(ctx, [*_about(ctx, meant[0])]), is_question=False)
+    if meant:
+        titles = [plain(card.title, _LONGEST_CHOICE) for card in meant]
+        return Reply(_reply(ctx, [_say(ctx, "ask_which")]), [*filter(None, titles)])
+    if "thanks" in reading.requests:
+        return Reply(_reply(ctx, [_say(ctx, "welcome")]), is_question=False)
+    choices = [_say(ctx, f"choose_{each}") for each in ("others", "cheaper", "another_person")]
+    return Reply(_reply(ctx, [_say(ctx, "ask_next"), _say(ctx, "go_on")]), choices)
+
+
+async def _question(ctx: Ctx, reading: Reading | None) -> Reply:
     wanted, state, currencies = missing(ctx), ctx.state, ctx.deps.currencies
-    sentences = [_say(ctx, "ask_interests")] if "interests" in wanted else []
+    sentences, choices, currency = [], _amounts(ctx, reading) if state.doubt and reading else [], None
+    if "interests" in wanted:
+        offered = [] if choices else await suggestions(ctx, reading.hints if reading else ())
+        choices = choices or offered
+        is_stuck = offered and reading and ("no_idea" in reading.requests or "interests" in state.asked)
+        sentences.append(
+            _say(ctx, "offer_interests" if is_stuck else "ask_interests", interests=_listed(ctx, choices, "or"))
+        )
     if state.doubt:
         sentences.append(_say(ctx, state.doubt))
     elif needs_other_currency(ctx):
         sentences.append(_say(ctx, "ask_currency", currencies=_listed(ctx, currencies, "or")))
+        currency = currencies[0] if len(currencies) == 1 else None
         for code in currencies:
             note_missing_rate(ctx, code)
-        return _reply(ctx, sentences, wanted, currencies[0] if len(currencies) == 1 else None)
     elif "budget" in wanted:
         sentences.append(_say(ctx, "ask_budget"))
-    return _reply(ctx, sentences, wanted)
+    return Reply(_reply(ctx, sentences, wanted, currency), choices)
+
+
+def _amounts(ctx: Ctx, reading: Reading) -> list[str]:
+    """List the budgets that the customer may have meant, and the one that stands."""
+    profile, found = ctx.state.profile, []
+    for amount in reading.budget.maybe:
+        if is_ambiguous(amount.currency):
+            codes = (amount.currency or "").replace("?", "").split()
+        else:
+            codes = [settle_currency(amount.currency, reading.folded, profile.currency, profile.language) or ""]
+        found += [_money(amount.value, code) for code in codes if is_usable(amount.value)]
+    standing = [_money(profile.budget_max, profile.currency or "")] if profile.budget_max else []
+    return [*found[:_MOST_AMOUNTS], *standing]
+
+
+def _about(ctx: Ctx, card: Card) -> Iterator[str]:
+    """Tell all that the store says of a gift. Its page has whatever else the customer may have asked."""
+    yield _say(ctx, "gift_price", title=card.title, price=_money(card.price, card.currency))
+    products = (each.product for each in ctx.state.search.candidates)
+    if product := next(
+        (each for each in products if (each.purchase_url, each.price) == (card.purchase_url, card.price)), None
+    ):
+        if product.description:
+            yield product.description + "." * product.description[-1].isalnum()
+        if product.delivery_days is not None:
+            yield _say(ctx, "gift_days", days=product.delivery_days)
+        if 0 < len(product.ships_to) <= _MOST_COUNTRIES:
+            yield _say(ctx, "gift_countries", countries=_listed(ctx, product.ships_to))
+    yield _say(ctx, "gift_page", url=card.purchase_url)
 
 
 def done(ctx: Ctx) -> str:
     state = ctx.state
-    kind = "done_cheaper" if state.cheaper_than else "done"
+    if answer := state.answer:
+        state.answer = None
+        return answer
+    kind = "done_cheaper" if state.cheaper_than else "done_others" if len(state.seen) >= FEWEST_CARDS else "done"
     found = _say(ctx, kind, count=len(state.search.cards), budget=_budget(ctx))
     return _reply(ctx, [found, *_gaps(ctx), _say(ctx, "go_on")])
 
 
-def too_few(ctx: Ctx) -> str:
-    count = len(ctx.state.search.cards)
+async def too_few(ctx: Ctx) -> str:
+    state, count = ctx.state, len(ctx.state.search.cards)
     found = _say(ctx, ("found_none", "found_one", "found_two")[count], budget=_budget(ctx))
-    return _reply(ctx, [found, *_gaps(ctx), *_advice(ctx, FEWEST_CARDS - count)], ["interests", "budget"])
+    found = _say(ctx, "found_no_more", budget=_budget(ctx)) if state.seen else found
+    advice, choices = _advice(ctx, FEWEST_CARDS - count)
+    choices = [*[_say(ctx, "choose_again")] * bool(state.seen), *(choices or await suggestions(ctx))]
+    return send(ctx, Reply(_reply(ctx, [found, *_gaps(ctx), *advice], ["interests", "budget"]), choices))
 
 
 def stores_down(ctx: Ctx) -> str:
@@ -60,24 +148,33 @@ def stores_down(ctx: Ctx) -> str:
 
 
 def _gaps(ctx: Ctx) -> Iterator[str]:
-    search = ctx.state.search
-    if unmatched := unmatched_interests(search, ctx.state.profile.interests):
+    search, profile, currency = ctx.state.search, ctx.state.profile, budget_currency(ctx) or ""
+    for code, amount in in_store_currencies(ctx, profile.budget_max).items():
+        if uses_sample_rate(ctx.deps, currency, code):
+            yield _say(ctx, "sample_rate", budget=_money(profile.budget_max, currency), amount=f"{amount:.2f} {code}")
+    is_telling = not ctx.state.seen and (search.cards or not search.candidates)  # Otherwise the advice says why.
+    if is_telling and (unmatched := unmatched_interests(search, profile.interests)):
         yield _say(ctx, "unmatched", interests=_listed(ctx, unmatched))
+    if RelevanceScorer(ctx.state).is_for_a_minor and any(map(is_for_adults, profile.interests)):
+        yield _say(ctx, "not_for_minors")
     if search.failed:
         yield _say(ctx, "partial", stores=_listed(ctx, search.failed))
 
 
-def _advice(ctx: Ctx, short: int) -> list[str]:
-    """Say which requirements the products that were found missed, or what budget would be enough."""
+def _advice(ctx: Ctx, short: int) -> tuple[list[str], list[str]]:
+    """Say which requirements the products that were found missed, or what budget would be enough, as a choice too."""
     profile, currency = ctx.state.profile, budget_currency(ctx) or ""
     misses = near_misses(ctx.state.search.candidates, Requirements.of(ctx))
     if len(dearer := misses.get(("budget",), [])) >= short:
         product = dearer[short - 1].product
         if enough := ctx.deps.convert(product.price, product.currency, currency):
-            return [_say(ctx, "enough_at", budget=_money(Decimal(math.ceil(enough)), currency))]
+            budget = _money(Decimal(math.ceil(enough)), currency)
+            return [_say(ctx, "enough_at", budget=budget)], [budget]
     facts = {"country": profile.country, "date": profile.event_date, "avoid": _listed(ctx, profile.avoid)}
     obstacles = [group[0] for group in misses if len(group) == 1] or [*min(misses, key=len, default=())]
-    return [*(_say(ctx, f"missed_{obstacle}", **facts) for obstacle in obstacles[:2]), _say(ctx, "ask_more")]
+    told = [obstacle for obstacle in obstacles if obstacle != "seen"][:2]
+    choices = [_say(ctx, "choose_no_date")] * ("date" in told)
+    return [*(_say(ctx, f"missed_{obstacle}", **facts) for obstacle in told), _say(ctx, "ask_more")], choices
 
 
 def _reply(ctx: Ctx, sentences: Sequence[str], asks: Sequence[Question] = (), currency: str | None = None) -> str:
@@ -97,7 +194,7 @@ def _budget(ctx: Ctx) -> str:
 
 
 def _money(amount: Decimal | None, currency: str) -> str:
-    return f"{amount} {currency}"
+    return f"{amount} {currency}".strip()
 
 
 def _listed(ctx: Ctx, names: Sequence[str], joint: str = "and") -> str:
@@ -106,7 +203,8 @@ def _listed(ctx: Ctx, names: Sequence[str], joint: str = "and") -> str:
 
 
 def _say(ctx: Ctx, sentence: str, **facts: object) -> str:
-    return sentences()[sentence][ctx.state.profile.language].format(**facts)
+    language = ctx.state.profile.language
+    return sentences()[sentence][language if language in LANGUAGES else "en"].format(**facts)
 
 
 @cache

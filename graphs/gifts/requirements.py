@@ -1,14 +1,26 @@
 """Turns the profile into the requirements that a product must meet."""
 
+import re
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal, Self
 
+from phasegate.graphs.gifts.catalog.text import key, plain
 from phasegate.graphs.gifts.state import Candidate, Ctx
 
-Obstacle = Literal["currency", "budget", "minimum", "country", "date", "avoid"]
+Obstacle = Literal["currency", "budget", "minimum", "country", "date", "avoid", "seen"]
 
 _CENT = Decimal("0.01")
+_OPTION = (
+    r"(?:size )?(?:x{0,3}[sl]|m|small|medium|(?:x-|extra )?large"
+    r"|black|white|gr[ae]y|red|blue|navy|green|yellow|orange|pink|purple|brown|beige|silver|gold)"
+)
+_VARIANT = re.compile(rf"(?:(?: [-–/] |, ?| ?\(|[-/]){_OPTION}\)?){{1,3}}$", re.I)
+
+
+def identity(title: str) -> str:
+    """Reduce a title to what is the same across stores, sizes and colours."""
+    return key(_VARIANT.sub("", title)) or title
 
 
 def budget_currency(ctx: Ctx) -> str | None:
@@ -38,6 +50,7 @@ class Requirements:
     country: str | None = None
     days: int | None = None
     thrifty: bool = False
+    seen: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, ctx: Ctx) -> Self:
@@ -50,6 +63,7 @@ class Requirements:
             country=profile.country,
             days=days if days >= 0 else None,
             thrifty=cheaper_than is not None,
+            seen=frozenset(map(identity, ctx.state.seen)),
         )
 
     def obstacles(self, candidate: Candidate) -> list[Obstacle]:
@@ -62,6 +76,7 @@ class Requirements:
             "country": self.country and product.ships_to and self.country not in product.ships_to,
             "date": self.days is not None and (product.delivery_days or 0) > self.days,
             "avoid": candidate.unwanted,
+            "seen": self.seen and identity(plain(product.title, 300)) in self.seen,
         }
         return [obstacle for obstacle, stands in found.items() if stands]
 

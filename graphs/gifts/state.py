@@ -14,6 +14,7 @@ from phasegate.graphs.gifts.stores import Stores
 
 FEWEST_CARDS, MOST_CARDS = 3, 5
 MOST_SEARCHES = 3
+MOST_SEEN = 100
 MAX_DESCRIPTION = 200
 
 
@@ -44,7 +45,7 @@ class Card(BaseModel):
 
 
 class Search(BaseModel):
-    """The progress of the search for the current request. Each new message starts a new search."""
+    """The progress of the search for the current request. Any change to the request starts a new one."""
 
     count: int = 0
     failed: list[str] = Field(default=[], description="The stores that failed or were late.")
@@ -59,7 +60,12 @@ class State(BaseModel):
     doubt: Doubt | None = None
     asked: list[Question] = []
     asked_currency: str | None = None
-    read: int = Field(default=0, description="How many of the messages since the last reply the rules have read.")
+    read: int = Field(default=0, description="How many of the messages since the last reply have been read.")
+    # These stay empty in an ordinary run, so that the first release can still read it.
+    seen: list[str] = Field(default=[], description="The titles of the gifts that the customer has passed over.")
+    young_age: int | None = Field(default=None, description="A guess, for a child or teenager of no stated age.")
+    messages_on_recipient: int | None = Field(default=None, description="Counted once there is a second recipient.")
+    answer: str | None = Field(default=None, description="What `done` is about to say in place of its usual reply.")
 
 
 Ctx = Context[State, Stores]

@@ -20,6 +20,15 @@ SAMPLE = tuple(
     StoreSettings(name=name, file=Path(__file__).parent / "sample" / f"{name}.csv")
     for name in ("hearth-and-larder", "trail-and-tide", "curious-attic")
 )
+# Round figures for one US dollar. They let anyone try the sample in their own currency, and are no market's rates.
+_SAMPLE_RATES = {
+    "EUR": "0.9", "GBP": "0.8", "JPY": "150", "CAD": "1.4", "AUD": "1.5", "NZD": "1.7", "CHF": "0.85", "BRL": "5.5",
+    "MXN": "19", "ARS": "1200", "CLP": "950", "COP": "4000", "PEN": "3.6", "CNY": "7", "HKD": "7.8", "TWD": "31",
+    "KRW": "1400", "SGD": "1.3", "INR": "85", "PKR": "280", "IDR": "16000", "MYR": "4.3", "PHP": "57", "THB": "33",
+    "VND": "26000", "SEK": "10", "NOK": "10", "DKK": "6.7", "PLN": "3.8", "CZK": "22", "HUF": "350", "RON": "4.5",
+    "RUB": "85", "UAH": "42", "TRY": "40", "ILS": "3.5", "AED": "3.7", "SAR": "3.75", "EGP": "50", "ZAR": "18",
+    "NGN": "1500",
+}  # fmt: skip
 
 log = logging.getLogger("phasegate.gifts")
 
@@ -30,7 +39,8 @@ class Stores:
     Args:
         stores: At least one store, each with a different name.
         rates: Exchange rates. `{"EUR/USD": "1.08"}` says that 1 EUR is 1.08 USD.
-        sample: Whether these are sample products, which each run then says in its notes.
+        sample: Whether these are sample products, which each run then says in its notes. A currency that `rates`
+            lacks is then converted to US dollars at a sample rate, and the reply says so.
 
     Raises:
         InvalidInput: If there is no store, if two share a name, or if a rate is not valid.
@@ -71,8 +81,11 @@ class Stores:
             return amount
         if rate := self._rates.get(f"{source}/{target}"):
             return amount * rate
-        inverse = self._rates.get(f"{target}/{source}")
-        return amount / inverse if inverse else None
+        if inverse := self._rates.get(f"{target}/{source}"):
+            return amount / inverse
+        if not uses_sample_rate(self, source, target):
+            return None
+        return amount * Decimal(_SAMPLE_RATES[target]) if source == "USD" else amount / Decimal(_SAMPLE_RATES[source])
 
     async def search(
         self, names: Sequence[str], queries: Sequence[str], *, budget: Mapping[str, Decimal], limit: int
@@ -87,6 +100,11 @@ class Stores:
         """
         answers = await asyncio.gather(*(_ask(self._stores[name], queries, budget, limit) for name in names))
         return dict(zip(names, answers, strict=True))
+
+
+def uses_sample_rate(stores: Stores, one: str, other: str) -> bool:
+    is_set = {f"{one}/{other}", f"{other}/{one}"} & stores._rates.keys()  # noqa: SLF001 - not a public name
+    return stores.sample and not is_set and "USD" in (one, other) and not _SAMPLE_RATES.keys().isdisjoint((one, other))
 
 
 async def _ask(store: Store, queries: Sequence[str], budget: Mapping[str, Decimal], limit: int) -> list[Product] | None:

@@ -6,13 +6,13 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, Field, WithJsonSchema
 
-from phasegate import tool
+from phasegate import OneOf, tool
 from phasegate.graphs.gifts.profile import MAX_TERM_LENGTH, MAX_TERMS
 from phasegate.graphs.gifts.ranking import candidates_to_keep, choose
 from phasegate.graphs.gifts.reading import search_words
-from phasegate.graphs.gifts.relevance import RelevanceScorer
+from phasegate.graphs.gifts.relevance import FAIR_FIT, GOOD_FIT, RelevanceScorer
 from phasegate.graphs.gifts.requirements import Requirements
-from phasegate.graphs.gifts.state import MOST_SEARCHES, Candidate, Ctx, Search
+from phasegate.graphs.gifts.state import FEWEST_CARDS, MOST_SEARCHES, Candidate, Ctx, Search
 from phasegate.graphs.gifts.store import Product
 from phasegate.graphs.gifts.stores import STORE_SECONDS
 
@@ -57,33 +57,48 @@ class Description(BaseModel):
     short_description: str
 
 
+def requests(ctx: Ctx) -> dict[str, str]:
+    """What a message may ask for. There is nothing to choose from until the profile has something in it."""
+    profile, has_cards = ctx.state.profile, bool(ctx.state.search.cards)
+    possible = {
+        "details": (profile.interests, "gives or changes details"),
+        "others": (has_cards, "wants to see other gifts"),
+        "cheaper": (has_cards, "wants cheaper gifts, and names no amount"),
+        "about": (has_cards, "asks about or likes a gift that was shown"),
+        "not_that": (has_cards, "turns down one gift that was shown"),
+        "again": (ctx.state.seen, "wants the first gifts again"),
+        "another_person": (profile.interests, "now wants a gift for someone else"),
+        "no_date": (profile.event_date, "takes back the date"),
+        "no_country": (profile.country, "takes back the country"),
+        "no_minimum": (profile.budget_min, "takes back the minimum price"),
+    }
+    return {name: label for name, (applies, label) in possible.items() if applies}
+
+
+def gift_ids(ctx: Ctx) -> list[str]:
+    return [card.id for card in ctx.state.search.cards]
+
+
+# The amounts are not `Quoted`, because released callers give them as numbers. verification.py checks each argument.
 @tool
 def save_profile(
-    interests: Words | None = None,
+    interests: Annotated[Words | None, "What the recipient likes."] = None,
     budget_max: Number = None,
     budget_min: Number = None,
-    currency: Text = None,
-    age: Number = None,
+    currency: Annotated[Text, "ISO code."] = None,
+    age: Annotated[Number, "For a child or teenager, a guess will do."] = None,
     gender: Text = None,
     relationship: Text = None,
     occasion: Text = None,
-    event_date: Text = None,
-    country: Text = None,
-    avoid: Words | None = None,
-) -> dict[str, object]:
-    """Save what the customer said."""
-    # The budget is left out on purpose: models invent and misread amounts, so only the rules read it.
-    proposal = {
-        "interests": interests,
-        "age": age,
-        "gender": gender,
-        "relationship": relationship,
-        "occasion": occasion,
-        "event_date": event_date,
-        "country": country,
-        "avoid": avoid,
-    }
-    return {name: value for name, value in proposal.items() if value is not None}
+    event_date: Annotated[Text, "YYYY-MM-DD."] = None,
+    country: Annotated[Text, "To deliver to."] = None,
+    avoid: Annotated[Words | None, "What the customer ruled out."] = None,
+    language: Annotated[Text, "ISO 639-1 code of the customer's message."] = None,
+    request: Annotated[str | None, OneOf(requests)] = None,
+    gift_id: Annotated[str | None, OneOf(gift_ids), "The shown gift that the message is about."] = None,
+) -> dict[str, Any]:
+    """The customer wants a gift, or says or asks anything about one. Save what they said."""
+    return {name: value for name, value in locals().items() if value is not None}
 
 
 @tool(timeout=STORE_SECONDS + 3, retries=0)
@@ -96,13 +111,14 @@ async def search_gifts(ctx: Ctx, query: str, store: str | None = None) -> Found:
         names = [store]
     # Each interest is also searched for by itself, so that neither a poor query nor a popular interest hides one.
     queries = [query[:MAX_QUERY], *map(query_for, requirements.interests[:_MOST_INTERESTS])]
+    queries += query[:MAX_QUERY].split(",")[: max(_MOST_INTERESTS + 1 - len(queries), 0)]
     answers = await ctx.deps.search(
         names,
         [*dict.fromkeys(filter(str.strip, queries))],
         budget=requirements.most,
         limit=_DEPTHS[min(search.count, MOST_SEARCHES - 1)],
     )
-    return await asyncio.to_thread(_score, answers, RelevanceScorer(ctx.state.profile), requirements)
+    return await asyncio.to_thread(_score, answers, query[:MAX_QUERY], RelevanceScorer(ctx.state), requirements)
 
 
 @tool
@@ -135,8 +151,21 @@ def query_for(interest: str) -> str:
     return " ".join(search_words(interest))[:MAX_QUERY]
 
 
-def _score(answers: Mapping[str, list[Product] | None], scorer: RelevanceScorer, requirements: Requirements) -> Found:
+def _score(
+    answers: Mapping[str, list[Product] | None], query: str, scorer: RelevanceScorer, requirements: Requirements
+) -> Found:
     products = {(store, product.id): product for store, found in answers.items() for product in found or ()}
-    matches = [each for (store, _), product in products.items() if (each := scorer.candidate(store, product))]
+
+    def scored() -> list[Candidate]:
+        return [each for (store, _), product in products.items() if (each := scorer.candidate(store, product))]
+
+    matches = scored()
+    counts = {name: sum(each.fit.get(name, 0) >= FAIR_FIT for each in matches) for name in requirements.interests}
+    is_the_models = query not in map(query_for, requirements.interests)
+    if is_the_models and (lacking := [name for name, count in counts.items() if count < FEWEST_CARDS]):
+        scorer.count_query(query, lacking)
+        matches = scored()
+    if requirements.seen:  # A weak match can make up a first set of cards, but is not worth a second.
+        matches = [each for each in matches if max(each.fit.values()) >= GOOD_FIT]
     failed = [store for store, found in answers.items() if found is None]
     return Found(matches=len(matches), failed=failed, candidates=candidates_to_keep(matches, requirements))

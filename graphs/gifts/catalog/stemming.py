@@ -49,7 +49,7 @@ _FILLER = _words("""
 # Exceptions to the rules below, which would separate these words from their other forms or merge them with unrelated
 # ones ("anime" with "animal").
 _IRREGULAR = {
-    **{word: word for word in ("anime", "boxing", "organic", "training", "wedding")},
+    **{word: word for word in ("anime", "boxing", "matcha", "organic", "training", "wedding")},
     **dict.fromkeys(("fiore", "fiori"), "fior"),
     **dict.fromkeys(("chiave", "chiavi"), "chiav"),
     **dict.fromkeys(("pesce", "pesci"), "pesc"),

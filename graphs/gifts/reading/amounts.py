@@ -1,15 +1,11 @@
 """Finds amounts of money, by attaching currencies to numbers and joining pairs of them into ranges."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from phasegate.graphs.gifts.reading.numbers import Number, find_numbers
-from phasegate.graphs.gifts.reading.vocabulary import cues, names
-
-ANY_DOLLAR = "$"
-UNKNOWN_CURRENCY = "?"
+from phasegate.graphs.gifts.reading.vocabulary import cues, names, table
 
 _SHORT_EURO = re.compile(r"e(?= max| environ| pour m|[.,!]|$)")  # "50e", but not "50e anniversaire"
 _CENTS = re.compile(r"[0-9]{2}(?![0-9])| [0-9]{2}(?= ?(?:[.,!?](?![0-9])|max|$))| (?:e|et|and) [0-9]{2} cent\w*")
@@ -20,7 +16,7 @@ class Amount:
     """A number or a range that may be money. Its span includes the currency."""
 
     value: Decimal | None  # For a range, this is the upper end. It is None if the number is ambiguous.
-    currency: str | None
+    currency: str | None  # A key of the `currencies` table.
     start: int
     end: int
     number: Number
@@ -41,32 +37,43 @@ def find_amounts(folded: str) -> list[Amount]:
     return amounts
 
 
+def is_ambiguous(currency: str | None) -> bool:
+    """Whether several currencies share the name and none is the usual one, as with "pesos"."""
+    return currency is not None and (" " in currency or currency == "?")
+
+
+def settle_currency(written: str | None, folded: str, so_far: str | None, language: str) -> str | None:
+    """Give the ISO code. A plain "$" is the dollar that the customer names, used before or has at home, or else USD."""
+    if written == "¥":
+        return "CNY" if language == "zh" or so_far == "CNY" else "JPY"
+    currencies, countries, dollars = names("money.currencies"), names("places.countries"), table("money")["dollars"]
+    named = [currencies.of(found) for found in currencies.phrases.all(folded)]
+    if written != "$":
+        codes = (code for code in (written, *named, so_far) if code and code.isalpha())
+        return next(codes, "USD" if "$" in named else "JPY" if language == "ja" else None)
+    homes = (countries.phrases.after(folded, found.end()) for found in cues("places.home").all(folded))
+    at_home = [dollars.get(countries.of(country)) for country in homes if country]
+    return next(code for code in (*named, so_far, *at_home, "USD") if code in dollars.values())
+
+
 def _with_currency(folded: str, number: Number, taken: int) -> Amount:
     currencies = names("money.currencies")
-    value, start, end = number.value, number.start, number.end
-    stated = []
-    mark = cues("money.currency_first").before(folded[max(taken, start - 12) : start])
-    if mark and (before := currencies.first(mark[0])):
-        stated.append(before)
-        start -= len(mark.string) - mark.start()
+    value, start, end, stated = number.value, number.start, number.end, None
+    mark = currencies.phrases.before(folded[max(taken, start - 12) : start])
+    if mark and re.fullmatch(r".*\W|[a-z]{2,3}|euro", mark[0]):  # Only signs and codes go before a number.
+        stated, start = currencies.of(mark), start - len(mark.string) + mark.start()
     link = cues("money.currency_link").after(folded, end)
     after = currencies.phrases.after(folded, link.end() if link else end)
     if after and not _belongs_to_next(folded, after):
-        stated.append(currencies.of(after))
-        end = after.end()
-        if value and not mark and (cents := _CENTS.match(folded, end)):  # "49€90"
+        if value and not stated and (cents := _CENTS.match(folded, after.end())):  # "49€90"
             value, end = value + Decimal(re.sub(r"\D", "", cents[0])) / 100, cents.end()
-        if stated[-1] == ANY_DOLLAR and (kind := currencies.phrases.after(folded, end)):  # "50$ CAD"
-            stated.append(currencies.of(kind))
-            end = kind.end()
+        stated, end = _one_currency(stated, currencies.of(after)), max(end, after.end())
     elif folded[number.start : end] in ("fiver", "tenner"):
-        stated.append("GBP")
+        stated = "GBP"
     elif _SHORT_EURO.match(folded, end):
-        stated.append("EUR")
-        end += 1
-    if cues("money.vague").before(folded[max(0, start - 16) : start]):
-        value = None
-    return Amount(value, _one_currency(stated), start, end, number)
+        stated, end = "EUR", end + 1
+    is_vague = cues("money.vague").before(folded[max(0, start - 16) : start])
+    return Amount(None if is_vague else value, stated, start, end, number)
 
 
 def _belongs_to_next(folded: str, mark: re.Match[str]) -> bool:
@@ -75,11 +82,9 @@ def _belongs_to_next(folded: str, mark: re.Match[str]) -> bool:
     return folded[mark.start() - 1] == " " and (following.lstrip() if mark[0] == "r$" else following)[:1].isdigit()
 
 
-def _one_currency(stated: Sequence[str | None]) -> str | None:
-    exact = set(stated) - {None, ANY_DOLLAR}
-    if exact:
-        return exact.pop() if len(exact) == 1 else UNKNOWN_CURRENCY
-    return ANY_DOLLAR if ANY_DOLLAR in stated else None
+def _one_currency(one: str | None, other: str | None) -> str | None:
+    exact = {each for each in (one, other) if each and each.isalpha()}
+    return " ".join(sorted(exact)) or other or one
 
 
 def _as_range(folded: str, first: Amount, second: Amount) -> Amount | None:
@@ -92,15 +97,9 @@ def _as_range(folded: str, first: Amount, second: Amount) -> Amount | None:
     low, high, scale = first.value, second.value, second.number.scale
     if first.number.scale == 1 and not (first.currency and first.end > first.number.end) and low * scale < high:
         low *= scale  # "1-2k"
-    if not first.currency and second.currency and _is_age(folded, first, gap, second):
+    is_apart = gap in (" - ", ", ") and second.start < second.number.start  # the 8 in "my nephew, 8 - $30"
+    is_age = is_apart or cues("recipient.age_before").before(folded, first.start)
+    if (is_age and second.currency and not first.currency) or (low > high and not between):
         return None
-    if low > high and not between:
-        return None
-    currency = _one_currency([first.currency, second.currency])
+    currency = _one_currency(first.currency, second.currency)
     return replace(second, value=max(low, high), low=min(low, high), currency=currency, start=first.start)
-
-
-def _is_age(folded: str, first: Amount, gap: str, second: Amount) -> bool:
-    """Whether the first number is an age and not the start of a range, like the 8 in "my nephew, 8 - $30"."""
-    apart = gap in (" - ", ", ") and second.start < second.number.start
-    return apart or bool(cues("recipient.age_before").before(folded, first.start))

@@ -4,20 +4,21 @@ import re
 from datetime import date, timedelta
 
 from phasegate.graphs.gifts.reading.numbers import find_numbers
+from phasegate.graphs.gifts.reading.text import CLAUSE_END
 from phasegate.graphs.gifts.reading.vocabulary import cues, names
 
 _YEAR_FIRST = re.compile(
     r"(?<![0-9])(?:([0-9]{4})[-/年])?([0-9]{1,2})(?:月|(?<=[0-9][-/][0-9]{2})[-/])([0-9]{1,2})(?![0-9])"
 )
-_SLASHED = re.compile(r"(?<![0-9/])([0-9]{1,2})/([0-9]{1,2})(?:/([0-9]{4}))?(?![0-9/])")
-_DAY_BEFORE = re.compile(r"(?<![0-9$€£])([0-9]{1,2})(?:st|nd|rd|th|er|o)? (?:of |de |di )?\Z")
+_SLASHED = re.compile(r"(?<![0-9/])([0-9]{1,2})(?:/|\.(?=[0-9]+\.))([0-9]{1,2})(?:[/.]([0-9]{4}))?(?![0-9/])")
+_DAY_BEFORE = re.compile(r"(?<![0-9$€£])([0-9]{1,2})(?:st|nd|rd|th|er|o|\.)? (?:of |de |di )?\Z")
 _DAY_AFTER = re.compile(r"\.? (?:the )?([0-9]{1,2})(?:st|nd|rd|th)?(?![0-9]| ?(?:[$€£]|euro|dollar))")
 _YEAR = re.compile(r",? (?:de )?(20[0-9]{2})(?![0-9])")
 _FURTHEST_DAYS = 730
 
 
 def read_date(folded: str, today: date) -> date | None:
-    for read in (_in_digits, _with_month_name, _counted, _named_day, _next_week):
+    for read in (_in_digits, _with_month_name, _counted, _named_day, _next_week, _today):
         day = read(folded, today)
         if day and 0 <= (day - today).days <= _FURTHEST_DAYS:
             return day
@@ -67,6 +68,12 @@ def _counted(folded: str, today: date) -> date | None:
 def _next_week(folded: str, today: date) -> date | None:
     """Read "next week" as its Sunday, so that a product is left out only if it is sure to arrive late."""
     return today + timedelta(days=13 - today.weekday()) if cues("dates.next_week").search(folded) else None
+
+
+def _today(folded: str, today: date) -> date | None:
+    """People also say "today" of what they did, so the clause must speak of a need or be little more than the word."""
+    clauses = (clause for clause in CLAUSE_END.split(folded) if cues("dates.today").search(clause))
+    return today if any(len(each.strip()) <= 16 or cues("dates.needed").search(each) for each in clauses) else None
 
 
 def _named_day(folded: str, today: date) -> date | None:

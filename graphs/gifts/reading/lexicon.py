@@ -1,4 +1,4 @@
-"""Maps everyday interests in five languages to the English words that a catalogue uses for them.
+"""Maps everyday interests in seven languages to the English words that a catalogue uses for them.
 
 words/topics.csv has one row for each topic. It gives the words to search a catalogue for, the words to exclude if the
 customer rules the topic out, and the topic's terms in each language.
@@ -12,20 +12,18 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import get_args
 
-from phasegate.graphs.gifts.profile import MAX_TERM_LENGTH, Language
+from phasegate.graphs.gifts.profile import LANGUAGES, MAX_TERM_LENGTH
 from phasegate.graphs.gifts.reading.text import JAPANESE, clean, fold
 from phasegate.graphs.gifts.reading.vocabulary import Phrases, read_words
 
-LANGUAGES: tuple[Language, ...] = get_args(Language)
-_PLURALS = ("", "s", "x", "es")
+_PLURALS = ("", "s", "x", "es", "fan", "liebhaber", "liebhaberin")  # German joins "fan" to its noun.
 
 
 @dataclass(frozen=True)
 class Term:
     word: str
-    language: Language
+    language: str
     loose: bool
     usual: str  # The topic's main term in this language.
     catalogue: tuple[str, ...]
@@ -59,7 +57,7 @@ def exclusion_words(avoided: str) -> tuple[str, ...]:
 def _is_head(term: Term, folded: str) -> bool:
     """Whether the term is the phrase's head noun. Coffee is not the head of "coffee mugs" or "tazze da caffè"."""
     word = fold(term.word)
-    if term.language in ("en", "ja"):
+    if term.language in ("en", "de", "ja"):
         return folded.endswith(tuple(word + ending for ending in _PLURALS))
     return folded.startswith(word)
 
@@ -69,7 +67,7 @@ def terms_in(phrase: str) -> list[Term]:
     text = _tidy(phrase)  # This keeps the accent that separates "thé" from "the".
     folded = fold(text)
     for language in LANGUAGES:
-        if (term := _lookup(folded, language)) and text != "the":
+        if (term := lookup(folded, language)) and text != "the":
             return [term]
     for language in LANGUAGES:
         found = [term for term, match in find_terms(folded, language) if text[slice(*match.span())] != "the"]
@@ -78,19 +76,25 @@ def terms_in(phrase: str) -> list[Term]:
     return []
 
 
-def find_terms(folded: str, language: Language) -> Iterator[tuple[Term, re.Match[str]]]:
+def translated(interest: str, language: str) -> str:
+    """Give an English interest's usual name in another language, if the lexicon has one."""
+    known, terms = lookup(interest, "en"), _terms(language) if language in LANGUAGES and language != "en" else {}
+    return next((term.usual for term in terms.values() if known and term.catalogue == known.catalogue), interest)
+
+
+def find_terms(folded: str, language: str) -> Iterator[tuple[Term, re.Match[str]]]:
     for match in _phrases(language).all(folded):
-        if term := _lookup(match[0], language):
+        if term := lookup(match[0], language):
             yield term, match
 
 
-def _lookup(folded: str, language: Language) -> Term | None:
+def lookup(folded: str, language: str) -> Term | None:
     terms = _terms(language)
     return next((terms[stem] for ending in _PLURALS if (stem := folded.removesuffix(ending)) in terms), None)
 
 
 @cache
-def _terms(language: Language) -> dict[str, Term]:
+def _terms(language: str) -> dict[str, Term]:
     terms: dict[str, Term] = {}
     for row in csv.DictReader(read_words("topics.csv").splitlines()):
         catalogue, covers, words = (
@@ -103,13 +107,14 @@ def _terms(language: Language) -> dict[str, Term]:
 
 
 @cache
-def _phrases(language: Language) -> Phrases:
-    return Phrases(map(_pattern, _terms(language)))
+def _phrases(language: str) -> Phrases:
+    return Phrases(_pattern(word, language) for word in _terms(language))
 
 
-def _pattern(word: str) -> str:
+def _pattern(word: str, language: str) -> str:
     if not JAPANESE.search(word):
-        return re.escape(word) + ("(?:e?s)?" if word.endswith(("ch", "sh", "s", "o", "r")) else "[sx]?")
+        plural = "e?s" if word.endswith(("ch", "sh", "s", "o", "r", "l")) else "[sx]"
+        return f"{re.escape(word)}(?:{'fan|liebhaber|liebhaberin|s' if language == 'de' else plural})?"
     if len(word) == 1:
         return f"{word}(?<![一-鿿].)(?!(?!好)[一-鿿])"  # 本, but not in 日本 or 本当
     if re.fullmatch("[ァ-ー]{2,3}", word):

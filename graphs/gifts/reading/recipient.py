@@ -1,28 +1,42 @@
 """Reads the recipient's relationship, gender and age, the occasion, and the country for delivery."""
 
-from phasegate.graphs.gifts.profile import MAX_AGE, Gender, Language
+import re
+from collections.abc import Collection
+
+from phasegate.graphs.gifts.profile import MAX_AGE, Gender
 from phasegate.graphs.gifts.reading.amounts import Amount, find_amounts
 from phasegate.graphs.gifts.reading.vocabulary import cues, names, table
 
 _GENDERS: tuple[Gender, ...] = ("female", "male")
 
 
-def read_relationship(folded: str, language: Language) -> str | None:
-    """Find the person after "for", as in "my wife and I want something for our son", or else the first one named."""
-    people = names("recipient.relationships")
+def people_in(folded: str, language: str) -> list[re.Match[str]]:
+    """Find the people named. Those after "for" come first, as in "my wife and I want something for our son"."""
     # Outside English, "son" does not mean a person.
-    found = [person for person in people.phrases.all(folded) if person[0] != "son" or language == "en"][:20]
-    addressed = (
-        person
-        for person in found
-        if cues("recipient.for").before(folded, person.start())
-        or cues("recipient.for_after").after(folded, person.end())
+    found = [
+        each for each in names("recipient.relationships").phrases.all(folded) if each[0] != "son" or language == "en"
+    ]
+    return sorted(found[:20], key=lambda each: (folded.startswith("'s", each.end()), not is_addressed(each)))
+
+
+def is_addressed(person: re.Match[str]) -> bool:
+    folded = person.string
+    return bool(
+        cues("recipient.for").before(folded, person.start()) or cues("recipient.for_after").after(folded, person.end())
     )
-    person = next(addressed, found[0] if found else None)
-    return people.of(person) if person else None
 
 
-def read_gender(folded: str, relationship: str | None, language: Language) -> Gender | None:
+def guess_young_age(folded: str, people: Collection[str]) -> int | None:
+    """Give a typical age for words such as "teenager", unless everyone named is an adult by their role."""
+    age = names("recipient.young").first(folded)
+    return int(age) if age and not (people and all(map(is_adult, people))) else None
+
+
+def is_adult(relationship: str | None) -> bool:
+    return relationship in table("recipient")["adults"]
+
+
+def read_gender(folded: str, relationship: str | None, language: str) -> Gender | None:
     for gender in _GENDERS:
         if relationship in table("recipient")["genders"][gender]:
             return gender
@@ -44,12 +58,12 @@ def read_age(folded: str) -> int | None:
             continue
         if cues("recipient.months_old").after(folded, amount.end):
             return int(age) // 12
-        if _is_age(folded, amount):
+        if is_age(folded, amount):
             return int(age)
     return None
 
 
-def _is_age(folded: str, amount: Amount) -> bool:
+def is_age(folded: str, amount: Amount) -> bool:
     before, after = folded[max(0, amount.start - 32) : amount.start], folded[amount.end : amount.end + 32]
     if cues("recipient.not_age").before(before) or cues("recipient.not_age_after").after(after):
         return False

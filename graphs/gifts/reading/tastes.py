@@ -4,9 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from phasegate.graphs.gifts.profile import Language
 from phasegate.graphs.gifts.reading.lexicon import find_terms, terms_in
-from phasegate.graphs.gifts.reading.text import SENTENCE_END, fold
+from phasegate.graphs.gifts.reading.text import CLAUSE_END, SENTENCE_END, fold
 from phasegate.graphs.gifts.reading.vocabulary import cues
 
 _LONGEST_ITEM = 4  # words
@@ -22,7 +21,7 @@ class Tastes:
     avoided: list[str] = field(default_factory=list)
 
 
-def read_tastes(text: str, language: Language, *, asked: bool) -> Tastes:
+def read_tastes(text: str, language: str, *, asked: bool) -> Tastes:
     """Find likes and dislikes. Set `asked` if the last reply asked for interests, so that a bare list counts."""
     tastes = Tastes()
     for sentence in SENTENCE_END.split(text):
@@ -39,33 +38,33 @@ def read_tastes(text: str, language: Language, *, asked: bool) -> Tastes:
     return tastes
 
 
-def _find_cues(folded: str, language: Language) -> list[tuple[str, re.Match[str]]]:
+def _find_cues(folded: str, language: str) -> list[tuple[str, re.Match[str]]]:
     """Find the cues in order. If two overlap, the earlier and longer one wins, so "doesn't like" hides "like"."""
     kinds = ("idiom", "dislikes", "had", "likes", "does")
     found = [(kind, mark) for kind in kinds for mark in cues(f"tastes.{kind}", language).all(folded)]
     marks: list[tuple[str, re.Match[str]]] = []
     for kind, mark in sorted(found, key=lambda pair: (pair[1].start(), -pair[1].end())):
         end = marks[-1][1].end() if marks else -1
-        continues = (
-            kind in ("does", "likes") and marks and folded[end : mark.start()] in (" ", " to ")
-        )  # "hates playing golf"
-        if mark.start() >= end and not continues:
+        follows = marks and folded[end : mark.start()] in (" ", " to ")  # "hates playing golf"
+        if mark.start() >= end and not (follows and kind in ("does", "likes")):
             marks.append((kind, mark))
     return marks
 
 
-def _read_after_cue(kind: str, scope: str, language: Language, tastes: Tastes) -> None:
+def _read_after_cue(kind: str, scope: str, language: str, tastes: Tastes) -> None:
     if kind != "idiom":
         items, scope = _take_list(scope, language)
         if kind in ("had", "does"):  # These verbs are so common that only words in the lexicon count after them.
             items = [item for item in items if terms_in(item)]
+        if cues("tastes.not_after", language).after(scope):  # "mag Kaffee nicht"
+            kind = "dislikes"
         (tastes.liked if kind in ("likes", "does") else tastes.avoided).extend(items)
         if kind in ("dislikes", "had"):
             scope = scope.partition(",")[2]  # The rest of a negative clause must not count as an interest.
     _read_in_passing(scope, language, tastes)
 
 
-def _take_list(scope: str, language: Language) -> tuple[list[str], str]:
+def _take_list(scope: str, language: str) -> tuple[list[str], str]:
     """Split the text into the things listed at its start, and the remainder."""
     folded = fold(scope)
     known = [match.span() for _, match in find_terms(folded, language)]
@@ -91,25 +90,20 @@ def _take_list(scope: str, language: Language) -> tuple[list[str], str]:
     return items, scope[taken:]
 
 
-def _is_clause(part: str, language: Language) -> bool:
+def _is_clause(part: str, language: str) -> bool:
     """Whether this is a new clause and not a list item, like "coffee is her thing" or "talks about trains"."""
     folded = fold(part)
     first, last = _thing_in(folded, language, protected=set())
     if cues("tastes.verb", language).after(folded, last):
         return True
-    words = part.split()
-    if (
-        first
-        or len(words) < 2
-        or not words[0].islower()
-        or cues("tastes.stop", language).after(folded, len(words[0]) + 1)
-    ):
+    word, _, rest = part.strip().partition(" ")
+    if first or not rest or not word.islower() or cues("tastes.stop", language).after(fold(rest)):
         return False
     starts_known = any(match.start() <= 1 for _, match in find_terms(folded, language))
-    return not starts_known and (language != "en" or words[0].endswith("s"))
+    return not starts_known and (language != "en" or word.endswith("s"))
 
 
-def _thing_in(part: str, language: Language, protected: set[int]) -> tuple[int, int]:
+def _thing_in(part: str, language: str, protected: set[int]) -> tuple[int, int]:
     """Find the span of the noun phrase that opens this part, such as "jazz" in "really good jazz from Cuba"."""
     first = 0
     while filler := cues("tastes.filler", language).after(part, first):
@@ -126,12 +120,12 @@ def _thing_in(part: str, language: Language, protected: set[int]) -> tuple[int, 
     return first, min([*ends, first + symbol.start() if symbol else len(part)])
 
 
-def _known_in(text: str, language: Language) -> list[str]:
+def _known_in(text: str, language: str) -> list[str]:
     return [text[slice(*match.span())] for term, match in find_terms(fold(text), language) if not term.loose]
 
 
-def _read_in_passing(text: str, language: Language, tastes: Tastes) -> None:
-    for clause in re.split(r"[,()]| (?:but|mais|ma|mas) ", text):
+def _read_in_passing(text: str, language: str, tastes: Tastes) -> None:
+    for clause in re.split(r"[,()]| (?:but|mais|ma|mas|pero|aber) ", text):
         folded = fold(clause)
         if cues("tastes.ruled_out", language).search(folded):
             tastes.avoided += [clause[slice(*match.span())] for _, match in find_terms(folded, language)]
@@ -142,7 +136,7 @@ def _read_in_passing(text: str, language: Language, tastes: Tastes) -> None:
             tastes.liked += _fan_of(affirmed, language)
 
 
-def _fan_of(clause: str, language: Language) -> list[str]:
+def _fan_of(clause: str, language: str) -> list[str]:
     """Find what someone is a fan of, such as "Arsenal" in "a huge Arsenal fan"."""
     folded = fold(clause)
     fan = cues("tastes.fan", language).search(folded)
@@ -155,7 +149,7 @@ def _fan_of(clause: str, language: Language) -> list[str]:
 
 def starts_over(folded: str, interests: Sequence[str]) -> bool:
     """Whether one of `interests` replaces the earlier ones, as in "coffee instead" but not "$40 instead"."""
-    clauses = (clause for clause in re.split(r"[,.!?;、。]", folded) if cues("tastes.instead").search(clause))
+    clauses = (clause for clause in CLAUSE_END.split(folded) if cues("tastes.instead").search(clause))
     return any(fold(interest) in clause for clause in clauses for interest in interests)
 
 

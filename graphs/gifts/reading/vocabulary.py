@@ -12,7 +12,6 @@ from typing import Any
 
 import yaml
 
-from phasegate.graphs.gifts.profile import Language
 from phasegate.graphs.gifts.reading.text import fold
 
 EDGE = r"(?!(?<=[a-z])[a-z])"  # A word boundary. Unlike \b, it also matches between Japanese words and next to digits.
@@ -43,6 +42,10 @@ class Phrases:
     def all(self, text: str) -> Iterator[re.Match[str]]:
         return self._anywhere.finditer(text)
 
+    def blank(self, text: str) -> str:
+        """Replace each of the phrases with a comma."""
+        return self._anywhere.sub(",", text)
+
     def spells(self, text: str) -> bool:
         """Whether the text is one of the phrases and nothing else."""
         return bool(self._anywhere.fullmatch(text.strip()))
@@ -71,7 +74,7 @@ def table(name: str) -> dict[str, Any]:
 
 
 @cache
-def cues(path: str, language: Language | None = None) -> Phrases:
+def cues(path: str, language: str | None = None) -> Phrases:
     """Load the phrases at `path`, written as "file.key", in one language or in all of them."""
     name, key = path.split(".")
     entry = table(name)[key]

@@ -1,22 +1,20 @@
-# text2num reads the ordinary number words. These are the ones that it leaves out: slang, round figures such as
-# "une vingtaine", plurals that are part of a number, and words that it knows only with an accent or after a number.
-words:
-  2: a couple, a couple of, couple, couple of
-  5: fiver
-  10: tenner, dizaine, decina
-  15: quinzaine, quindicina
-  20: vingtaine, ventina, vintão
-  30: trentaine, trentina
-  40: quarantaine, quarantina
-  50: cinquantaine, cinquantina, cinquentão, cinquentinha
-  60: soixantaine, sessantina
-  70: settantina
-  80: quatre-vingts, quatre vingts, ottantina
-  90: novantina
-  100: cents, centaine, centinaio, cenzinho
-  200: duzentão
-  1000: grand, k, millier, migliaio, mila
-  1000000: millions, milione, milioni, milhão, milhões
-
+# text2num reads ordinary number words. These are slang, round figures, and words that it knows only with an accent.
+slang:
+  {2: >-
+    couple, 5: fiver, 10: "tenner, dizaine, decina", 15: "quinzaine, quindicina", 16: dieciseis, 22: veintidos,
+  20: >-
+    "vingtaine, ventina, vintão", 23: veintitres, 26: veintiseis, 30: "trentaine, trentina", 60: soixantaine,
+  40: >-
+    "quarantaine, quarantina", 50: "cinquantaine, cinquantina, cinquentão", 100: "centaine, centinaio, cenzinho"}
+# Words that multiply the number before them.
+scales:
+  100: (?:of )?hundred
+  1000: >-
+    k, grand, thousand, mille, mila, mil, tausend, duizend, tusen, tys[a-z]*, bin, ribu, nghìn, тыс[а-я]*, тис[а-я]+,
+    ألف, [آا]لاف, هزار, हज़?ार, אלף, พัน
+  100000: lakhs?, लाख
+  1000000: million[a-z]*, milion[ei], milh[oa][a-z]+, millon(?:es)?, juta, triệu
 # Words and names that text2num takes for a form of a number.
-not_numbers: non, second, firsts, prim, quart, quint, umas, centos, milo, milas, novent, oit, oita
+not_numbers: >-
+  non, second, firsts, prim, quart, quint, umas, centos, milo, milas, novent, oita?, once, elf,
+  [a-z]*(?:one|two|ive|ven|ine|ten|red|and|ion|cent|ingt|ille|ee|ur|ght)s

@@ -20,6 +20,12 @@ likes:
     joga, toca, pratica, ama(?:m)?, adora(?:m)?, gosta(?:m)?(?: muito| bastante)?(?: d[eoa]s?)?, curte, prefere,
     (?:fã|amante) d[eoa]s?, (?:apaixonad|louc|doid|fanátic)[oa] por, viciad[oa] em, coleciona,
     torce (?:pro|pelo|para o), hobby(?: é|:)
+  de: >-
+    liebt, lieben, mag(?! sie| er), mögen, gerne?, spielt, sammelt, interessiert sich für, steht auf, fan von,
+    hobbys?(?: ist| sind|:)
+  es: >-
+    les? (?:gusta|encanta|apasiona|interesa|fascina)n?, ama, adora, prefiere, juega al?, toca, practica, colecciona,
+    (?:fan|amante|fanátic[oa]) del?, aficionad[oa] al?
 does:
   en: >-
     play, playing, wants?, wanted, would (?:love|like), does, watches, listens? to, goes, (?:how|what) about,
@@ -48,6 +54,9 @@ dislikes:
     nada d[eoa], sem, nem, exceto, odeia, detesta, evit(?:ar|e), chega de, alérgic[oa] a,
     não (?:gosta(?: muito)?|curte|quer|quero|suporta|bebe|usa|come|precisa|é (?:muito )?fã)(?: mais)?(?: d[eoa]s?)?,
     já tem
+  de: kein(?:e[nmrs]?)?, ohne, außer, hasst, allergisch gegen, hat (?:schon|bereits|genug), nichts mit
+  es: >-
+    nada de, sin, ni, excepto, odia, alérgic[oa] al?, ya tiene, no (?:les? (?:gusta|interesa)n?|quier[eo]|bebe|usa|come)
 had:
   en: >-
     not(?: another)?, nothing, (?:gave|got|bought|given) (?:him|her|them),
@@ -55,6 +64,8 @@ had:
   fr: pas, (?:déjà )?offert, ne (?:joue|fait) (?:pas|plus)
   it: non, (?:già )?regalato
   pt: não, (?:já )?dei, (?<!pelo )(?<!ou )menos(?! de)
+  de: nicht
+  es: no
 # Phrases that only look like cues.
 idiom:
   en: >-
@@ -66,6 +77,8 @@ idiom:
     au moins
   it: nessuna idea, niente idee, senza idee, non so, mi piace, di corsa
   pt: sem (?:ideias?|limite|pressa|dinheiro|grana), não sei, nem sei
+  de: keine (?:ahnung|idee|eile), kein (?:problem|limit), (?:ich )?(?:würde|möchte|hätte) gerne?
+  es: ni idea, sin (?:ideas?|límite|prisa), no sé, no tengo
 ruled_out:
   en: >-
     (?:is|are) (?:out|a no|banned|off the table|boring|overdone), feels? (?:like giving up|lazy|impersonal),
@@ -73,14 +86,17 @@ ruled_out:
   fr: c'est non, l'an dernier, l'année dernière, pas son truc
   it: l'anno scorso, non fa per
   pt: ano passado, nem pensar
+  de: (?:mag|will|braucht) (?:sie|er) nicht, letztes jahr
+  es: año pasado
 instead: >-
   instead(?! of), plutôt(?! que), à la place(?! d), invece(?! d), piuttosto(?! che), na verdade prefere, em vez disso,
-  代わりに, やっぱり
-negation: {en: "\\w+n't, never, neither", fr: "jamais", it: "mai", pt: "nunca"}
+  代わりに, やっぱり, stattdessen, lieber, en su lugar, mejor
+not_after: {de: "(?:gar |überhaupt )?nicht(?! mehr als| über)"}
+negation: {de: "nie", es: "nunca", en: "\\w+n't, never, neither", fr: "jamais", it: "mai", pt: "nunca"}
 rules_out_alcohol: >-
   (?:barely|hardly|rarely|never|doesn'?t|does not|don'?t|stopped|quit|gave up) drink(?:s|ing)?(?= ?(?:[,.;!]|$|and|so|at all|much|any ?more|or)),
   teetotal\w*, sober, non-?drinker, ne boit (?:pas|plus|jamais)(?! de), astemi[oa], non beve(?= ?(?:[,.;!]|$|e )),
-  não bebe(?= ?(?:[,.;!]|$|e )), 下戸
+  não bebe(?= ?(?:[,.;!]|$|e )), 下戸, trinkt nicht, no bebe(?= ?(?:[,.;!]|$|y )), abstemi[oa]
 rules_out_clothes: >-
   (?:no (?:clue|idea)|n'?t know|not sure)(?: of| about)? (?:what|his|her|their) size, (?:connais|sais) pas sa taille,
   non so la (?:sua )?taglia, não sei o tamanho
@@ -95,6 +111,10 @@ and:
     [,], /, ed?, o, soprattutto
   pt: >-
     [,], /, e, ou, principalmente
+  de: >-
+    [,], /, und, oder, sowie, vor allem
+  es: >-
+    [,], /, y, e, o, sobre todo
 filler:
   en: >-
     an?, the, his, her, their, any, some, all(?: things| kinds of| sorts of)?, anything(?: to do with| with| about)?,
@@ -102,20 +122,24 @@ filler:
     drinking, collecting, really, very, good, great, nice, fancy, also, just, mostly, mainly, maybe, probably, both,
     lots of, loads of, old, new, useless, cheap, um+, hm+, well, oh
   fr: >-
-    les?, la, l', une?, des?, du, d', ses, son, sa, bon(?:ne)?s?, beaux?, beaucoup, bien, plutôt, aussi, trop, plein, vraiment,
-    tout ce qui (?:est|touche)(?: à| aux?)?, faire, jouer (?:à|aux?), regarder, écouter
+    les?, la, l', une?, des?, du, d', ses, son, sa, bon(?:ne)?s?, beaux?, beaucoup, bien, plutôt, aussi, trop, plein,
+    vraiment, tout ce qui (?:est|touche)(?: à| aux?)?, faire, jouer (?:à|aux?), regarder, écouter
   it: >-
     il, lo, la, l', i, gli, le, un[oa]?, di, del(?:la|le)?, dei, buona?, molt[oie], tant[oie], tantissimo, anche, solo,
     troppi, fare, andare (?:in|a), giocare a, guardare, ascoltare
   pt: >-
     os?, as?, uma?, d[eoa]s?, muit[oa]s?, bo[ma], também, só, mais, tudo (?:de|sobre), fazer, jogar, assistir, ver,
     ouvir, tomar, andar de
+  de: de[rnm], die, das, eine?[nm]?, ihren?, seinen?, guten?, sehr, auch, viele?, gerne?, alles (?:mit|rund um)
+  es: el, l[ao]s?, una?, del?, sus?, much[oa]s?, buena?, también, más, hacer, jugar al?, ver, escuchar, tomar, ir de
 # Words that end a thing. The list may go on after an `aside`, but not after a `stop`.
 aside:
   en: in, on, at, with, from, a lot, very much, so much, stuff, things, related, type, of all \w+, every \w+
   fr: en, avec, dans, sur, inutiles?, à la folie, le (?:week-end|dimanche)
   it: in, con, nel(?:la)?, su[il]?, anni, da, inutil[ei]
   pt: em, com, n[oa]s?, demais, inúte(?:l|is)
+  de: i[nm], mit, am, auf, über alles, sehr, viel
+  es: en, con
 stop:
   en: >-
     every, all (?:day|the time), constantly, nonstop, daily, fans?, lovers?, please, pls, plz, thanks?, again, too,
@@ -137,6 +161,12 @@ stop:
   pt: >-
     por, pra, para, obrigad[oa], mas, porque, pois, que, quando, se, orçamento, entre, até, máximo, uns, cerca, entrega,
     frete, presentes?, ideias?, car[oa], barat[oa], sim, oi, olá, algo, nada, meu, minha, reais, isso, então, gastar
+  de: >-
+    bitte, danke, für, aber, weil, bis, unter, um, zwischen, etwa, ca, max\w*, höchstens, budget, geschenke?, ideen?,
+    etwas, nicht, gar, mehr, euro, meine?n?, ja, nein, hallo, zu[mr]?, liefer\w+, davon, diese\w*
+  es: >-
+    por, para, gracias, pero, porque, que, presupuesto, entre, hasta, máximo, unos, menos, envío, regalos?, ideas?,
+    car[oa], barat[oa], sí, hola, algo, nada, mi, euros?, gastar, est[oae]s?
 # Words that show a new clause has begun.
 verb:
   en: >-
@@ -145,6 +175,8 @@ verb:
   fr: je, j', il, elle, on, nous, ils, est, sont, c'est, a, ont, va, peux, habite, passe
   it: io, lui, lei, sono, ha, ho, abbiamo, posso, vorrei, cerco, vive, abita, compie, passa
   pt: eu, ele, ela, são, tem, tenho, posso, quero, vive, mora, vai, está, tá, passa
+  de: ich, wir, er, sie, es, ist, sind, hat, habe, kann, wird, wohnt, geht, trinkt, macht
+  es: yo, ella, es, son, tiene, tengo, puedo, quiero, vive, está, cumple, le
 fan: {en: "fans?, lovers?, nerd, geek, buff, enthusiast, addict, fanatic, collector, obsessed, supporter"}
 fan_opener: {en: "an?, is, 's, my, for, huge, big, massive, total, real, avid, keen, major, die-?hard, lifelong, and, of, the"}
 
@@ -158,8 +190,3 @@ japanese_hobby: 趣味は, 好きなものは, 好きなのは
 japanese_ending: (?:とか|など)?(?:です|かな|ですね|かも)?
 japanese_not_things: >-
   [こそあど]れ, わか, 分か, 特, なん, 予算, 円, 歳, 誕生日, プレゼント, 最近, 去年, 今年, 本人, 彼, 私, 何, 趣味, 高, 安, 値段
-
-# What a model writes when it has nothing to say.
-placeholder: >-
-  none, null, n/a, unknown, unspecified, not (?:specified|provided|stated|mentioned), nothing, anything, any, string,
-  gifts?, presents?, interests?, hobbies
