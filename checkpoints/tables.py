@@ -69,6 +69,8 @@ runs = Table(
     Column("snapshot", Text, nullable=False),
     Column("parent", Text),  # the thread of the run that started it
     Column("waits_for", Text),  # a key, a pause or its children; see waking.py
+    Column("flagged_at", Instant),  # since when it has needed a person
+    _sparse("phasegate_runs_flagged", "flagged_at"),
     _sparse("phasegate_runs_due", "due_at"),
     _sparse("phasegate_runs_parent", "parent", "status"),
     _sparse("phasegate_runs_waiting", "waits_for"),
@@ -109,6 +111,24 @@ files = Table(
     Column("name", Text),
     Column("size", Integer, nullable=False),
     Column("data", LargeBinary, nullable=False),
+)
+
+pieces = Table(
+    "phasegate_pieces",  # see pieces.py
+    metadata,
+    Column("thread", Text, primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("data", Text, nullable=False),
+)
+
+streams = Table(
+    "phasegate_streams",  # the reply that is being written, for followers in other processes
+    metadata,
+    Column("thread", Text, primary_key=True),
+    Column("epoch", Integer, nullable=False),
+    Column("seq", Integer, nullable=False),
+    Column("step", Integer, nullable=False),
+    Column("text", Text, nullable=False),
 )
 
 approvals = Table(

@@ -31,15 +31,17 @@ from phasegate.core.run import Approval, Event, Run, Status
 from phasegate.core.text import is_name, require_name, require_reason
 from phasegate.engine import access, admission, setup
 from phasegate.engine.driver import Driver, Notify, host_config
-from phasegate.engine.following import Followers, Watcher, watcher
+from phasegate.engine.following import Followers
 from phasegate.engine.hooks import Hooks
 from phasegate.engine.intake import Intake
+from phasegate.engine.locking import Locks
 from phasegate.engine.queue import Queue
 from phasegate.engine.reconcile import RECENT, Reconciled, Reconciler, checked_age
 from phasegate.engine.schedule import Schedule
 from phasegate.engine.scheduler import Scheduler
 from phasegate.engine.sweep import Stranded, Sweep
 from phasegate.engine.validate import caps_of
+from phasegate.engine.watching import Watcher, watcher
 from phasegate.engine.workflow import Workflow, blueprint_of
 from phasegate.nodes.chat.models import Mode, ModelChoice, Models
 from phasegate.nodes.new_run import first_state
@@ -68,6 +70,8 @@ class Runtime:
     migrates: bool
     workflows: Mapping[str, Workflow[Any, Any]]
     """Those that the Engine was given, and those that they start as children."""
+    starts_schedules: bool = True
+    """Whether opening the Engine starts the clock of a new schedule. A command that only looks must not."""
 
 
 class Engine:
@@ -93,7 +97,7 @@ class Engine:
         schema: The Postgres schema that holds the tables.
         migrate: Whether opening it creates and upgrades the tables. By default it does so only on SQLite.
         lease_seconds: How long after a process dies its runs can be taken by another.
-        pool_size: The most connections that it opens.
+        pool_size: The size of its pool of connections. Following runs takes one more, and so does a Worker.
         stream: Whether the model's replies reach `watch` and `events` piece by piece, as deltas.
         schedules: The runs that `tick` and workers start by the clock.
 
@@ -131,7 +135,7 @@ class Engine:
         all_deps = setup.deps_by_name(workflows, deps) | dict.fromkeys(built_in, self)
         leases, followers = Leases(self._db, lease_seconds), Followers(self._db)
         self._driver = Driver(leases, all_deps, hooks.models(models), notify, hooks, followers, stream)
-        self._intake = Intake(self._driver, blueprints, Queue(self._db))
+        self._intake = Intake(self._driver, blueprints, Queue(self._db), Locks(leases))
         migrates = not self._db.is_postgres if migrate is None else migrate
         sweep = Sweep(self._intake, self._give, Scheduler(self._intake, schedules))
         self._runtime = Runtime(self._db, self._driver, self._intake.queue, sweep, migrates, every)
@@ -145,7 +149,8 @@ class Engine:
         try:
             if not self._opened:
                 await tables.ensure(self._db, migrate=self._runtime.migrates)
-                await self._runtime.sweep.scheduler.register()
+                if self._runtime.starts_schedules:
+                    await self._runtime.sweep.scheduler.register()
         except BaseException:
             await self._db.close()
             raise
@@ -162,6 +167,7 @@ class Engine:
             await self._driver.drain(at_once=kind is not None and not issubclass(kind, Exception))
         finally:
             await self._driver.leases.close()
+            await self._driver.followers.close()
             await setup.close_tools(self._intake.blueprints.values() if self._driver.hooks.closes_tools else ())
             await self._db.close()
 
@@ -240,6 +246,7 @@ class Engine:
         data: object = None,
         *,
         caller: Caller,
+        reason: str | None = None,
         request_id: str | None = None,
         background: bool = False,
         config: "RunnableConfig | None" = None,
@@ -251,6 +258,7 @@ class Engine:
             name: The name of the wait phase.
             data: A value of that phase's `signal` type, or anything that the type accepts.
             caller: The run's own caller, or an operator.
+            reason: Why, for the journal.
             request_id: Makes it safe to repeat the call: a second one with this id changes nothing.
             background: Return once the input is stored, and leave the work to a worker or `tick`.
             config: LangChain callbacks, tags and metadata, for the trace of the turn that this call advances.
@@ -262,7 +270,7 @@ class Engine:
             Conflict: If the run has ended for good, or its queue is full.
             Incompatible: If the run no longer fits the workflow's code.
         """
-        return await self._give(run_id, admission.Signal(caller, name, data), request_id, background, config)
+        return await self._give(run_id, admission.Signal(caller, name, data, reason), request_id, background, config)
 
     async def decide(
         self,
@@ -331,6 +339,39 @@ class Engine:
         return await self._give(
             run_id, admission.Resolve(caller, reason, reference, operation), request_id, background, config
         )
+
+    async def answer(
+        self,
+        run_id: str,
+        text: str | None = None,
+        *,
+        caller: Caller,
+        close: bool = False,
+        reason: str | None = None,
+        request_id: str | None = None,
+        background: bool = False,
+    ) -> Run:
+        """Answer a run's caller as a person, in the same conversation, or close a hand-off or an alert.
+
+        If the run has ended, the caller's messages then go to you and not to the workflow, until you close it.
+
+        Args:
+            run_id: The run's id.
+            text: What to tell the caller. It may be left out when closing.
+            caller: An operator.
+            close: Take the run off the list of those that call for a person.
+            reason: Why, for the journal. The run's caller is not shown it.
+            request_id: Makes it safe to repeat the call: a second one with this id changes nothing.
+            background: Return once the input is stored, and leave the work to a worker or `tick`.
+
+        Raises:
+            InvalidInput: If the text is empty or too long.
+            NotFound: If there is no such run, as far as this caller may know.
+            NotAllowed: If the caller is not an operator.
+            Conflict: If the run was cancelled, or there is nothing to close.
+            Incompatible: If the run no longer fits the workflow's code.
+        """
+        return await self._give(run_id, admission.Answer(caller, reason, text, close), request_id, background)
 
     async def cancel(
         self,
@@ -637,7 +678,8 @@ class Engine:
         Raises:
             NotFound: If there is no such run, as far as this caller may know.
         """
-        return (await self._row(run_id, caller)).view()
+        joined = self._intake.joined and await self._intake.joined()
+        return (await self._row(run_id, caller, joined if joined and not joined.closed else None)).view()
 
     async def list(
         self,
@@ -651,6 +693,7 @@ class Engine:
         newer_than: timedelta | None = None,
         where: Mapping[str, object] | None = None,
         parent: str | None = None,
+        flagged: bool = False,
         before: Run | None = None,
         limit: int = 100,
     ) -> builtins.list[Run]:
@@ -667,6 +710,7 @@ class Engine:
             newer_than: Only runs that started within this time.
             where: Only runs whose `index` gave all these values. "reference" also finds the run that made a write.
             parent: Only the children of the run of this id.
+            flagged: Only runs that call for a person, as after a hand-off, and that nobody has closed.
             before: The last run of the previous page.
             limit: The most to return, up to 1,000.
 
@@ -684,6 +728,7 @@ class Engine:
             caller_id=caller_id,
             older_than=older_than,
             newer_than=newer_than,
+            flagged=flagged,
             where=setup.where(where),
             parent=None if parent is None else access.thread(caller, parent),
             before=None if before is None else (before.created_at, thread_of(before.tenant, before.id)),
@@ -721,7 +766,8 @@ class Engine:
             caller: Someone who may `get` the run.
             after: Begin after the event with this `seq`.
             follow: Go on until the run stops, whichever process is advancing it.
-            deltas: While following, also give the `delta` and `discard` events of a reply that this Engine streams.
+            deltas: While following, also give the `delta` and `discard` events of a reply, if the Engine that
+                advances the run has `stream=True`.
 
         Raises:
             NotFound: If there is no such run, as far as this caller may know.
@@ -843,8 +889,8 @@ class Engine:
             raise admission.no_such_approval(approval_id)
         return found
 
-    async def _row(self, run_id: str, caller: Caller) -> Row:
-        if (row := await runs.find(self._open(), access.thread(caller, run_id))) is None:
+    async def _row(self, run_id: str, caller: Caller, within: AsyncConnection | None = None) -> Row:
+        if (row := await runs.find(self._open(), access.thread(caller, run_id), within)) is None:
             raise access.no_such_run(run_id)
         access.require_reader(row, caller)
         return row

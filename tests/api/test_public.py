@@ -10,14 +10,18 @@ import sys
 from enum import Enum
 from pathlib import Path
 
+import ag_ui.core
 import pytest
 from fastapi import FastAPI
 from pydantic import BaseModel
 from typer.main import get_command
 
 from phasegate import Engine
+from phasegate.checkpoints.pauses import Pause
 from phasegate.checkpoints.retention import Erased, Pruned
-from phasegate.core.run import Progress, Usage
+from phasegate.core.caps import CapUse
+from phasegate.core.run import Progress, Usage, Vote
+from phasegate.engine.reconcile import Finding, Reconciled
 from phasegate.engine.sweep import Stranded
 from phasegate.gating.calls import Result
 from phasegate.graphs.refunds.payments.sandbox import Paid
@@ -30,11 +34,12 @@ from phasegate.testing.sweep import Sweep
 
 PINNED = Path(__file__).with_name("public.txt")
 MODULES = [
-    *("", ".errors", ".testing", ".http", ".mcp", ".worker"),
+    *("", ".errors", ".testing", ".http", ".mcp", ".worker", ".notices"),
     *(".graphs.gifts", ".graphs.gifts.catalog", ".graphs.refunds", ".graphs.refunds.shop", ".graphs.refunds.payments"),
 ]
 # Nobody imports these, but public calls return them.
 RETURNED = [Erased, Paid, Progress, Pruned, Request, Result, Stranded, Sweep, Usage]
+RETURNED += [CapUse, Finding, Pause, Reconciled, Vote]
 MADE_BY_THE_ENGINE = {"Context", "Results", "Tool", *(kind.__name__ for kind in RETURNED)}
 
 
@@ -85,13 +90,13 @@ def commands(group, words):
 
 def routes():
     app = FastAPI()
-    app.include_router(router(Engine("sqlite:///unopened.db", []), caller=lambda: None))
+    app.include_router(router(Engine("sqlite:///unopened.db", []), caller=lambda: None, agui=True))
     described = app.openapi()
     for path, methods in described["paths"].items():
         for method, route in methods.items():
             yield " ".join([method.upper(), path, *(each["name"] for each in route.get("parameters", ()))])
     for name, schema in described["components"]["schemas"].items():
-        if "properties" in schema:
+        if "properties" in schema and not hasattr(ag_ui.core, name):  # AG-UI's own models are not ours to pin
             yield f"body {name}: {' '.join(schema['properties'])}"
 
 
