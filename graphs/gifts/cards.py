@@ -13,7 +13,8 @@ from phasegate.graphs.gifts.state import MAX_DESCRIPTION, Candidate, Card, Ctx
 _MARKDOWN = re.compile(r"[*`]|^#+ ")
 # Links and prices must come from the store, so a model's description that has one is discarded.
 _LINK_OR_PRICE = re.compile(
-    r"://|www\.|\]\(|\w\.(?:com|net|org|example)\b|[$€£¥] ?\d|\d ?(?:[$€£円]|(?:usd|eur|gbp|dollars?|d[oó]lar(?:es)?|euros?|reais)\b)",
+    r"://|www\.|\]\(|\w\.(?:com|net|org|example)\b|[$€£¥] ?\d"
+    r"|\d ?(?:[$€£円]|(?:usd|eur|gbp|dollars?|d[oó]lar(?:es)?|euros?|reais)\b)",
     re.I,
 )
 

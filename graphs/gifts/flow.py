@@ -41,13 +41,7 @@ def workflow(settings: GiftSettings | None = None) -> Workflow[State, Stores]:
     async def collect_profile(ctx: Ctx, results: Results) -> Literal["search", "done"] | None:
         if not (proposals := results.of(save_profile)):
             return None
-        if (reply := await replies.without_searching(ctx, update_profile(ctx, proposals))) is None:
-            return "search"
-        if reply.is_question or len(ctx.state.search.cards) < FEWEST_CARDS:
-            replies.send(ctx, reply)
-            return None
-        ctx.state.answer = reply.text
-        return "done"
+        return await replies.respond(ctx, update_profile(ctx, proposals))
 
     @flow.model(
         label="searching",

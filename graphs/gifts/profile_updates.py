@@ -30,13 +30,13 @@ def unread_messages(ctx: Ctx) -> list[str]:
 def update_profile(ctx: Ctx, proposals: Iterable[Mapping[str, Any]] = ()) -> Reading | None:
     """Read the unread messages, and return what the last one said. The model's reading comes before the rules'.
 
-    If the messages change nothing that a search depends on, the cards stay in the state. Otherwise they are dropped.
+    If the messages change nothing that a search depends on, the last search stays in the state.
     """
     state, today, unread = ctx.state, ctx.now.date(), unread_messages(ctx)
     proposed = {name: value for proposal in proposals for name, value in proposal.items()}
     reading = None
     for left, text in zip(reversed(range(len(unread))), unread, strict=True):
-        reading = read_message(text, state.profile, today=today, asked=state.asked, shown=state.search.cards)
+        reading = read_message(text, state.profile, today=today, asked=state.asked, shown=state.recent_cards)
         if proposed and not left:
             reading = verified(proposed, reading, _evidence(ctx, len(unread)))
         _apply(ctx, reading)
@@ -61,11 +61,11 @@ def _evidence(ctx: Ctx, unread: int) -> Evidence:
     state = ctx.state
     most = min(_MOST_MESSAGES, (state.messages_on_recipient or _MOST_MESSAGES) + 1)
     said = [*map(clean, [message.text for message in ctx.conversation if message.role == "user"][-most:])]
-    return Evidence(state.profile, said[-unread:], said[:-unread], state.search.cards, ctx.now.date())
+    return Evidence(state.profile, said[-unread:], said[:-unread], state.recent_cards, ctx.now.date())
 
 
 def _apply(ctx: Ctx, reading: Reading) -> None:
-    state, shown = ctx.state, ctx.state.search.cards
+    state, shown, recent = ctx.state, ctx.state.search.cards, ctx.state.recent_cards
     state.profile = state.profile.updated(language=reading.language or "en")
     if "another_person" in reading.requests and state.profile.interests:
         _start_afresh(state, reading)
@@ -79,7 +79,7 @@ def _apply(ctx: Ctx, reading: Reading) -> None:
     fits_ceiling = reading.budget.low and state.profile.budget_max  # "$50", then "at least $20"
     state.doubt = None if fits_ceiling else reading.budget.doubt
     state.young_age = reading.young_age or state.young_age
-    meant = [shown[place] for place in reading.cards]
+    meant = [recent[place] for place in reading.cards]
     if reading.budget.high or state.profile.currency != profile.currency:
         state.cheaper_than, state.seen = None, []
     elif "cheaper" in reading.requests and state.search.cards:
@@ -88,7 +88,7 @@ def _apply(ctx: Ctx, reading: Reading) -> None:
         state.seen = []
     if "cheaper" not in reading.requests and "again" not in reading.requests and state.search.cards:
         passed_over = shown if "others" in reading.requests else meant if "not_that" in reading.requests else []
-        state.seen = [*state.seen, *(card.title for card in passed_over)][-MOST_SEEN:]
+        state.seen = [*(card for card in passed_over if card in shown), *state.seen][:MOST_SEEN]
     if before != _search_terms(state) or reading.budget.high or state.doubt or state.search.failed or not shown:
         state.search = Search()
 
@@ -112,7 +112,7 @@ def _is_only_about_a_card(reading: Reading, state: State) -> bool:
     """Liking the flask is no interest in flasks, and asking whether it comes by Friday sets no date."""
     if not reading.cards or not reading.requests & {"about", "not_that"}:
         return False
-    cards = [state.search.cards[place] for place in reading.cards]
+    cards = [state.recent_cards[place] for place in reading.cards]
     named = {term for card in cards for term in terms(card.title)}
     liked = [each for each in without(reading.tastes.liked, state.profile.interests) if named.isdisjoint(terms(each))]
     reading.tastes = Tastes(liked=liked, avoided=[] if "not_that" in reading.requests else reading.tastes.avoided)

@@ -18,7 +18,7 @@ def collect_profile(ctx: Ctx) -> str:
 def so_far(ctx: Ctx) -> dict[str, object]:
     shown = [
         {"id": card.id, "title": card.title, "price": f"{card.price} {card.currency}"}
-        for card in ctx.state.search.cards
+        for card in ctx.state.recent_cards
     ]
     known = {"saved": ctx.state.profile.model_dump(mode="json", exclude_defaults=True), "gifts_shown": shown}
     return {name: value for name, value in known.items() if value}

@@ -72,7 +72,8 @@ class RelevanceScorer:
     def __init__(self, state: State) -> None:
         self._profile = profile = state.profile
         self._age = _age_of(state)
-        self._words = {interest: _weighted_words(interest) for interest in profile.interests}
+        suitable = [each for each in profile.interests if not (self.is_for_a_minor and is_for_adults(each))]
+        self._words = {interest: _weighted_words(interest) for interest in suitable}
         self._unwanted = [word for avoided in profile.avoid for word in exclusion_words(avoided)]
         self._has_pets = any(topics(interest) & _PETS for interest in profile.interests)
 
@@ -84,7 +85,8 @@ class RelevanceScorer:
         """Let a model's query speak for these interests, which their own words find too little for."""
         main, rest = keywords(query, self._profile, [each for each in self._words if each not in interests])
         self._has_pets |= bool(_PETS.intersection(main))
-        for interest, own in shared_out(main, interests).items():
+        shares = shared_out(main, interests)
+        for interest, own in ((each, shares[each]) for each in interests if each in self._words):
             self._words[interest] = dict.fromkeys(rest, _NEIGHBOUR) | self._words[interest] | dict.fromkeys(own, _TOPIC)
 
     def candidate(self, store: str, product: Product) -> Candidate | None:

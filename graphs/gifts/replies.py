@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
 from importlib.resources import files
+from typing import Literal
 
 import yaml
 
@@ -37,30 +38,42 @@ class Reply:
     is_question: bool = True
 
 
-def send(ctx: Ctx, reply: Reply) -> str:
+def _send(ctx: Ctx, reply: Reply) -> str:
     """Say a reply with its choices. The result is the empty text, for a phase that wants words of its own."""
     ctx.say(reply.text, choices=reply.choices)
     return ""
 
 
+async def respond(ctx: Ctx, reading: Reading | None) -> Literal["search", "done"] | None:
+    """Decide where a message leads. None means that the customer has been asked something."""
+    if (reply := await _without_searching(ctx, reading)) is None:
+        return "search"
+    if reply.is_question or len(ctx.state.search.cards) < FEWEST_CARDS:
+        _send(ctx, reply)
+        return None
+    ctx.state.answer = reply.text
+    return "done"
+
+
 async def instead_of_model_text(ctx: Ctx, text: str) -> str:
     """Replace a model's own reply with ours, since no check could prove that it invents no product."""
     before = ctx.state.model_copy(deep=True)
-    if reply := await without_searching(ctx, update_profile(ctx)):
-        return send(ctx, reply)
+    if reply := await _without_searching(ctx, update_profile(ctx)):
+        return _send(ctx, reply)
     for name, value in before:  # The model is asked again, so the message must still be there for it to read.
         setattr(ctx.state, name, value)
     raise ToolError("Nothing is missing. Call save_profile.")
 
 
-async def without_searching(ctx: Ctx, reading: Reading | None) -> Reply | None:
+async def _without_searching(ctx: Ctx, reading: Reading | None) -> Reply | None:
     """Ask for what is missing, or respond to a message that left the cards as they are. None means a search is due."""
     if missing(ctx):
         return await _question(ctx, reading)
-    if reading is None or not (cards := ctx.state.search.cards):
+    if reading is None or not ctx.state.search.count or not ctx.state.recent_cards:
         return None
+    cards = ctx.state.search.cards or ctx.state.recent_cards
     note_stores(ctx)
-    meant = ([cards[place] for place in reading.cards] or cards) if "about" in reading.requests else []
+    meant = ([ctx.state.recent_cards[place] for place in reading.cards] or cards) if "about" in reading.requests else []
     if len(meant) == 1:
         return Reply(_reply(ctx, [*_about(ctx, meant[0])]), is_question=False)
     if meant:
@@ -120,6 +133,8 @@ def _about(ctx: Ctx, card: Card) -> Iterator[str]:
             yield _say(ctx, "gift_days", days=product.delivery_days)
         if 0 < len(product.ships_to) <= _MOST_COUNTRIES:
             yield _say(ctx, "gift_countries", countries=_listed(ctx, product.ships_to))
+    else:
+        yield card.short_description
     yield _say(ctx, "gift_page", url=card.purchase_url)
 
 
@@ -139,7 +154,7 @@ async def too_few(ctx: Ctx) -> str:
     found = _say(ctx, "found_no_more", budget=_budget(ctx)) if state.seen else found
     advice, choices = _advice(ctx, FEWEST_CARDS - count)
     choices = [*[_say(ctx, "choose_again")] * bool(state.seen), *(choices or await suggestions(ctx))]
-    return send(ctx, Reply(_reply(ctx, [found, *_gaps(ctx), *advice], ["interests", "budget"]), choices))
+    return _send(ctx, Reply(_reply(ctx, [found, *_gaps(ctx), *advice], ["interests", "budget"]), choices))
 
 
 def stores_down(ctx: Ctx) -> str:

@@ -63,7 +63,7 @@ class Requirements:
             country=profile.country,
             days=days if days >= 0 else None,
             thrifty=cheaper_than is not None,
-            seen=frozenset(map(identity, ctx.state.seen)),
+            seen=frozenset(identity(card.title) for card in ctx.state.seen),
         )
 
     def obstacles(self, candidate: Candidate) -> list[Obstacle]:

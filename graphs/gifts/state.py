@@ -14,7 +14,7 @@ from phasegate.graphs.gifts.stores import Stores
 
 FEWEST_CARDS, MOST_CARDS = 3, 5
 MOST_SEARCHES = 3
-MOST_SEEN = 100
+MOST_SEEN = 50
 MAX_DESCRIPTION = 200
 
 
@@ -62,10 +62,15 @@ class State(BaseModel):
     asked_currency: str | None = None
     read: int = Field(default=0, description="How many of the messages since the last reply have been read.")
     # These stay empty in an ordinary run, so that the first release can still read it.
-    seen: list[str] = Field(default=[], description="The titles of the gifts that the customer has passed over.")
+    seen: list[Card] = Field(default=[], description="The cards that the customer has passed over, latest first.")
     young_age: int | None = Field(default=None, description="A guess, for a child or teenager of no stated age.")
     messages_on_recipient: int | None = Field(default=None, description="Counted once there is a second recipient.")
     answer: str | None = Field(default=None, description="What `done` is about to say in place of its usual reply.")
+
+    @property
+    def recent_cards(self) -> list[Card]:
+        """The cards that the customer may speak of: those on show, and the set before."""
+        return [*self.search.cards, *self.seen[:MOST_CARDS]]
 
 
 Ctx = Context[State, Stores]

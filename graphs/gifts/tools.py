@@ -59,7 +59,7 @@ class Description(BaseModel):
 
 def requests(ctx: Ctx) -> dict[str, str]:
     """What a message may ask for. There is nothing to choose from until the profile has something in it."""
-    profile, has_cards = ctx.state.profile, bool(ctx.state.search.cards)
+    profile, has_cards = ctx.state.profile, bool(ctx.state.recent_cards)
     possible = {
         "details": (profile.interests, "gives or changes details"),
         "others": (has_cards, "wants to see other gifts"),
@@ -76,7 +76,7 @@ def requests(ctx: Ctx) -> dict[str, str]:
 
 
 def gift_ids(ctx: Ctx) -> list[str]:
-    return [card.id for card in ctx.state.search.cards]
+    return [card.id for card in ctx.state.recent_cards]
 
 
 # The amounts are not `Quoted`, because released callers give them as numbers. verification.py checks each argument.

@@ -2,10 +2,14 @@
 
 import asyncio
 import json
+from datetime import UTC, datetime
 from decimal import Decimal
+from types import SimpleNamespace
 
-from phasegate import Call
+from phasegate import Call, Message
 from phasegate.graphs.gifts import Product
+from phasegate.graphs.gifts.profile_updates import update_profile
+from phasegate.graphs.gifts.state import State
 from tests.support.openai import tools_in
 
 SISTER = "A gift for my sister, who loves coffee and hiking. Up to $60."
@@ -34,6 +38,16 @@ class Shelf:
         if self.trouble:
             raise self.trouble
         return self.products
+
+
+def state_after(*messages, state=None, **proposed):
+    """The state once each message has been read on Wednesday 4 March 2026. A model proposes only for the last."""
+    ctx = SimpleNamespace(state=state or State(), now=datetime(2026, 3, 4, tzinfo=UTC), conversation=[])
+    for number, text in enumerate(messages, 1):
+        ctx.conversation += [Message("assistant", "Go on."), Message("user", text)]
+        ctx.state.read = 0
+        update_profile(ctx, [proposed] if number == len(messages) else [])
+    return ctx.state
 
 
 def titles(run):

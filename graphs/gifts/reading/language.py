@@ -1,4 +1,4 @@
-"""Detects a message's language from its script and its commonest words. In doubt it names none, and never a neighbour."""
+"""Detects a message's language from its script and its commonest words. In doubt it names none."""
 
 import re
 from functools import cache
@@ -29,7 +29,9 @@ def detect_language(text: str, so_far: str | None) -> str | None:
     best, second = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
     if so_far and scores[best] < scores.get(so_far, 0) + (2 if so_far in LANGUAGES else 4):
         return so_far
-    if len(folded) > 3 and scores[best] < len(folded) / 4:
+    # A few hits can be chance, as "do" and "pro" are in Czech. For English that does no harm.
+    share = 8 if best == "en" else 4 if scores[best] > 3 else 3
+    if len(folded) > 3 and scores[best] < len(folded) / share:
         return None if so_far in (None, "en") else so_far
     return best if best == "en" or scores[best] > max(scores[second], 1) else so_far
 

@@ -48,7 +48,7 @@ def read_message(
         profile: The profile before this message.
         today: The date from which phrases such as "next week" are counted.
         asked: What the last reply asked for, which gives a bare "40" or "falconry" its meaning.
-        shown: The cards that the customer is looking at.
+        shown: The cards that the customer may speak of, starting with those on show.
     """
     folded, is_first = fold(text := clean(text)), profile == Profile()
     is_title = any(folded == fold(clean(card.title)) for card in shown)
@@ -92,15 +92,16 @@ def _find_cards(reading: Reading, shown: Sequence[Shown], language: str, *, is_t
     folded, budget = reading.folded, reading.budget
     named, priced = requests.cards_named(folded, shown, language), requests.cards_priced(folded, shown)
     both = [place for place in priced if place in named]
-    pointed = both or ([] if budget.is_firm else priced) or requests.cards_placed(folded, shown)
+    is_pick = cues("requests.pick").search(folded)
+    is_budget = budget.is_firm and (cues("money.budget").search(folded) or not (priced if is_pick else both))
+    pointed = ([] if is_budget else both or priced) or requests.cards_placed(folded, shown)
     is_question = bool(cues("requests.question").search(folded))
     if not is_question and pointed and cues("requests.refusal").search(folded):
         reading.requests.add("not_that")
-    elif pointed or is_question or cues("requests.pick").search(folded):
+    elif pointed or is_question or is_pick:
         reading.requests.add("about")
     reading.cards = pointed or (named if is_title or reading.requests & {"about", "cheaper"} else [])
-    is_its_price = both and len(cues("money.budget").blank(folded)) == len(folded)
-    if reading.cards and (not budget.is_firm or (is_its_price and (budget.high or 0) == shown[both[0]].price)):
+    if reading.cards and not is_budget:
         reading.budget = Budget()
 
 

@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from text_to_num import text2num  # type: ignore[import-untyped]
 
+from phasegate.graphs.gifts.reading.text import fold
 from phasegate.graphs.gifts.reading.vocabulary import cues, names
 
 
@@ -30,6 +31,7 @@ _PIECE = re.compile(
 )
 _MORE_WORDS = re.compile(r"(?:[ -][a-zß]+){0,8}")
 _GROUPED = re.compile(r"([1-9][0-9]{0,2}([.,' ])(?:[0-9]{2,3}\2)*[0-9]{3})(?:(?!\2)[.,]([0-9]{1,2}))?")
+_ACCENTED = {fold(word): word for word in ("fünf", "zwölf", "dieciséis", "veintidós", "veintitrés", "veintiséis")}
 _LONGEST = 24
 
 
@@ -78,9 +80,10 @@ def _spelled(words: str) -> int | None:
         return None
     if names("numbers.slang").phrases.spells(words):
         return int(names("numbers.slang").first(words) or 0)
+    words = re.sub("|".join(_ACCENTED), lambda found: _ACCENTED[found[0]], words)
     for language in ("en", "fr", "it", "pt", "es", "de"):
         with suppress(ValueError):
-            return int(text2num(words.replace("funf", "fünf").replace("zwolf", "zwölf"), language))
+            return int(text2num(words, language))
     return None
 
 

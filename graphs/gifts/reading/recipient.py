@@ -12,11 +12,11 @@ _GENDERS: tuple[Gender, ...] = ("female", "male")
 
 def people_in(folded: str, language: str) -> list[re.Match[str]]:
     """Find the people named. Those after "for" come first, as in "my wife and I want something for our son"."""
-    # Outside English, "son" does not mean a person.
-    found = [
-        each for each in names("recipient.relationships").phrases.all(folded) if each[0] != "son" or language == "en"
-    ]
-    return sorted(found[:20], key=lambda each: (folded.startswith("'s", each.end()), not is_addressed(each)))
+    people = names("recipient.relationships").phrases
+    found = [each for each in people.all(folded) if each[0] != "son" or language == "en"][:20]  # "Son" is also French.
+    # In "my kid brother", the first word only describes the second.
+    found = [each for each in found if language == "ja" or not people.after(folded, each.end())]
+    return sorted(found, key=lambda each: (folded.startswith("'s", each.end()), not is_addressed(each)))
 
 
 def is_addressed(person: re.Match[str]) -> bool:

@@ -1,4 +1,4 @@
-"""Reads what a later message asks for: other gifts, news of one gift, a gift for someone else, or one condition fewer."""
+"""Reads what a later message asks for: other gifts, news of one, a new recipient or one condition fewer."""
 
 import re
 from collections.abc import Sequence
@@ -12,6 +12,7 @@ from phasegate.graphs.gifts.reading.amounts import find_amounts
 from phasegate.graphs.gifts.reading.dates import read_date
 from phasegate.graphs.gifts.reading.lexicon import find_terms
 from phasegate.graphs.gifts.reading.recipient import is_addressed
+from phasegate.graphs.gifts.reading.text import CLAUSE_END, LETTER
 from phasegate.graphs.gifts.reading.vocabulary import cues, names
 
 Waiver = Literal["no_date", "no_country", "no_minimum"]
@@ -53,8 +54,9 @@ def turns_to_another(person: re.Match[str], held: str | None, language: str) -> 
         return False
     after = folded[person.end() :][:40]
     is_subject = len(before.split()) <= 4 and not cues("requests.not_for").search(after)
-    is_described = is_next or "about" in before or cues("tastes.likes", language).search(after) or language == "ja"
-    return is_addressed(person) or bool(is_subject and is_described)
+    is_alone = (is_next or "about" in before) and not LETTER.search(CLAUSE_END.split(after)[0])  # "And now my dad."
+    is_described = cues("tastes.likes", language).search(after) or re.search("[0-9]", after[:8])
+    return is_addressed(person) or bool(is_subject and held and (is_alone or is_described or language == "ja"))
 
 
 def cards_priced(folded: str, cards: Sequence[Shown]) -> list[int]:

@@ -9,6 +9,11 @@ from phasegate.graphs.gifts.reading.text import CLAUSE_END, SENTENCE_END, fold
 from phasegate.graphs.gifts.reading.vocabulary import cues
 
 _LONGEST_ITEM = 4  # words
+_SYMBOL = re.compile(r"[^\w'&+\" -]|(?<!\w)[0-9]| - |(?: de)? r\$")
+_FAN = re.compile(  # "a huge Arsenal fan"
+    r"(?:^|\b(?:an?|is|my|for|huge|big|massive|total|real|avid|keen|and|the) )+((?:(?!(?:an?|is|huge|big) )[a-z]+ )?[a-z]+)[ -]"
+    r"(?:fans?|lovers?|nerd|geek|buff|enthusiast|addict|fanatic|collector|obsessed|supporter)\b"
+)
 _NAME = re.compile(r"[^\W\d_](?:[\w'&+ -]*\w)?")
 
 
@@ -67,57 +72,31 @@ def _read_after_cue(kind: str, scope: str, language: str, tastes: Tastes) -> Non
 def _take_list(scope: str, language: str) -> tuple[list[str], str]:
     """Split the text into the things listed at its start, and the remainder."""
     folded = fold(scope)
-    known = [match.span() for _, match in find_terms(folded, language)]
-    inside_term = {position for start, end in known for position in range(start + 1, end)}
-    commas = [mark for mark in cues("tastes.and", language).all(folded) if mark.start() not in inside_term]
+    for _, term in find_terms(folded, language):  # The "and" of "Dungeons and Dragons" does not end an item.
+        folded = folded[: term.start()] + "x" * len(term[0]) + folded[term.end() :]
     items: list[str] = []
     start = taken = 0
-    for end, following in [*(mark.span() for mark in commas), (len(scope), len(scope))]:
-        part = folded[start:end]
-        if start and _is_clause(scope[start:end], language):
+    for end, following in [*(mark.span() for mark in cues("tastes.and", language).all(folded)), (len(scope), 0)]:
+        first = start
+        while (filler := cues("tastes.filler", language).after(folded, first)) and filler.end() <= end:
+            first = filler.end()
+        marks = (cues(path, language).search(folded[first:end]) for path in ("tastes.stop", "tastes.verb"))
+        stop, verb, symbol = *marks, _SYMBOL.search(folded[first:end])
+        last = min([end, *(first + mark.start() for mark in (stop, verb, symbol) if mark)])
+        item = scope[first:last].strip(' "')
+        # A later part may be a new clause, like "coffee is her thing" or "talks about trains".
+        may_be_verb = first == start and " " in item and item.islower() and "xx" not in folded[first : first + 3]
+        is_verb = may_be_verb and (language != "en" or item.split()[0].endswith("s"))
+        is_item = _NAME.fullmatch(item) and len(item.split()) <= _LONGEST_ITEM
+        if (start and (is_verb or (verb and first + verb.start() == last))) or (
+            not is_item and scope[start:end].strip()
+        ):
             break
-        protected = {offset for offset in range(len(part)) if start + offset in inside_term}
-        first, last = _thing_in(part, language, protected)
-        item = scope[start + first : start + last].strip(' "')
-        if _NAME.fullmatch(item) and len(item.split()) <= _LONGEST_ITEM:
-            items.append(item)
-        elif part.strip():
-            break
-        if part[last:].strip(' "') and not cues("tastes.aside", language).after(part, last):
-            return items, scope[start + last :]
-        items += _known_in(scope[start + last : end], language)
+        items += [item] if is_item else []
+        if scope[last:end].strip(' "'):
+            return items, scope[last:]
         start, taken = following, end
     return items, scope[taken:]
-
-
-def _is_clause(part: str, language: str) -> bool:
-    """Whether this is a new clause and not a list item, like "coffee is her thing" or "talks about trains"."""
-    folded = fold(part)
-    first, last = _thing_in(folded, language, protected=set())
-    if cues("tastes.verb", language).after(folded, last):
-        return True
-    word, _, rest = part.strip().partition(" ")
-    if first or not rest or not word.islower() or cues("tastes.stop", language).after(fold(rest)):
-        return False
-    starts_known = any(match.start() <= 1 for _, match in find_terms(folded, language))
-    return not starts_known and (language != "en" or word.endswith("s"))
-
-
-def _thing_in(part: str, language: str, protected: set[int]) -> tuple[int, int]:
-    """Find the span of the noun phrase that opens this part, such as "jazz" in "really good jazz from Cuba"."""
-    first = 0
-    while filler := cues("tastes.filler", language).after(part, first):
-        if filler.end() in protected:
-            break
-        first = filler.end()
-    ends = (
-        mark.start()
-        for path in ("tastes.stop", "tastes.verb", "tastes.aside")
-        for mark in cues(path, language).all(part)
-        if mark.start() >= first and mark.start() not in protected and mark.end() not in protected
-    )
-    symbol = re.search(r"[^\w'&+\" -]|(?<!\w)[0-9]| - |(?: de)? r\$", part[first:])
-    return first, min([*ends, first + symbol.start() if symbol else len(part)])
 
 
 def _known_in(text: str, language: str) -> list[str]:
@@ -133,18 +112,8 @@ def _read_in_passing(text: str, language: str, tastes: Tastes) -> None:
             negation = cues("tastes.negation", language).search(folded)
             affirmed = clause[: negation and negation.start()]
             tastes.mentioned += _known_in(affirmed, language)
-            tastes.liked += _fan_of(affirmed, language)
-
-
-def _fan_of(clause: str, language: str) -> list[str]:
-    """Find what someone is a fan of, such as "Arsenal" in "a huge Arsenal fan"."""
-    folded = fold(clause)
-    fan = cues("tastes.fan", language).search(folded)
-    if not fan:
-        return []
-    openers = list(cues("tastes.fan_opener", language).all(folded[: fan.start()]))
-    item = clause[openers[-1].end() if openers else 0 : fan.start()].strip(" -")
-    return [item] if _NAME.fullmatch(item) and len(item.split()) < _LONGEST_ITEM else []
+            if fan := _FAN.search(fold(affirmed)):
+                tastes.liked.append(affirmed[slice(*fan.span(1))])
 
 
 def starts_over(folded: str, interests: Sequence[str]) -> bool:

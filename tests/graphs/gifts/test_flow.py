@@ -9,7 +9,7 @@ import pytest
 
 from phasegate import Caller
 from phasegate.graphs.gifts import GiftSettings, Profile, Stores, open_deps, workflow
-from phasegate.graphs.gifts.profile import Language
+from phasegate.graphs.gifts.profile import LANGUAGES
 from phasegate.graphs.gifts.reading import Doubt
 from phasegate.graphs.gifts.replies import sentences
 from phasegate.graphs.gifts.requirements import Obstacle
@@ -53,6 +53,9 @@ async def test_a_typed_profile_needs_no_message(quick_engine):
         ("Un cadeau pour mon frère, il adore le thé.", "Quel est votre budget"),
         ("Un regalo per mia sorella, le piace il caffè.", "Qual è il tuo budget"),
         ("Um presente para minha mãe, ela adora café.", "Qual é o seu orçamento"),
+        ("Ein Geschenk für meine Mutter, sie mag Tee.", "Wie hoch ist Ihr Budget"),
+        ("Un regalo para mi madre, le gusta el té.", "Cuál es tu presupuesto"),
+        ("我想给妈妈买礼物", "What is your budget"),
         ("母へのプレゼントです。紅茶が好きです。", "ご予算"),
     ],
 )
@@ -60,10 +63,10 @@ async def test_questions_are_in_the_customers_language(open_chat, text, asks):
     assert asks in (await (await open_chat(Shelf(*TEAS)))(text)).reply
 
 
-def test_every_sentence_has_all_five_languages_with_the_same_blanks():
-    assert {*get_args(Doubt), *(f"missed_{each}" for each in get_args(Obstacle))} <= {*sentences()}
+def test_every_sentence_has_all_seven_languages_with_the_same_blanks():
+    assert {*get_args(Doubt), *(f"missed_{each}" for each in get_args(Obstacle) if each != "seen")} <= {*sentences()}
     for versions in sentences().values():
-        assert (*versions,) == get_args(Language)
+        assert (*versions,) == (*LANGUAGES,)
         assert (
             len({frozenset(part[1] for part in Formatter().parse(text) if part[1]) for text in versions.values()}) == 1
         )
@@ -119,7 +122,7 @@ async def test_a_finished_run_takes_changes(open_chat):
 async def test_earlier_cards_are_not_shown_beside_a_question(open_chat):
     chat = await open_chat()
     await chat(SISTER)
-    run = await chat("Make it 40 euros")
+    run = await chat("Make it 400 pesos")
     assert (run.status, titles(run)) == ("needs_input", set())
 
 

@@ -28,9 +28,9 @@ today: >-
   today, tonight, this (?:evening|afternoon), same.day, aujourd'hui, ce soir, oggi, stasera, hoje, heute, hoy,
   esta noche, 今日, 本日, 今夜, 今天, 오늘, сегодня, vandaag, i ?dag, dziś, dzisiaj, bugün, اليوم, आज
 needed: >-
-  need\w*, by, for, is, arriv\w+, deliver\w*, (?:get|have|want) it, must, birthday, party, faut, besoin, pour, c'est,
-  livr\w+, serve, entro, per, è, precis\w+, para, até, brauch\w+, bis, muss, ist, geburtstag, necesit\w+, es, lleg\w+,
-  中, まで, 必要, 届, 欲し
+  need\w*, arriv\w+, deliver\w*, (?:get|have|want) it, birthday, party, faut, besoin, livr\w+, serve, precis\w+,
+  brauch\w+, muss, geburtstag, necesit\w+, lleg\w+, 中, まで, 必要, 届, 欲し,
+  (?:by|for|is|be|pour|c'est|entro|per|è|para|até|bis|für|ist|es) (?:to|this|auj|ce|ogg|sta|ho|heu|est)\w+
 spans:
   1: days?, jours?, giorni, dias?, 日, tagen
   7: weeks?, semaines?, settiman[ae], semanas?, 週間, wochen

@@ -21,11 +21,12 @@ common:
     el la los las un una unos de del al a en y o pero para por mi mis su que con no le les ella yo es se me lo regalo
     gusta gustan encanta encantan ama adora años hasta quiero busco necesito tiene tengo muy mucho cumpleaños
     presupuesto gastar barato gracias madre padre mamá papá hermana hermano algo nada sin máximo también puedo hola más
-    menos otros muéstrame solo
+    menos otros muéstrame solo año este ahora como está sus
   de: >-
     der die das den dem ein eine einen und oder aber für mein meine meinen meiner ist er sie ich wir mit nicht kein
     keine zu zum von in im an auf bis unter was es mir geschenk mag liebt gern gerne jahre höchstens suche brauche
-    möchte etwas bitte danke hat geburtstag auch sehr mutter vater schwester bruder budget maximal andere zeig
+    möchte etwas bitte danke hat geburtstag auch sehr mutter vater schwester bruder budget maximal andere zeig habe jahr
+    nur noch kann soll wird
 # Words that give away a language which could be mistaken for one of those above.
 neighbours:
   ca: amb meva els agrada agraden regal fins vull molt anys pressupost germana germà àvia aniversari seva això

@@ -120,8 +120,8 @@ joins: >-
   era, foi, ficam?, são, ist, sind, war, es, son
 # A thing and its price: "a watch for $300", "her Stanley cup ($45)".
 priced: >-
-  (?:an?|the|this|that|some|une?|des|le|la|uno|una|il|uma?|o|el|eine?n?|die|das|de[rn])
-  (?!(?:budget|max|lim|total|valor|tet|orc|fourch))(?:\w+ ){1,3}(?:for|at|à|pour|de|da|por|für)
+  (?:an?|the|this|that|some|une?|des|le|la|uno|una|il|uma?|o|el|eine?n?|die|das|de[rn]) (?!(?:budget|max|lim|total|valor|tet|orc|fourch))(?:\w+ ){1,3}(?:for|at|à|pour|de|da|por|für),
+  (?:one|celui|celle|quell[oa]) (?:for|at|à|da)
 change: another, extra, additional, add, (?:up|down|it|budget) by, r?ajoute\w*, aggiung\w+, altri, otros, あと, プラス
 change_after: >-
   more, less(?! than), extra, cheaper, higher, lower, (?:de|en) (?:plus|moins), in (?:più|meno), a (?:mais|menos),

@@ -1,11 +1,15 @@
-# text2num reads ordinary number words. These are slang, round figures, and words that it knows only with an accent.
+# text2num reads ordinary number words. These are slang and round figures.
 slang:
-  {2: >-
-    couple, 5: fiver, 10: "tenner, dizaine, decina", 15: "quinzaine, quindicina", 16: dieciseis, 22: veintidos,
-  20: >-
-    "vingtaine, ventina, vintão", 23: veintitres, 26: veintiseis, 30: "trentaine, trentina", 60: soixantaine,
-  40: >-
-    "quarantaine, quarantina", 50: "cinquantaine, cinquantina, cinquentão", 100: "centaine, centinaio, cenzinho"}
+  2: couple
+  5: fiver
+  10: tenner, dizaine, decina
+  15: quinzaine, quindicina
+  20: vingtaine, ventina
+  30: trentaine, trentina
+  40: quarantaine, quarantina
+  50: cinquantaine, cinquantina, cinquentão
+  60: soixantaine
+  100: centaine, centinaio, cenzinho
 # Words that multiply the number before them.
 scales:
   100: (?:of )?hundred

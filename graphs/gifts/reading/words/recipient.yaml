@@ -37,8 +37,8 @@ relationships:
   teacher: teacher, prof, maîtresse, maestra, insegnante, professora?, 先生, lehrer(?:in)?, profesora?
   neighbour: neighbou?r, voisine?, vicin[oa] di casa, vizinh[oa], nachbar(?:in|n)?, vecin[oa]
   child: >-
-    child, kid, toddler, boy, girl, enfant, bambin[oa], criança, menin[oa], 子供, 子ども, 男の子, 女の子, (?:ein|mein) kind,
-    mädchen, niñ[oa]
+    child, kid, 1?[0-9].year.old, toddler, boy, girl, enfant, bambin[oa], criança, menin[oa], 子供, 子ども, 男の子, 女の子,
+    (?:ein|mein) kind, mädchen, niñ[oa]
 genders:
   female: [mother, sister, wife, girlfriend, daughter, grandmother, granddaughter, niece, aunt, mother-in-law, sister-in-law]
   male: [father, brother, husband, boyfriend, son, grandfather, grandson, nephew, uncle, father-in-law, brother-in-law]
@@ -57,7 +57,8 @@ young:
 female: {de: "ihr, freundin, frau", es: "ella, amiga, mujer, niña", en: "she, her, woman, girl, lady", fr: "elle, amie, femme", it: "lei, amica, donna, le piace", pt: "ela, dela, amiga, mulher, menina", ja: "女性, 女友達, 女の子"}
 male: {de: "er, ihm, ihn, freund, mann", es: "amigo, hombre, niño", en: "he, him, his, man, boy, guy", fr: "il(?! (?:faut|y a)), homme, garçon", it: "lui, amico, uomo, gli piace", pt: "ele, dele, amigo, homem, menino", ja: "男性, 男友達, 男の子, 彼"}
 for: >-
-  (?:for|pour|per|para|pr[oa]|für|a)(?: (?:my|our|a|mi|meinen?|mon|ma|notre|mio|mia|meu|minha|o meu|a minha))?(?: \w+)?
+  (?:for|pour|per|para|pr[oa]|für|a)(?: (?:my|our|a|mi|meinen?|mon|ma|notre|mio|mia|meu|minha|o meu|a minha))?(?:
+  [\w-]+| [0-9]+ year old)?
 for_after: へ, に, の誕生日
 
 occasions:

@@ -3,7 +3,7 @@ others: >-
   others, other(?! than| day| hand), (?:something|anything|what) else, different, alternatives?, another(?: one|$),
   ^next\W*$, (?:show|see|give|got|any|have)(?: me)?(?: some| a few)? more(?! than| about| afford),
   more (?:ideas|options|gifts|suggestions|like|please), ^more\W*$, none of (?:these|those|them),
-  (?:n't|not)(?: \w+)? (?:any of )?(?:these|those|them), new (?:ones|ideas|suggestions), autres?, aucun de ces,
+  (?:\w+n't|not)(?: \w+)? (?:any of )?(?:these|those|them), new (?:ones|ideas|suggestions), autres?, aucun de ces,
   plus d'(?:idées|options), altr[oie], nessuno di questi, outr[oa]s?, mais (?:opções|ideias|sugestões), ander\w+,
   weitere, noch mehr, mehr (?:ideen|vorschläge), nichts davon, otr[oa]s?, más (?:opciones|ideas), 他の, 他に, ほか[のに], 別の,
   違う, もっと見
@@ -23,7 +23,7 @@ another_person: >-
 same_budget: >-
   (?:same|même|stesso|mesmo|gleiche[sm]?|selbe[sm]?|mismo) (?:budget|price|amount|orçamento|presupuesto), 同じ予算, 予算は同じ
 no_idea: >-
-  no (?:idea|clue), (?:n't|dont|not)(?: really| even)? (?:know|sure), dunno, idk, surprise me, you (?:pick|choose),
+  no (?:idea|clue), (?:\w+n't|dont|not)(?: really| even)? (?:know|sure), dunno, idk, surprise me, you (?:pick|choose),
   aucune idée, sais pas, non (?:lo )?so, nessuna idea, (?:não|nem) sei, não faço ideia, keine (?:ahnung|idee),
   weiß (?:ich |es )?nicht, no (?:lo )?sé(?! l), ni idea, [わ分]か(?:らな|りません), 知らな
 thanks: >-
@@ -51,9 +51,9 @@ places:
 
 # A condition is taken back by a clause that has a waiver and names the condition.
 waiver: >-
-  forget, never ?mind, ignore, drop, scratch, remove, cancel, no longer, any ?more,
-  no (?:\w+ )?(?:deadline|date|minimum|need),
-  (?:n't|not|dont|doesnt) (?:\w+ly )?(?:matter|need|have to|care|worry|important|an? \w+), flexible, postponed,
+  (?<!n't )(?<!not )forget, never ?mind, wrong, take \w+ \w+ (?:off|out|back), take back, ignore, drop, scratch, remove,
+  cancel, no longer, any ?more, no (?:\w+ )?(?:deadline|date|minimum|need),
+  (?:\w+n't|not|dont|doesnt) (?:\w+ly )?(?:matter|need|have to|care|worry|important|an? \w+), flexible, postponed,
   any (?:date|day|country), oubli\w+, peu importe, plus (?:besoin|de date), pas de date, dimentica, lascia \w+,
   esque[cç]\w+, olvid\w+, n(?:on|ão|o) importa, da igual, ya no, vergiss, vergessen, egal, nicht mehr, muss nicht,
   kein(?:en)? (?:termin|datum), 気にし, なしで, 取り消, いつでも, なくて

@@ -54,7 +54,7 @@ dislikes:
     nada d[eoa], sem, nem, exceto, odeia, detesta, evit(?:ar|e), chega de, alérgic[oa] a,
     não (?:gosta(?: muito)?|curte|quer|quero|suporta|bebe|usa|come|precisa|é (?:muito )?fã)(?: mais)?(?: d[eoa]s?)?,
     já tem
-  de: kein(?:e[nmrs]?)?, ohne, außer, hasst, allergisch gegen, hat (?:schon|bereits|genug), nichts mit
+  de: kein(?:e[nmrs]?)?, ohne, nicht gerne?, außer, hasst, allergisch gegen, hat (?:schon|bereits|genug), nichts mit
   es: >-
     nada de, sin, ni, excepto, odia, alérgic[oa] al?, ya tiene, no (?:les? (?:gusta|interesa)n?|quier[eo]|bebe|usa|come)
 had:
@@ -64,35 +64,26 @@ had:
   fr: pas, (?:déjà )?offert, ne (?:joue|fait) (?:pas|plus)
   it: non, (?:già )?regalato
   pt: não, (?:já )?dei, (?<!pelo )(?<!ou )menos(?! de)
-  de: nicht
   es: no
 # Phrases that only look like cues.
-idiom:
-  en: >-
-    no (?:idea|clue|rush|wait|problem|worries|limit|budget|way|thanks|matter|one|preference|object|good|luck|time|money|less|higher|kids)s?,
-    not sure, (?:i|we)(?:'d| would)? (?:really )?love, in love, no more than, (?:do(?:es)?n'?t|do not) know,
-    running (?:out|late|low), book (?:a|an|the), (?:do(?:es)?n'?t|do(?:es)? not) want to (?:go|spend|pay|break|blow)
-  fr: >-
-    pas d'idées?, aucune idée, sans idées?, pas de (?:budget|limite|souci|problème), j'(?:aime|adore), sais pas,
-    au moins
-  it: nessuna idea, niente idee, senza idee, non so, mi piace, di corsa
-  pt: sem (?:ideias?|limite|pressa|dinheiro|grana), não sei, nem sei
-  de: keine (?:ahnung|idee|eile), kein (?:problem|limit), (?:ich )?(?:würde|möchte|hätte) gerne?
-  es: ni idea, sin (?:ideas?|límite|prisa), no sé, no tengo
-ruled_out:
-  en: >-
-    (?:is|are) (?:out|a no|banned|off the table|boring|overdone), feels? (?:like giving up|lazy|impersonal),
-    (?:isn'?t|aren'?t|not) (?:really )?(?:his|her|their) thing, last (?:year|time|christmas)
-  fr: c'est non, l'an dernier, l'année dernière, pas son truc
-  it: l'anno scorso, non fa per
-  pt: ano passado, nem pensar
-  de: (?:mag|will|braucht) (?:sie|er) nicht, letztes jahr
-  es: año pasado
+idiom: >-
+  no (?:idea|clue|rush|wait|problem|worries|limit|budget|way|thanks|matter|one|preference|object|good|luck|time|money|less|higher|kids)s?,
+  not sure, (?:i|we)(?:'d| would)? (?:really )?love, in love, no more than, (?:do(?:es)?n'?t|do not) know,
+  running (?:out|late|low), book (?:a|an|the), (?:do(?:es)?n'?t|do(?:es)? not) want to (?:go|spend|pay|break|blow),
+  pas d'idées?, aucune idée, sans idées?, pas de (?:budget|limite|souci|problème), j'(?:aime|adore), sais pas, au moins,
+  nessuna idea, niente idee, senza idee, non so, mi piace, di corsa, sem (?:ideias?|limite|pressa|dinheiro|grana),
+  não sei, nem sei, keine (?:ahnung|idee|eile), kein (?:problem|limit), (?:ich )?(?:würde|möchte|hätte) gerne?, ni idea,
+  sin (?:ideas?|límite|prisa), no sé, no tengo
+ruled_out: >-
+  (?:is|are) (?:out|a no|banned|off the table|boring|overdone), feels? (?:like giving up|lazy|impersonal),
+  (?:isn'?t|aren'?t|not) (?:really )?(?:his|her|their) thing, last (?:year|time|christmas), c'est non, l'an dernier,
+  l'année dernière, pas son truc, l'anno scorso, non fa per, ano passado, nem pensar,
+  (?:mag|will|braucht) (?:sie|er) nicht, letztes jahr, año pasado
 instead: >-
   instead(?! of), plutôt(?! que), à la place(?! d), invece(?! d), piuttosto(?! che), na verdade prefere, em vez disso,
   代わりに, やっぱり, stattdessen, lieber, en su lugar, mejor
 not_after: {de: "(?:gar |überhaupt )?nicht(?! mehr als| über)"}
-negation: {de: "nie", es: "nunca", en: "\\w+n't, never, neither", fr: "jamais", it: "mai", pt: "nunca"}
+negation: nie, nunca, \w+n't, never, neither, jamais, mai
 rules_out_alcohol: >-
   (?:barely|hardly|rarely|never|doesn'?t|does not|don'?t|stopped|quit|gave up) drink(?:s|ing)?(?= ?(?:[,.;!]|$|and|so|at all|much|any ?more|or)),
   teetotal\w*, sober, non-?drinker, ne boit (?:pas|plus|jamais)(?! de), astemi[oa], non beve(?= ?(?:[,.;!]|$|e )),
@@ -102,25 +93,15 @@ rules_out_clothes: >-
   non so la (?:sua )?taglia, não sei o tamanho
 
 # The parts of a list.
-and:
-  en: >-
-    [,], /, (?<= )&, (?<= )n(?= ), and, or, nor, plus, as well as, especially
-  fr: >-
-    [,], /, et, ou, surtout
-  it: >-
-    [,], /, ed?, o, soprattutto
-  pt: >-
-    [,], /, e, ou, principalmente
-  de: >-
-    [,], /, und, oder, sowie, vor allem
-  es: >-
-    [,], /, y, e, o, sobre todo
+and: >-
+  [,], /, (?<= )[&n](?= ), and, n?or, plus, as well as, especially, et, ou, surtout, (?<= )[eoy]d?(?= ), und, oder,
+  sowie
 filler:
   en: >-
-    an?, the, his, her, their, any, some, all(?: things| kinds of| sorts of)?, anything(?: to do with| with| about)?,
-    everything, more, another, to(?: go| play| watch| do| make)?, going, playing, watching, doing, making, listening to,
-    drinking, collecting, really, very, good, great, nice, fancy, also, just, mostly, mainly, maybe, probably, both,
-    lots of, loads of, old, new, useless, cheap, um+, hm+, well, oh
+    an?, the, his, her, their, any(?: of)?, some, all(?: things| kinds of| sorts of)?,
+    anything(?: to do with| with| about)?, everything, more, another, to(?: go| play| watch| do| make)?, going, playing,
+    watching, doing, making, listening to, drinking, collecting, really, very, good, great, nice, fancy, also, just,
+    mostly, mainly, maybe, probably, both, lots of, loads of, old, new, useless, cheap, um+, hm+, well, oh
   fr: >-
     les?, la, l', une?, des?, du, d', ses, son, sa, bon(?:ne)?s?, beaux?, beaucoup, bien, plutôt, aussi, trop, plein,
     vraiment, tout ce qui (?:est|touche)(?: à| aux?)?, faire, jouer (?:à|aux?), regarder, écouter
@@ -132,41 +113,38 @@ filler:
     ouvir, tomar, andar de
   de: de[rnm], die, das, eine?[nm]?, ihren?, seinen?, guten?, sehr, auch, viele?, gerne?, alles (?:mit|rund um)
   es: el, l[ao]s?, una?, del?, sus?, much[oa]s?, buena?, también, más, hacer, jugar al?, ver, escuchar, tomar, ir de
-# Words that end a thing. The list may go on after an `aside`, but not after a `stop`.
-aside:
-  en: in, on, at, with, from, a lot, very much, so much, stuff, things, related, type, of all \w+, every \w+
-  fr: en, avec, dans, sur, inutiles?, à la folie, le (?:week-end|dimanche)
-  it: in, con, nel(?:la)?, su[il]?, anni, da, inutil[ei]
-  pt: em, com, n[oa]s?, demais, inúte(?:l|is)
-  de: i[nm], mit, am, auf, über alles, sehr, viel
-  es: en, con
+# Words that end a list.
 stop:
   en: >-
-    every, all (?:day|the time), constantly, nonstop, daily, fans?, lovers?, please, pls, plz, thanks?, again, too,
-    though, either, anymore, any more, now, lately, these days, then, instead, this, that, those, these, it, them, him,
-    me, you, us, one, ones, for, to, by, so, but, because, since, as, if, when, which, who, what, how, why, where, than,
-    under, below, up, around, about, between, over, less, max\w*, budget, ship\w*, deliver\w*, gifts?(?! ?card),
-    presents?, something, nothing, much, last, next, ideas?, cheaper, expensive, pricey, sure, yes, yeah, ok(?:ay)?, hi,
-    hello, hey, dunno, idk, help, whatever, birthday, christmas, turn(?:s|ing), aged?, ideally, roughly, actually,
-    sorry, wait, my, our, lives?, spend\w*, price, dollars?, bucks, euros?, pounds, quid, twenty, thirty, forty, fifty,
-    sixty, hundred, like
+    in, on, at, with, from, a lot, very much, so much, stuff, things, related, type, of all \w+, every, same,
+    all (?:day|the time), constantly, nonstop, daily, fans?, lovers?, please, pls, plz, thanks?, again, too, though,
+    either, anymore, any more, now, lately, these days, then, instead, this, that, those, these, it, them, him, me, you,
+    us, one, ones, for, to, by, so, but, because, since, as, if, when, which, who, what, how, why, where, than, under,
+    below, up, around, about, between, over, less, max\w*, budget, ship\w*, deliver\w*, gifts?(?! ?card), presents?,
+    something, nothing, much, last, next, ideas?, cheaper, expensive, pricey, sure, yes, yeah, ok(?:ay)?, hi, hello,
+    hey, dunno, idk, help, whatever, birthday, christmas, turn(?:s|ing), aged?, ideally, roughly, actually, sorry, wait,
+    my, our, lives?, spend\w*, price, dollars?, bucks, euros?, pounds, quid, twenty, thirty, forty, fifty, sixty,
+    hundred, like
   fr: >-
-    svp, stp, s'il, merci, pour, mais, donc, car, parce, qui, que, qu', quand, si, ça, ce, cette, budget, entre, moins,
-    plus, max\w*, jusqu\w*, environ, autour, livr(?:aison|er|é), cadeaux?, idées?, ch[eè]re?s?, rien, oui, non, bonjour,
-    encore, depuis, mon, ma, euros?, pitié, alors, (?:diz|vingt|trent|quarant|cinquant|cent)aine
+    en, avec, dans, sur, inutiles?, à la folie, le (?:week-end|dimanche), svp, stp, s'il, merci, pour, mais, donc, car,
+    parce, qui, que, qu', quand, si, ça, ce, cette, budget, entre, moins, plus, max\w*, jusqu\w*, environ, autour,
+    livr(?:aison|er|é), cadeaux?, idées?, ch[eè]re?s?, rien, oui, non, bonjour, encore, depuis, mon, ma, euros?, pitié,
+    alors, (?:diz|vingt|trent|quarant|cinquant|cent)aine
   it: >-
-    per, grazie, ma, però, quindi, perché, che, quando, se, budget, tra, fra, dai, sui, meno, più, massimo, max, fino,
-    entro, sotto, circa, spedizione, consegna, regal[oi], idee?, car[oa], sì, ciao, qualcosa, nulla, mio, mia, euro,
-    spes[ao], allora, (?:dec|vent|trent|quarant|cinquant)ina
+    in, con, nel(?:la)?, su[il]?, anni, da, inutil[ei], per, grazie, ma, però, quindi, perché, che, quando, se, budget,
+    tra, fra, dai, sui, meno, più, massimo, max, fino, entro, sotto, circa, spedizione, consegna, regal[oi], idee?,
+    car[oa], sì, ciao, qualcosa, nulla, mio, mia, euro, spes[ao], allora, (?:dec|vent|trent|quarant|cinquant)ina
   pt: >-
-    por, pra, para, obrigad[oa], mas, porque, pois, que, quando, se, orçamento, entre, até, máximo, uns, cerca, entrega,
-    frete, presentes?, ideias?, car[oa], barat[oa], sim, oi, olá, algo, nada, meu, minha, reais, isso, então, gastar
+    em, com, n[oa]s?, demais, inúte(?:l|is), por, pra, para, obrigad[oa], mas, porque, pois, que, quando, se, orçamento,
+    entre, até, máximo, uns, cerca, entrega, frete, presentes?, ideias?, car[oa], barat[oa], sim, oi, olá, algo, nada,
+    meu, minha, reais, isso, então, gastar
   de: >-
-    bitte, danke, für, aber, weil, bis, unter, um, zwischen, etwa, ca, max\w*, höchstens, budget, geschenke?, ideen?,
-    etwas, nicht, gar, mehr, euro, meine?n?, ja, nein, hallo, zu[mr]?, liefer\w+, davon, diese\w*
+    i[nm], mit, am, auf, über alles, sehr, viel, bitte, danke, für, aber, weil, bis, unter, um, zwischen, etwa, ca,
+    max\w*, höchstens, budget, geschenke?, ideen?, etwas, nicht, gar, mehr, euro, meine?n?, ja, nein, hallo, zu[mr]?,
+    liefer\w+, davon, diese\w*
   es: >-
-    por, para, gracias, pero, porque, que, presupuesto, entre, hasta, máximo, unos, menos, envío, regalos?, ideas?,
-    car[oa], barat[oa], sí, hola, algo, nada, mi, euros?, gastar, est[oae]s?
+    en, con, por, para, gracias, pero, porque, que, presupuesto, entre, hasta, máximo, unos, menos, envío, regalos?,
+    ideas?, car[oa], barat[oa], sí, hola, algo, nada, mi, euros?, gastar, est[oae]s?
 # Words that show a new clause has begun.
 verb:
   en: >-
@@ -177,8 +155,6 @@ verb:
   pt: eu, ele, ela, são, tem, tenho, posso, quero, vive, mora, vai, está, tá, passa
   de: ich, wir, er, sie, es, ist, sind, hat, habe, kann, wird, wohnt, geht, trinkt, macht
   es: yo, ella, es, son, tiene, tengo, puedo, quiero, vive, está, cumple, le
-fan: {en: "fans?, lovers?, nerd, geek, buff, enthusiast, addict, fanatic, collector, obsessed, supporter"}
-fan_opener: {en: "an?, is, 's, my, for, huge, big, massive, total, real, avid, keen, major, die-?hard, lifelong, and, of, the"}
 
 japanese_verbs:
   likes: 大?好き, 大好物, 好物, [はハ][まマ][っりる], 夢中, 目がな, 集めて, 凝って, 興味[がも]あ, の大?ファン, が趣味, 欲しがって, 推し

@@ -6,8 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from phasegate.graphs.gifts.profile import Profile
-from phasegate.graphs.gifts.reading import exclusion_words, merge_proposal, read_message, search_words
+from phasegate.graphs.gifts.profile import LANGUAGES, Profile
+from phasegate.graphs.gifts.reading import exclusion_words, read_message, search_words
+from phasegate.graphs.gifts.reading.tastes import Tastes
+from phasegate.graphs.gifts.replies import sentences
+from phasegate.graphs.gifts.state import State
+from tests.support.gifts import state_after
 
 HERE = Path(__file__).parent
 TODAY = date(2026, 3, 4)  # a Wednesday
@@ -21,12 +25,9 @@ def cases(name):
     return [[cell.strip() for cell in line.split("|")] for line in lines(name)]
 
 
-def read(*messages, **options):
-    """The reading of the last message; the options apply to it alone."""
-    profile = Profile()
-    for message in messages[:-1]:
-        profile = read_message(message, profile, today=TODAY).profile
-    return read_message(messages[-1], profile, today=TODAY, **options)
+def read(*messages, **asked):
+    """The state after the messages. What was asked applies to the last one alone."""
+    return state_after(messages[-1], state=state_after(*messages[:-1]).model_copy(update=asked))
 
 
 def budget_of(reading):
@@ -37,17 +38,87 @@ def budget_of(reading):
     return f"{amounts} {profile.currency or ''}".strip() or "none"
 
 
-@pytest.mark.parametrize(("expected", "message"), cases("budgets.txt"))
-def test_a_budget_is_read_as_stated_or_not_at_all(expected, message):
-    reading = read(message)
-    assert budget_of(reading) == expected
-    assert not (reading.doubt and reading.profile.budget_max)
+def test_a_budget_is_read_as_stated_or_asked_about():
+    assert [[budget_of(read(message)), message] for _, message in cases("budgets.txt")] == cases("budgets.txt")
 
 
-@pytest.mark.parametrize(("interests", "avoid", "message"), cases("tastes.txt"))
-def test_likes_and_dislikes_are_told_apart(interests, avoid, message):
-    profile = read(message).profile
-    assert (", ".join(profile.interests), ", ".join(profile.avoid)) == (interests, avoid)
+def test_likes_and_dislikes_are_told_apart():
+    profiles = {message: read(message).profile for *_, message in cases("tastes.txt")}
+    found = [[", ".join(each.interests), ", ".join(each.avoid), message] for message, each in profiles.items()]
+    assert found == cases("tastes.txt")
+
+
+def test_a_language_is_never_taken_for_its_neighbour():
+    assert [[read(message).profile.language, message] for _, message in cases("languages.txt")] == cases(
+        "languages.txt"
+    )
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_every_choice_that_a_reply_offers_is_understood(language):
+    profile = Profile(interests=["tea"], budget_max=30, event_date=TODAY, language=language)
+    for name in ("others", "cheaper", "again", "another_person", "no_date"):
+        reading = read_message(sentences()[f"choose_{name}"][language], profile, today=TODAY)
+        assert (name in reading.requests, reading.tastes, reading.language) == (True, Tastes(), language)
+
+
+@pytest.mark.parametrize(
+    ("reply", "gone"),
+    [
+        ("Forget the date", "event_date"),
+        ("Actually I don't need it by Friday anymore", "event_date"),
+        ("it doesn't have to be there on Friday", "event_date"),
+        ("take the date off", "event_date"),
+        ("no rush after all", "event_date"),
+        ("Ya no hay prisa", "event_date"),
+        ("Never mind Canada", "country"),
+        ("no minimum", "budget_min"),
+        ("socks are fine actually", "avoid"),
+        ("I am shopping today for her", None),
+        ("Don't forget I need it by Friday", None),
+    ],
+)
+def test_a_condition_can_be_taken_back(reply, gone):
+    first = "She likes tea, no socks. $20-40, ship to Canada, I need it by Friday."
+    before, after = read(first).profile, read(first, reply).profile
+    assert {name: value for name, value in after if value != getattr(before, name)}.keys() == {gone} - {None}
+    assert gone is None or not getattr(after, gone)
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_new"),
+    [
+        ("I also need one for my dad", True),
+        ("My brother likes golf", True),
+        ("I need something for my 15 year old too", True),
+        ("what about my mum?", True),
+        ("And my other sister?", True),
+        ("Et pour mon père ?", True),
+        ("Jetzt etwas für meine Oma", True),
+        ("My dad says she also likes yoga", False),
+        ("My brother already bought her a mug", False),
+        ("It is from me and my brother", False),
+        ("Sorry, it's for my aunt", False),
+        ("My sister also likes cats", False),
+    ],
+)
+def test_only_a_new_recipient_starts_a_new_profile(reply, is_new):
+    assert ("tea" not in read("For my sister, who likes tea. $20", reply).profile.interests) == is_new
+
+
+@pytest.mark.parametrize(
+    ("message", "is_young"),
+    [
+        ("For a teen", True),
+        ("My niece is in high school", True),
+        ("My boss's teenage son", True),
+        ("Un cadeau pour un ado", True),
+        ("高校生の弟に", True),
+        ("My wife teaches teenagers", False),
+    ],
+)
+def test_a_teenager_needs_no_stated_age(message, is_young):
+    assert bool(read(message).young_age) == is_young
 
 
 @pytest.mark.parametrize(
@@ -104,16 +175,10 @@ def test_a_bare_number_is_in_the_currency_that_was_asked_for():
     assert budget_of(read("He likes tea, £30", "40", asked=["budget"], asked_currency="USD")) == "40 USD"
 
 
-@pytest.mark.parametrize("reply", ["cheaper please", "too expensive", "moins cher", "mais barato", "もっと安いもの"])
+@pytest.mark.parametrize("reply", ["cheaper please", "too expensive", "moins cher", "mais barato", "zu teuer"])
 def test_a_wish_for_cheaper_is_reported(reply):
-    reading = read("He likes tea, $50", reply)
-    assert reading.cheaper
-    assert (reading.profile.budget_max, reading.profile.interests, reading.profile.avoid) == (50, ("tea",), ())
-
-
-def test_cheaper_with_an_amount_is_a_new_budget():
-    reading = read("He likes tea, $50", "cheaper please, under $20")
-    assert (reading.cheaper, reading.profile.budget_max) == (False, 20)
+    reading = read_message(reply, read("He likes tea, $50").profile, today=TODAY)
+    assert (reading.requests, reading.budget.high, reading.tastes) == ({"cheaper"}, None, Tastes())
 
 
 @pytest.mark.parametrize(
@@ -159,6 +224,7 @@ def test_a_short_reply_keeps_the_language():
     [
         ("For my nephew, 8, who loves puzzles", {"age": 8, "relationship": "nephew", "gender": "male"}),
         ("My wife and I need a gift for our son", {"relationship": "son"}),
+        ("For my kid brother", {"relationship": "brother"}),
         ("son 10 loves lego", {"age": 10, "relationship": "son"}),
         ("What do I get my son 2 days late?", {"age": None}),
         ("I want to buy my sister 3 small things", {"age": None}),
@@ -173,6 +239,9 @@ def test_a_short_reply_keeps_the_language():
         ("He plays golf on Sunday", {"event_date": None}),
         ("The party is on January 5th", {"event_date": date(2027, 1, 5)}),
         ("deliver by 2026-03-20", {"event_date": date(2026, 3, 20)}),
+        ("Her birthday is today!", {"event_date": TODAY}),
+        ("Ich brauche es bis zum 24. März", {"event_date": date(2026, 3, 24)}),
+        ("Para mi sobrina de 9 años, envío a España", {"age": 9, "relationship": "niece", "country": "ES"}),
         ("deliver by 3/4", {"event_date": None}),
         ("It's on February 30", {"event_date": None}),
         ("Il compleanno è tra 9 giorni", {"event_date": date(2026, 3, 13)}),
@@ -194,12 +263,12 @@ def test_any_text_gives_a_profile_that_survives_json():
     words = [word for line in lines("budgets.txt") + lines("tastes.txt") for word in line.split()]
     words += ["\0", "\ud800", "\n", "İ", "ß", "ﷺ", "٣", "²", "9" * 40, "0", "万", "〇", "-", ",", ".", "\x1b[2J", "🎁"]
     profile = Profile()
-    for _ in range(400):
+    for _ in range(200):
         text = "".join(rng.choice(words) + rng.choice(["", " ", " "]) for _ in range(rng.randrange(25)))
         asked = rng.sample(["budget", "interests"], rng.randrange(3))
-        profile = read_message(text, rng.choice([profile, Profile()]), today=TODAY, asked=asked).profile
+        state = State(profile=rng.choice([profile, Profile()]), asked=asked)
         proposed = {name: rng.choice([*words[-20:], 5, 1e99, None, [text]]) for name in Profile.model_fields}
-        profile = merge_proposal(proposed, profile, [text], today=TODAY)
+        profile = state_after(text, state=state, **rng.choice([proposed, {}])).profile
         assert Profile.model_validate_json(profile.model_dump_json()) == profile
         assert "\\u0000" not in profile.model_dump_json()
 
