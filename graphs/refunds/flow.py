@@ -3,12 +3,21 @@
 from datetime import timedelta
 from typing import Literal
 
-from phasegate import Limits, Receipt, Results, Status, Workflow
-from phasegate.graphs.refunds import claim_check, fallback, replies, request_queue, tools, writes
+from phasegate import Cap, Limits, Operation, Receipt, Results, Status, Workflow
+from phasegate.graphs.refunds import (
+    fallback,
+    model_replies,
+    other_chats,
+    replies,
+    request_queue,
+    tools,
+    waiting,
+    writes,
+)
+from phasegate.graphs.refunds.caps import daily_caps
 from phasegate.graphs.refunds.deps import Deps
 from phasegate.graphs.refunds.guards import Guards, rejection_of
 from phasegate.graphs.refunds.policy import Refund
-from phasegate.graphs.refunds.reading import Stance, stance
 from phasegate.graphs.refunds.settings import RefundSettings
 from phasegate.graphs.refunds.state import Change, Ctx, State
 
@@ -19,13 +28,14 @@ def workflow(settings: RefundSettings | None = None) -> Flow:
     """Build the refund assistant. Its deps are `Deps`.
 
     Args:
-        settings: Chooses how a write is confirmed, when approvals expire, and the limits. Without it, the defaults
-            apply.
+        settings: Chooses how a write is confirmed, when approvals expire, the daily caps and the limits. Without it,
+            the defaults apply.
     """
     settings = settings or RefundSettings()
     flow = Workflow("refunds", Ctx, limits=Limits(**dict(settings.limits)), output=_outcomes)
     _add_assist_phases(flow)
     _add_refund_phases(flow, Guards(settings), expires=timedelta(seconds=settings.approval_expires_seconds))
+    _add_payment_phases(flow, daily_caps(settings))
     _add_change_phases(flow, Guards(settings))
     _add_closing_phases(flow)
     return flow
@@ -37,7 +47,8 @@ def _add_assist_phases(flow: Flow) -> None:
     @flow.model(
         prompt=tools.prompt,
         tools=tools.toolbox(),
-        reply=claim_check.reply,
+        facts=[tools.orders],
+        reply=model_replies.shown,
         fallback=fallback.by_rules,
         label="Looking into it",
     )
@@ -52,10 +63,11 @@ def _add_assist_phases(flow: Flow) -> None:
 
 
 def _add_refund_phases(flow: Flow, guards: Guards, expires: timedelta) -> None:
-    """Declare the path of a refund: check -> confirm -> approve -> pay."""
+    """Declare the guards of a refund: check -> confirm -> approve."""
 
     @flow.code(passes="confirm", label="Checking")
     async def check(ctx: Ctx) -> Literal["confirm", "next_request"]:
+        await other_chats.forget_remarks(ctx)
         return "confirm" if await guards.allow(ctx) else "next_request"
 
     flow.confirm(
@@ -65,18 +77,29 @@ def _add_refund_phases(flow: Flow, guards: Guards, expires: timedelta) -> None:
         needed=guards.must_ask,
         yes="approve",
         no="withdrawn",
-        other="reconsider",
+        other="reread_answer",
+        keeps_passes=True,
         label="Confirming",
     )
+
+    @flow.code
+    async def reread_answer(ctx: Ctx) -> Literal["confirm", "withdrawn", "reconsider"]:
+        """Handle an answer that was neither yes nor no. If an approval is at stake, keep it and ask again."""
+        if not waiting.has_approval(ctx):
+            return "reconsider"
+        if await waiting.plain_stance(ctx) == "withdrawn":
+            return "withdrawn"
+        await _hold(ctx)
+        return "confirm"
 
     flow.approval(
         "approve",
         of="refund",
         role="supervisor",
-        needed=writes.over_cap,
+        needed=writes.needs_supervisor,
         reply=replies.awaiting_supervisor,
         expires=expires,
-        approved="pay",
+        approved="release",
         rejected="unapproved",
         expired="unapproved",
         amended="amended",
@@ -91,26 +114,37 @@ def _add_refund_phases(flow: Flow, guards: Guards, expires: timedelta) -> None:
         return "check"
 
     @flow.code
-    async def reread(ctx: Ctx) -> Literal["approve", "confirm", "withdrawn"]:
+    async def reread(ctx: Ctx) -> Literal["approve", "confirm", "withdrawn", "next_request"]:
         """Handle a message that the customer sent while the refund was waiting."""
-        match _stance(ctx):
+        match await waiting.read_stance(ctx):
             case "unchanged":
-                return "approve"
+                return await _heed_other_chats(ctx) or "approve"
             case "withdrawn":
                 return "withdrawn"
-        ctx.state.must_confirm = True
-        ctx.say(replies.UNSURE_OF_MESSAGE)
-        await request_queue.queue_other_requests(ctx)
+        await _hold(ctx)
         return "confirm"
+
+    @flow.code
+    async def release(ctx: Ctx) -> Literal["pay", "confirm", "next_request"]:
+        """Let the refund go, unless the customer has had second thoughts in another chat."""
+        return await _heed_other_chats(ctx) or "pay"
+
+
+def _add_payment_phases(flow: Flow, caps: list[Cap]) -> None:
+    """Declare `pay`, and where a refund goes if it does not fit under a daily cap."""
 
     @flow.effect(
         of="refund",
         guards=["check", "confirm", "approve"],
         key=lambda refund: f"order {refund.order_id}",
         describe=replies.describe,
-        check=writes.objection,
+        check=_last_objection,
         lookup=writes.find_refund,
         record=writes.book_refund,
+        reverse=_take_back,
+        ledger=writes.list_refunds,
+        caps=caps,
+        capped="capped" if caps else None,
         idempotent_for=lambda ctx: ctx.deps.payments.idempotent_for,
         then="report",
         declined="report",
@@ -119,6 +153,13 @@ def _add_refund_phases(flow: Flow, guards: Guards, expires: timedelta) -> None:
     )
     async def pay(ctx: Ctx, refund: Refund, operation_id: str) -> Receipt:
         return await writes.send_refund(ctx, refund, operation_id)
+
+    if caps:
+
+        @flow.code
+        async def capped(ctx: Ctx) -> Literal["next_request"]:
+            ctx.state.settle("handed_off", replies.capped(await replies.in_words(ctx)))
+            return "next_request"
 
 
 def _add_change_phases(flow: Flow, guards: Guards) -> None:
@@ -148,11 +189,22 @@ def _add_change_phases(flow: Flow, guards: Guards) -> None:
         idempotent_for=timedelta(days=365),  # A shop never forgets an operation id.
         then="report",
         declined="report",
-        on_message="reconsider",
+        on_message="reread_change",
         label="Finishing",
     )
     async def save_change(ctx: Ctx, change: Change, operation_id: str) -> Receipt:
         return await writes.send_change(ctx, change, operation_id)
+
+    @flow.code
+    async def reread_change(ctx: Ctx) -> Literal["save_change", "confirm_change", "withdrawn"]:
+        """Handle a message that came after the yes and before the write, as during a pause."""
+        match await waiting.read_stance(ctx):
+            case "unchanged":
+                return "save_change"
+            case "withdrawn":
+                return "withdrawn"
+        await _hold(ctx)
+        return "confirm_change"
 
 
 def _add_closing_phases(flow: Flow) -> None:
@@ -182,7 +234,7 @@ def _add_closing_phases(flow: Flow) -> None:
     @flow.code
     async def reconsider(ctx: Ctx) -> Literal["withdrawn", "assist"]:
         """Handle an answer that was neither a plain yes nor a plain no."""
-        if _stance(ctx) == "withdrawn":
+        if await waiting.plain_stance(ctx) == "withdrawn":
             return "withdrawn"
         await request_queue.set_aside(ctx)
         return "assist"
@@ -194,8 +246,37 @@ def _add_closing_phases(flow: Flow) -> None:
     flow.end("handed_off", Status.HANDED_OFF, reply=replies.summary, reopen="assist")
 
 
-def _stance(ctx: Ctx) -> Stance:
-    return stance(ctx.message, ctx.state.refund.order_id if ctx.state.refund else None)
+async def _hold(ctx: Ctx) -> None:
+    ctx.state.must_confirm = True
+    ctx.say(replies.UNSURE_OF_MESSAGE)
+    await request_queue.queue_other_requests(ctx)
+
+
+async def _heed_other_chats(ctx: Ctx) -> Literal["confirm", "next_request"] | None:
+    if (remark := await other_chats.doubt(ctx)) is None:
+        return None
+    ctx.state.must_confirm, ctx.state.remarks_read_until = True, remark.at
+    if remark.stance == "withdrawn":
+        ctx.state.settle("withdrawn", replies.withdrawn_elsewhere(await replies.in_words(ctx)))
+        return "next_request"
+    ctx.say(replies.SAID_ELSEWHERE)
+    return "confirm"
+
+
+async def _last_objection(ctx: Ctx, refund: Refund) -> str | None:
+    """A refund that waited in `pay`, as during a pause, does not go through `release` again."""
+    if await other_chats.doubt(ctx):
+        return f"{replies.SAID_ELSEWHERE} If you do, please ask again."
+    return await writes.objection(ctx, refund)
+
+
+async def _take_back(ctx: Ctx, refund: Refund, operation: Operation) -> None:
+    """The provider has failed a refund that it had paid. Stop saying that it was paid, and correct the shop."""
+    for outcome in ctx.state.outcomes:
+        if outcome.proposal == refund and f"{operation.reference}." in outcome.sentence:
+            outcome.result, outcome.told = "blocked", False
+            outcome.sentence = replies.failed_later(await replies.in_words(ctx, refund))
+    await writes.reverse_refund(ctx, refund, operation)
 
 
 async def _outcomes(ctx: Ctx) -> dict[str, object]:

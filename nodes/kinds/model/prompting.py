@@ -32,6 +32,7 @@ class Prompting:
     is_screened: bool
     """Code sees each reply first and may withhold it, so none may be streamed."""
     _files: dict[str, File] = field(default_factory=dict)
+    _menu: str = ""
     _instruction: str = ""
     _form: Schema | None = None
     _purpose: str | None = None
@@ -39,7 +40,10 @@ class Prompting:
     async def next_move(self, seconds: float) -> Answer:
         """Raises MessageRefused, ModelUnavailable, ModelRejected or LimitReached."""
         ask = partial(self._ask, monotonic() + seconds)
-        return await (Guide(ask, self.offers, self.talks).next_move() if self.mode == "guided" else ask("", None, None))
+        if self.mode != "guided":
+            return await ask("", None, None)
+        self._menu = (guide := Guide(ask, self.offers, self.talks)).menu
+        return await guide.next_move()
 
     async def _ask(self, deadline: float, instruction: str, form: Schema | None, purpose: str | None) -> Answer:
         self._instruction, self._form, self._purpose = instruction, form, purpose
@@ -101,7 +105,7 @@ class Prompting:
         return answer
 
     async def _request(self, events: Sequence[Event], room: int | None = None, *, with_recap: bool = True) -> Request:
-        system = self.prompt + (summary.recap(self.step.work.snapshot) if with_recap else "")
+        system = self.prompt + self._menu + (summary.recap(self.step.work.snapshot) if with_recap else "")
         wanted = attachments.to_send(events)
         if missing := [id for id in wanted if id not in self._files]:
             self._files |= {about(file)["id"]: file for file in await self.step.work.read_files(missing)}
