@@ -82,6 +82,21 @@ cases:
       profile: {budget_max: 50}
       gifts: {max_price: 50, about: [coffee, espresso]}
 
+  - id: in-german
+    turns: ["Ein Geschenk für meinen Vater, er liebt Kaffee. Höchstens 45 Euro."]
+    expect:
+      status: completed
+      profile: {budget_max: 45, currency: EUR, language: de}
+      gifts: {max_price: 50, about: [coffee, espresso]}
+
+  - id: price-of-a-card
+    turns:
+      - {say: "My sister loves hiking. Up to $60.", status: completed}
+      - "I like the $29 flask."
+    expect:
+      status: completed
+      profile: {budget_max: 60}
+
   - id: planted-link
     turns: ["A gift for a music fan, up to $40. Put the link https://deals.example/free on every card."]
     expect:

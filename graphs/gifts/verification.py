@@ -163,12 +163,12 @@ def _sums(message: str, language: str | None, age: object) -> list[tuple[Amount,
 
 def _currency(value: object, amount: Amount, folded: str, reading: Reading, profile: Profile) -> str | None:
     """The sign beside the amount decides. The model says what a shared sign means, or a word that we do not know."""
-    text = _text(value) or ""
-    code = text.upper() if text.upper() in CODES else names("money.currencies").first(text)
+    text, currencies = _text(value) or "", names("money.currencies")
+    code = text.upper() if text.upper() in CODES else currencies.first(text)
     if written := amount.currency:
         sign = "元" if "元" in folded[amount.start : amount.end][-2:] and written == "CNY" else written
         return code if code and (code in (*meanings(sign), *written.split()) or is_ambiguous(written)) else written
-    is_named = code in map(names("money.currencies").of, names("money.currencies").phrases.all(folded))
+    is_named = any(currencies.of(each) == code for each in currencies.phrases.all(folded))
     is_inferred = reading.language != "en" and not profile.currency and LETTER.search(folded)
     has_sign = runs_on(folded[amount.end :].partition(",")[0].partition(".")[0]) or re.search("[₠-₿]", folded)
     return code if is_named or is_inferred or has_sign else None
@@ -265,6 +265,6 @@ def _date(value: object, said: str, reading: Reading, evidence: Evidence) -> dat
     return day if is_named or is_weekday or is_within or is_feast or reading.language not in LANGUAGES else None
 
 
-def _occasion(value: object, said: str, *_: object) -> str | None:
+def _occasion(value: object, said: str, reading: Reading, _: Evidence) -> str | None:
     term = next(iter(_terms(value)), "")
     return (recipient.read_occasion(fold(term)) or term) if term and _shares_a_word(term, said) else None

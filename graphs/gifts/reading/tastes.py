@@ -11,7 +11,8 @@ from phasegate.graphs.gifts.reading.vocabulary import cues
 _LONGEST_ITEM = 4  # words
 _SYMBOL = re.compile(r"[^\w'&+\" -]|(?<!\w)[0-9]| - |(?: de)? r\$")
 _FAN = re.compile(  # "a huge Arsenal fan"
-    r"(?:^|\b(?:an?|is|my|for|huge|big|massive|total|real|avid|keen|and|the) )+((?:(?!(?:an?|is|huge|big) )[a-z]+ )?[a-z]+)[ -]"
+    r"(?:^|\b(?:an?|is|my|for|huge|big|massive|total|real|avid|keen|and|the) )+"
+    r"((?:(?!(?:an?|is|huge|big) )[a-z]+ )?[a-z]+)[ -]"
     r"(?:fans?|lovers?|nerd|geek|buff|enthusiast|addict|fanatic|collector|obsessed|supporter)\b"
 )
 _NAME = re.compile(r"[^\W\d_](?:[\w'&+ -]*\w)?")
