@@ -82,7 +82,9 @@ async def search(db: Database, tenant: str | None, wanted: Search, *, limit: int
 async def listed(
     db: Database, tenant: str | None, *conditions: Condition, latest: str = "created_at", limit: int
 ) -> list[Brief]:
-    page = select(*(runs.c[each.name] for each in fields(Brief) if each.name != "title")).where(runs.c.tenant == tenant, *conditions)
+    page = select(*(runs.c[each.name] for each in fields(Brief) if each.name != "title")).where(
+        runs.c.tenant == tenant, *conditions
+    )
     rows = page.order_by(runs.c[latest].desc(), runs.c.thread.desc()).limit(limit).subquery()
     first = select(journal.c.data).where(journal.c.thread == rows.c.thread, journal.c.seq <= _EARLY)
     first = first.where(journal.c.kind == events.Message.kind).order_by(journal.c.seq).limit(1)

@@ -25,9 +25,13 @@ MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
 async def site(tmp_path_factory):
     db, desk, tokens = f"sqlite:///{tmp_path_factory.mktemp('site') / 'runs.db'}", Desk(), Tokens()
     async with AsyncExitStack() as stack:
-        engine = await stack.enter_async_context(Engine(db, [expenses(), invoices(), permits()], deps=desk, **model_options()))
+        engine = await stack.enter_async_context(
+            Engine(db, [expenses(), invoices(), permits()], deps=desk, **model_options())
+        )
         url = await stack.enter_async_context(serving(demo_app(engine, tokens)))
-        yield SimpleNamespace(engine=engine, desk=desk, tokens=tokens, url=url, browser=await stack.enter_async_context(chromium()))
+        yield SimpleNamespace(
+            engine=engine, desk=desk, tokens=tokens, url=url, browser=await stack.enter_async_context(chromium())
+        )
 
 
 @pytest_asyncio.fixture(loop_scope="module")
@@ -56,7 +60,11 @@ async def act(tab, name, verb, reason, *, says, fill=None):
     await expect(dialog).to_contain_text(says)
     for label, value in (fill or {}).items():
         control = dialog.get_by_label(label, exact=True)
-        await (control.select_option(label=value) if await control.evaluate("e => e.tagName") == "SELECT" else control.fill(value))
+        await (
+            control.select_option(label=value)
+            if await control.evaluate("e => e.tagName") == "SELECT"
+            else control.fill(value)
+        )
     await dialog.get_by_label("Reason").fill(" ")
     await press(dialog, verb)
     await expect(dialog.get_by_role("alert")).to_have_text("Give a reason first.")
@@ -67,7 +75,9 @@ async def act(tab, name, verb, reason, *, says, fill=None):
 
 async def reasons(office, run):
     events = [each async for each in office.engine.events(run.id, caller=office.kim)]
-    return [(each.kind, each.data["reason"]) for each in events if each.data.get("by") == "kim" and "reason" in each.data]
+    return [
+        (each.kind, each.data["reason"]) for each in events if each.data.get("by") == "kim" and "reason" in each.data
+    ]
 
 
 # The inbox
@@ -76,9 +86,13 @@ async def reasons(office, run):
 async def test_an_amount_is_typed_in_dollars_previewed_and_then_found_in_the_history(office):
     run = await claim(office.engine, office.ana, 350)
     inbox = await office.open("inbox", office.ben)
-    await expect(inbox.locator("#requests")).to_contain_text(re.compile(r"trip T-1\$350.00Expenses, from anaWaiting under a minute"))
+    await expect(inbox.locator("#requests")).to_contain_text(
+        re.compile(r"trip T-1\$350.00Expenses, from anaWaiting under a minute")
+    )
     await press(inbox, "Repaying")
-    await expect(inbox.locator("#sources")).to_contain_text("Amount $350 is quoted from the message My hotel in Oslo was $350")
+    await expect(inbox.locator("#sources")).to_contain_text(
+        "Amount $350 is quoted from the message My hotel in Oslo was $350"
+    )
     await press(inbox, "Show the message")
     await expect(inbox.locator("#log .user").first).to_be_focused()
 
@@ -86,12 +100,18 @@ async def test_an_amount_is_typed_in_dollars_previewed_and_then_found_in_the_his
     amount, preview = inbox.get_by_label("Amount"), inbox.locator("#preview")
     await expect(amount).to_have_value("350.00")
     await inbox.get_by_label("Reason").fill("Less the minibar")
-    for typed, fault in (("250,00", "in digits"), ("2.505", "too many decimal places"), ("5000.01", "at most 5000.00 USD")):
+    for typed, fault in (
+        ("250,00", "in digits"),
+        ("2.505", "too many decimal places"),
+        ("5000.01", "at most 5000.00 USD"),
+    ):
         await amount.fill(typed)
         await press(inbox, "Approve changes")
         await expect(preview).to_contain_text(fault)
     await amount.fill("250.00")
-    await expect(preview).to_contain_text(re.compile(r"Before.*\$350.00After.*\$250.00.*It will come back to this inbox"))
+    await expect(preview).to_contain_text(
+        re.compile(r"Before.*\$350.00After.*\$250.00.*It will come back to this inbox")
+    )
     await press(inbox, "Approve changes")
     await expect(inbox.get_by_role("status")).to_contain_text("Shall I claim $250.00?")
 
@@ -128,7 +148,10 @@ async def test_an_open_request_that_is_withdrawn_can_no_longer_be_decided_and_a_
 
 
 async def test_on_a_phone_a_batch_is_a_table_with_its_total_and_a_quorum_shows_its_progress(office):
-    lines = [{"payee": MARKUP, "cents": 500, "currency": "JPY"}, *({"payee": f"P{n}", "cents": 1_001} for n in range(29))]
+    lines = [
+        {"payee": MARKUP, "cents": 500, "currency": "JPY"},
+        *({"payee": f"P{n}", "cents": 1_001} for n in range(29)),
+    ]
     run = await office.engine.start("invoices", state={"lines": lines}, caller=office.ana)
     await office.engine.decide(run.approval.id, approve=True, reason="Checked", caller=office.cy)
     inbox = await office.open("inbox", office.ben, **PHONE)
@@ -148,7 +171,10 @@ async def test_on_a_phone_a_batch_is_a_table_with_its_total_and_a_quorum_shows_i
     await press(inbox, "Approve changes")
     await expect(inbox.get_by_role("status")).to_contain_text("Amended")
     amended = (await office.engine.get(run.id, caller=office.ana)).approval.payload
-    assert amended == [{"payee": MARKUP, "cents": 50_000, "currency": "USD"}, *(line | {"currency": "USD"} for line in lines[2:])]
+    assert amended == [
+        {"payee": MARKUP, "cents": 50_000, "currency": "USD"},
+        *(line | {"currency": "USD"} for line in lines[2:]),
+    ]
 
 
 # The console
@@ -184,7 +210,9 @@ async def test_an_operator_reads_a_run_with_an_unknown_outcome_resolves_it_and_f
     await expect(console.get_by_label("What the guards passed")).to_contain_text(
         re.compile(r"confirm.*Passed by ana, who said “yes”.*\$311.00.*approve.*Passed by ben.*\$311.00")
     )
-    await expect(console.get_by_label("Timeline")).to_contain_text(re.compile(r"Model callscripted.* ms\$0\.\d+.*Tool callpropose"))
+    await expect(console.get_by_label("Timeline")).to_contain_text(
+        re.compile(r"Model callscripted.* ms\$0\.\d+.*Tool callpropose")
+    )
     await expect(console.get_by_label("State")).to_contain_text("31100")
     await console.get_by_label("Path").get_by_role("img").wait_for()
 
@@ -202,7 +230,9 @@ async def test_an_operator_reads_a_run_with_an_unknown_outcome_resolves_it_and_f
 
 async def test_an_operator_signals_resumes_goes_back_and_cancels_each_with_a_reason(office):
     office.desk.refuses.add("filing")
-    run = await office.engine.send((await office.engine.start("permits", caller=office.ana)).id, "Parking", caller=office.ana)
+    run = await office.engine.send(
+        (await office.engine.start("permits", caller=office.ana)).id, "Parking", caller=office.ana
+    )
     console = await office.open(f"console#run={run.id}", office.kim)
     await act(console, "Signal", "Send it", "They came by post", says="it goes on", fill={"Pages": "3"})
     await expect(console.get_by_role("main")).to_contain_text("The archive's address is not set.")
@@ -211,7 +241,12 @@ async def test_an_operator_signals_resumes_goes_back_and_cancels_each_with_a_rea
     await act(console, "Cancel", "Cancel it", "A duplicate", says="stops for good")
     await expect(console.get_by_role("status")).to_contain_text("now cancelled")
     await expect(console.get_by_label("Actions").get_by_role("button")).to_have_count(0)
-    told = [("signal", "They came by post"), ("resumed", "Try again"), ("back", "Wrong papers"), ("cancel", "A duplicate")]
+    told = [
+        ("signal", "They came by post"),
+        ("resumed", "Try again"),
+        ("back", "Wrong papers"),
+        ("cancel", "A duplicate"),
+    ]
     assert await reasons(office, run) == told
 
 
@@ -232,7 +267,10 @@ async def test_a_workflow_shows_counts_and_plots_and_its_writes_are_paused_and_u
     await act(console, "Unpause", "Unpause them", "All clear", says="checked afresh")
     await office.engine.tick()
     [pause] = await office.engine.pauses(caller=office.kim, ended=True)
-    assert (pause.unpause_reason, (await office.engine.get(held.id, caller=office.ana)).status) == ("All clear", "completed")
+    assert (pause.unpause_reason, (await office.engine.get(held.id, caller=office.ana)).status) == (
+        "All clear",
+        "completed",
+    )
 
 
 async def test_the_console_turns_away_someone_who_is_no_operator(office):
