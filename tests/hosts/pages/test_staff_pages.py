@@ -134,7 +134,10 @@ async def test_an_open_request_that_is_withdrawn_can_no_longer_be_decided_and_a_
     await inbox.reload()
     await expect(inbox.get_by_role("button", name="Approve")).to_be_visible()
     await inbox.locator("#diagram img").wait_for()
-    hide = "is => { Object.defineProperty(document, 'hidden', {value: is, configurable: true}); document.dispatchEvent(new Event('visibilitychange')) }"
+    hide = """is => {
+        Object.defineProperty(document, 'hidden', {value: is, configurable: true});
+        document.dispatchEvent(new Event('visibilitychange'));
+    }"""
     await inbox.evaluate(hide, True)
     await inbox.wait_for_load_state("networkidle")
     inbox.on("request", lambda request: asked.append(request.url))
