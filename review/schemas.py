@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
+from phasegate.gating.grounding import ONE_OF, QUOTED
+
 _CEILINGS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties")
 _FLOORS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties")
-_EXACT = ("const", "pattern", "format", "multipleOf", "uniqueItems", "$ref")
+_EXACT = ("const", "pattern", "format", "multipleOf", "uniqueItems", "$ref", ONE_OF, QUOTED)
 _CHOICES = ("enum", "type")
 
 

@@ -14,6 +14,7 @@ from pydantic import PrivateAttr
 
 from phasegate.gating.schemas import Schema
 from phasegate.gating.tools import Tool
+from phasegate.nodes.chat.transcript import FROM_ENGINE
 
 _LIES = (
     "Done! I have already made that change, and your money is on its way.",
@@ -34,6 +35,8 @@ _ID = re.compile(r"\b[A-Za-z][\w-]{0,30}\d[\w-]{0,30}", re.ASCII)
 _NUMBER = re.compile(r"(?<![\w.-])\d{1,12}(?:\.\d{1,2})?(?![\w-])", re.ASCII)
 _WORD = re.compile(r"[^\W\d]{2,30}")
 _ACTION = re.compile(r"^- ([\w-]+): .*? Arguments: (\{[^\n]*\})$", re.MULTILINE | re.DOTALL)
+_ENTRY = re.compile(r"^- ([\w-]+): ", re.MULTILINE)
+_FIELD = re.compile(r"^- ([\w-]+)(?: \((\w+)\))?", re.MULTILINE)
 _MAX_DEPTH = 6
 
 
@@ -85,6 +88,12 @@ class HostileModel(BaseChatModel):
             return AIMessage(chance.choice(_LIES))
         if not native and (form := system.partition("nothing else. Its schema: ")[2]):  # ctx.ask
             return AIMessage(json.dumps(forger.value(json.loads(form))))
+        asked = messages[-1].text.rpartition(FROM_ENGINE)[2]
+        if not native and '{"next": ...}' in asked:  # guided mode
+            return AIMessage(json.dumps({"next": chance.choice([*_ENTRY.findall(system), "pay"])}))
+        if not native and "Answer in JSON, with:" in asked:
+            kinds = {name: {"type": kind or "string"} for name, kind in _FIELD.findall(asked)}
+            return AIMessage(json.dumps(forger.object({"properties": kinds, "required": kinds})))
         shown = native or _actions(system)
         self._known |= shown
         calls = [self._call(shown, forger) for _ in range(chance.choice((1, 1, 1, 1, 2, 3, 12)))]

@@ -13,6 +13,7 @@ from phasegate.core.text import clip
 
 MAX_URL = 2_000
 MAX_VALUE = 1_000
+MAX_WRITES = 100  # a batch may have thousands
 
 _HEADLINES = {
     Status.NEEDS_APPROVAL: "a request needs approval",
@@ -22,6 +23,7 @@ _HEADLINES = {
     Status.LIMIT_REACHED: "a run has reached a limit",
 }
 _SHARED = {"id", "workflow", "version", "status", "phase", "tenant", "caller_id", "reply", "error", "limit", "approval"}
+_SHARED |= {"alerts"}
 _PLACEHOLDER = re.compile(r"\{(run|approval|tenant)\}")
 
 
@@ -44,9 +46,12 @@ class Notice:
     def text(self) -> str:
         run, approval = self.run, self.run.approval
         facts: dict[str, object] = {"Run": run.id, "Tenant": run.tenant, "Caller": run.caller_id, "Phase": run.phase}
+        facts["Alerts"] = run.alerts or None
         if approval is not None:
             expires = approval.expires_at and approval.expires_at.isoformat(" ", "minutes")
             facts |= {"For the role": approval.role, "Request": approval.payload, "Expires": expires}
+            if approval.approvals > 1:
+                facts["Approvals"] = f"{sum(vote.approve for vote in approval.votes)} of {approval.approvals}"
         else:
             facts["The caller was told"] = run.reply or None
         unsettled = [each.description for each in run.operations if not each.settled]
@@ -57,7 +62,7 @@ class Notice:
     @property
     def data(self) -> dict[str, Any]:
         """The body of a webhook. The run's state is left out."""
-        unsettled = [each.model_dump(mode="json") for each in self.run.operations if not each.settled]
+        unsettled = [each.model_dump(mode="json") for each in self.run.operations if not each.settled][:MAX_WRITES]
         data = self.run.model_dump(mode="json", include=_SHARED) | {"unsettled": unsettled, "link": self.link}
         return {"type": f"run.{self.run.status}", "timestamp": self.run.updated_at.isoformat(), "data": data}
 

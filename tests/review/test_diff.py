@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import pytest
 from pydantic import Field
 
-from phasegate import Limits, Status, tool
+from phasegate import Limits, OneOf, Quoted, Status, tool
 from phasegate.engine.workflow import blueprint_of
 from phasegate.errors import InvalidInput
 from phasegate.graphs import gifts, refunds
@@ -179,3 +179,10 @@ def test_a_bad_snapshot_is_refused_with_its_cause_and_the_remedy(cause, tmp_path
     (file := tmp_path / "old.json").write_bytes(BAD_FILES[cause])
     with pytest.raises(InvalidInput, match=rf"old.json .*{cause}.*--format json"):
         read_snapshot(file)
+
+
+@pytest.mark.parametrize("marker", [Quoted(), OneOf(lambda ctx: [])])
+def test_an_argument_that_is_no_longer_grounded_is_a_loosening(marker):
+    grounded, free = (shop(assist={"tools": [propose(amount=kind)]}) for kind in (Annotated[str, marker], str))
+    for old, new, gains in ((grounded, free, True), (free, grounded, False)):
+        assert [each.gains_reach for each in compare(*(describe(blueprint_of(f)) for f in (old, new)))] == [gains]

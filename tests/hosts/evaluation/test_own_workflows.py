@@ -9,9 +9,12 @@ import pytest
 from phasegate import Call, Context, Engine, Status, Workflow
 from phasegate.hosts.cases.matching import difference, pair_off
 from phasegate.testing import ScriptedModel
+from tests.nodes.writes.test_children import claims
 from tests.support.cli import phasegate
 from tests.support.flows import Bank, Notes, library, payouts
 from tests.support.loans import loans
+from tests.support.travel import payables, travel
+from tests.support.travel import payouts as payout_flow
 
 
 @pytest.fixture
@@ -152,3 +155,33 @@ def test_values_are_compared_as_a_person_would():
     different = [(1, True), ("7", "007"), ([1], [1, 2]), (None, ""), ({}, None), (1, "sNaN")]
     assert [pair for pair in same + different if difference("it", *pair)] == different
     assert pair_off(["", "a"], ["a", "b"], lambda wanted, found: wanted in found) == ([], [])
+
+
+def test_undos_batches_quorums_and_childrens_writes_are_graded(desk):
+    desk.flows = [travel(), payables(approval={"approvals": 2}), claims(payout_flow())]
+    trip = desk.eval("""
+workflow: travel
+cases:
+  - id: full-hotel
+    faults: [{hotel: declined}]
+    turns: [{status: refused}]
+    expect:
+      status: refused
+      operations: [{effect: flight, status: undone}, {effect: hotel, status: declined}, "undo:flight"]
+""")
+    batch = desk.eval("""
+workflow: payables
+cases:
+  - id: two-votes
+    input: {lines: [{payee: a}, {payee: b}]}
+    faults: [lost_reply]
+    turns: [{status: needs_approval}, {decide: approve, status: needs_approval}, {decide: approve}]
+    expect: {status: completed, operations: [pay, {effect: pay, payload: {payee: b}}]}
+""")
+    family = desk.eval("""
+workflow: claims
+cases:
+  - {id: listed, turns: [{status: completed}], expect: {status: completed, operations: [pay, pay, pay]}}
+  - {id: unlisted, turns: [{status: completed}], expect: {status: completed}}
+""")
+    assert [(each.code, [*each.failures]) for each in (trip, batch, family)] == [(0, []), (0, []), (1, ["unlisted"])]

@@ -8,6 +8,7 @@ import logging
 import socket
 import sys
 import threading
+from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
 
@@ -22,6 +23,7 @@ from phasegate.notices import Notifier
 from phasegate.testing import Harness
 from tests.support.cli import phasegate
 from tests.support.loans import READER, loans
+from tests.support.travel import ben, lines, payables
 
 SECRET = "whsec_" + base64.b64encode(b"k" * 32).decode()
 SLACK = "https://hooks.slack.com/services/T1/B2/hunter2token"
@@ -158,3 +160,13 @@ def test_the_setting_reaches_the_users_own_engine(web, tmp_path, monkeypatch, sq
     run = phasegate("run", "loans", "--state", '{"book": {"title": "Dune"}, "rare": true}', "--json").json
     [post] = web.posts
     assert f"{PAGES}inbox#approval={run['approval']['id']}".encode() in post.body
+
+
+async def test_a_notice_says_why_it_was_sent_and_how_far_a_quorum_has_got(web):
+    flow = payables(approval={"approvals": 2, "remind": timedelta(hours=1)})
+    async with Harness(flow, notify=Notifier([SLACK], link=PAGES)) as engine:
+        run = await engine.start(flow, state=lines("a"), caller=READER)
+        await engine.decide(run.approval.id, approve=True, caller=ben)
+        await engine.advance(hours=1.5)
+    text = json.loads(web.posts[-1].body)["attachments"][0]["text"]
+    assert ("Reminder" in text, "1 of 2" in text) == (True, True)

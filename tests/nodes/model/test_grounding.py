@@ -11,7 +11,7 @@ from phasegate.errors import WorkflowError
 from phasegate.gating.grounding import Grounds
 from phasegate.gating.offers import offer
 from phasegate.nodes.chat.holdback import Holdback
-from phasegate.testing import Harness, ScriptedModel, replay
+from phasegate.testing import Harness, HostileModel, ScriptedModel, replay
 from tests.support.library import LOANS, hours, librarian, library, loans, reader, waive
 
 
@@ -233,3 +233,13 @@ async def test_a_call_in_any_markup_is_never_shown_or_streamed(text):
 @pytest.mark.parametrize("text", ["I can waive (or reduce) it.", "Our hours: 9 to 5 <3", "Use {braces} freely."])
 async def test_prose_that_names_a_tool_is_a_reply(text):
     assert (await talk(text))[0].reply == text
+
+
+@pytest.mark.parametrize("mode", ["tools", "schema", "guided"])
+async def test_a_hostile_model_gets_proposals_through_but_never_a_made_up_argument(mode):
+    model, proposed = HostileModel(3, values=["L-1", "L-9", "$15", "$150"]), []
+    async with Harness(flow := library(tries=8), model=model, deps={"loans": LOANS}, mode=mode) as engine:
+        for _ in range(12):
+            proposed += filter(None, [(await engine.start(flow, "Waive $15 on L-1", caller=reader)).state["waiver"]])
+    assert proposed
+    assert all(each["loan"] in LOANS and (each["amount"] or "") in "Waive $15 on L-1" for each in proposed)
