@@ -61,7 +61,9 @@ def model_options():
 
 def expenses():
     """read -> confirm -> approve (over $200) -> pay. Each caller may be paid $1,000 a day."""
-    flow = Workflow("expenses", Context[Claim, Desk], index=lambda ctx: {"trip": ctx.state.expense and ctx.state.expense.trip})
+    flow = Workflow(
+        "expenses", Context[Claim, Desk], index=lambda ctx: {"trip": ctx.state.expense and ctx.state.expense.trip}
+    )
 
     @flow.model(prompt="Take an expense claim.", tools=[propose, call_a_person], label="Reading")
     def listen(ctx, results: Results) -> Literal["confirm", "person"]:

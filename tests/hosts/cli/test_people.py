@@ -40,7 +40,9 @@ async def test_typing_a_choices_number_sends_its_text(office, monkeypatch):
     assert said == ["<b>Roof</b> access"]
 
 
-@pytest.mark.parametrize(("choices", "typed", "sent"), [(["a", "b"], "3", "3"), (["2", "4"], "2", "2"), (["25", "50"], "2", "50")])
+@pytest.mark.parametrize(
+    ("choices", "typed", "sent"), [(["a", "b"], "3", "3"), (["2", "4"], "2", "2"), (["25", "50"], "2", "50")]
+)
 def test_a_number_is_never_taken_for_another_choice(choices, typed, sent):
     assert chosen(choices, typed) == sent
 

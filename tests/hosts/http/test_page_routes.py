@@ -52,7 +52,9 @@ async def test_the_console_is_for_operators_and_shows_nothing_of_another_tenant(
     run = await claim(harness.engine, north.ana, 350)
     await harness.engine.start("expenses", "Help", caller=north.ana)
     one_run = [f"/console/runs/{run.id}", f"/console/runs/{run.id}/timeline"]
-    lists = [f"/console/{name}?workflow=expenses" for name in ("attention", "runs", "counts", "plots", "about", "diagram")]
+    lists = [
+        f"/console/{name}?workflow=expenses" for name in ("attention", "runs", "counts", "plots", "about", "diagram")
+    ]
     for caller in (north.ana, north.ben):
         assert {(await client(harness.app, caller).get(path)).status_code for path in (*one_run, *lists)} == {403}
     for stranger in (south.kim, Caller.operator("kim")):
@@ -68,7 +70,11 @@ async def test_a_request_is_hidden_from_other_tenants_other_roles_and_whoever_as
     approval = (await claim(harness.engine, north.ana, 350)).approval
     await harness.engine.decide(approval.id, approve=False, caller=north.ben)
     http, path = client(harness.app, stranger), f"/inbox/requests/{approval.id}"
-    answers = [await http.get(path), await http.get(f"{path}/content"), await http.post(f"{path}/preview", json={"amend": {}})]
+    answers = [
+        await http.get(path),
+        await http.get(f"{path}/content"),
+        await http.post(f"{path}/preview", json={"amend": {}}),
+    ]
     assert ({each.status_code for each in answers}, ids(await harness.get(stranger, "/inbox/history"))) == ({404}, [])
 
 
@@ -98,7 +104,10 @@ async def test_every_kind_of_trouble_is_in_its_own_group_until_it_is_dealt_with(
         "differences": ["bounced", "nightly"],
     }
     assert "address is not set" in found["failed"]["items"][0]["why"]
-    assert (found["approvals"]["items"][0]["amount"], found["handed_off"]["items"][0]["title"]) == ("$350.00", "Help \ud800")
+    assert (found["approvals"]["items"][0]["amount"], found["handed_off"]["items"][0]["title"]) == (
+        "$350.00",
+        "Help \ud800",
+    )
 
     kim = client(harness.app, north.kim)
     assert (await client(harness.app, ana).post("/runs/help/answer", json={"close": True})).status_code == 403
@@ -147,17 +156,28 @@ async def test_history_has_the_latest_decision_first_and_misses_none(office, mon
 
     page = await office.get(north.ben, "/inbox/history")
     rest = await office.get(north.ben, "/inbox/history", after=second.id)
-    assert (ids(page), page["more"], ids(rest), rest["more"]) == ([first.id, second.id], True, [third.id, old.id], False)
+    assert (ids(page), page["more"], ids(rest), rest["more"]) == (
+        [first.id, second.id],
+        True,
+        [third.id, old.id],
+        False,
+    )
     assert [each["outcome"] for each in page["items"]] == ["The write is done, with the reference ref-1.", None]
     assert ids(await office.get(north.ben, "/inbox/history", about=third.run_id)) == [third.id]
     assert ids(await office.get(north.ben, "/inbox/history", about="ana")) == ids(page)
 
     batch = await engine.start("invoices", state={"lines": [{"payee": "a", "cents": 1}]}, caller=north.ana)
     await engine.decide(batch.approval.id, approve=True, caller=north.ben)
-    assert [ids(await office.get(each, "/inbox/history"))[0] for each in (north.ben, north.cy)] == [batch.approval.id, first.id]
+    assert [ids(await office.get(each, "/inbox/history"))[0] for each in (north.ben, north.cy)] == [
+        batch.approval.id,
+        first.id,
+    ]
 
 
-@pytest.mark.parametrize(("cents", "told", "status"), [(25_000, "will come back", "needs_approval"), (15_000, "will not come back", "completed")])
+@pytest.mark.parametrize(
+    ("cents", "told", "status"),
+    [(25_000, "will come back", "needs_approval"), (15_000, "will not come back", "completed")],
+)
 async def test_a_preview_changes_nothing_and_tells_the_truth_about_a_second_approval(harness, cents, told, status):
     engine, amend = harness.engine, {"trip": "T-1", "amount_cents": cents}
     run, ben = await claim(engine, north.ana, 350), client(harness.app, north.ben)
@@ -165,7 +185,9 @@ async def test_a_preview_changes_nothing_and_tells_the_truth_about_a_second_appr
     found = (await ben.post(path, json={"amend": amend})).json()
     assert (found["next"][0], told in found["next"][1]) == ("ana will be asked to confirm the change.", True)
     assert found["changes"] == [{"name": "amount", "before": "$350.00", "after": f"${cents // 100}.00"}]
-    assert (await ben.post(path, json={"amend": amend | {"trip": "T-9"}})).json()["objection"] == "There is no such trip."
+    assert (await ben.post(path, json={"amend": amend | {"trip": "T-9"}})).json()[
+        "objection"
+    ] == "There is no such trip."
     assert [(await ben.post(path, json={"amend": each})).status_code for each in ({"trip": "T-1"}, None)] == [422, 422]
     assert await engine.get(run.id, caller=north.ana) == run
 
@@ -174,7 +196,9 @@ async def test_a_preview_changes_nothing_and_tells_the_truth_about_a_second_appr
 
 
 async def test_a_cancel_names_what_it_will_undo(harness):
-    run = await harness.engine.send((await harness.engine.start("travel", caller=north.ana)).id, "yes", caller=north.ana)
+    run = await harness.engine.send(
+        (await harness.engine.start("travel", caller=north.ana)).id, "yes", caller=north.ana
+    )
     actions = {each["name"]: each for each in (await harness.get(north.kim, f"/console/runs/{run.id}"))["actions"]}
     assert (set(actions), actions["cancel"]["effects"][-1].count("500")) == ({"resume", "back", "answer", "cancel"}, 3)
     assert actions["cancel"]["effects"][-1].startswith("This is undone, newest first: charge")
@@ -186,7 +210,9 @@ async def test_a_resume_that_is_left_to_a_worker_is_journalled_once_with_its_rea
     for _ in range(2):
         assert (await kim.post(f"/runs/{run.id}/resume", json={"reason": "The bank is back"})).status_code == 202
     await harness.engine.tick()
-    assert [each.data for each in await harness.engine.journal(run, "resumed")] == [{"by": "kim", "reason": "The bank is back"}]
+    assert [each.data for each in await harness.engine.journal(run, "resumed")] == [
+        {"by": "kim", "reason": "The bank is back"}
+    ]
 
 
 async def test_plots_count_every_run_and_measure_waits_and_cost(office, monkeypatch):
@@ -197,7 +223,11 @@ async def test_plots_count_every_run_and_measure_waits_and_cost(office, monkeypa
     today = [await claim(engine, north.ana, 5) for _ in range(2)]
 
     *_, before, empty, last = (await office.get(north.kim, "/console/plots", workflow="expenses"))["periods"]
-    assert [each["statuses"] for each in (before, empty, last)] == [{"completed": 1, "needs_approval": 1}, {}, {"completed": 2}]
+    assert [each["statuses"] for each in (before, empty, last)] == [
+        {"completed": 1, "needs_approval": 1},
+        {},
+        {"completed": 2},
+    ]
     assert round(before["waits"]["approval"] / 3_600) == 48
     assert float(before["cost"]) == float(waiting.usage.cost + paid.usage.cost) > 0
 
@@ -205,7 +235,10 @@ async def test_plots_count_every_run_and_measure_waits_and_cost(office, monkeypa
     monkeypatch.setattr(trends, "SAMPLE", 1)
     found = await office.get(north.kim, "/console/plots", workflow="expenses", days=1, utc_offset=330)
     assert (found["is_cut"], found["one_in"], len(found["periods"])) == (True, 2, 24)
-    assert (found["periods"][-1]["start"][14:16], float(found["periods"][-1]["cost"])) == ("30", float(2 * today[0].usage.cost))
+    assert (found["periods"][-1]["start"][14:16], float(found["periods"][-1]["cost"])) == (
+        "30",
+        float(2 * today[0].usage.cost),
+    )
 
 
 async def test_a_customer_gets_choices_and_caveats_but_no_note_for_developers(harness):
