@@ -8,17 +8,17 @@ import asyncio
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, PositiveInt
 
-from phasegate import Caller, Cap, Context, Operation, Receipt, Run, Schedule, Status, Workflow
+from phasegate import Caller, Cap, Context, Money, Operation, Receipt, Run, Schedule, Status, Workflow
 from phasegate.testing import Harness
 
 
 class Line(BaseModel):
     invoice: str
-    cents: PositiveInt
+    cents: Annotated[PositiveInt, Money("USD", cents=True)]
 
 
 class Batch(BaseModel):

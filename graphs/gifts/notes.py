@@ -37,8 +37,10 @@ def _note_money(ctx: Ctx) -> None:
             note_missing_rate(ctx, code)
         elif code != currency:
             is_sample = uses_sample_rate(ctx.deps, currency or "", code)
-            how = "at a sample rate. Set `gifts.rates` to use your own" if is_sample else "by `gifts.rates`"
-            ctx.note(f"{profile.budget_max} {currency} was taken as {budgets[code]:.2f} {code}, {how}.")
+            how = ", at a sample rate" if is_sample else ""
+            ctx.note(f"{profile.budget_max} {currency} was taken as {budgets[code]:.2f} {code}{how}.")
+            if is_sample:
+                ctx.note("Set `gifts.rates` to use your own rates.", internal=True)
 
 
 def note_missing_rate(ctx: Ctx, code: str) -> None:

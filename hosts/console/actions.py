@@ -98,7 +98,7 @@ def _as_staff(run: Run) -> Iterator[Action]:
     if run.status is not Status.CANCELLED and not run.parent:
         effects = [f"{run.caller_id} sees your message in this conversation, without your id."]
         effects += ["Their replies then come to staff, until someone closes it."] * (run.status in FINISHED)
-        effects += ["The run is listed as needing a person until then."] * (run.flagged_at is None)
+        effects += ["The run is listed as needing a person until it is closed."] * (run.flagged_at is None)
         yield Action("answer", effects)
     if run.flagged_at is not None:
         effects = ["It leaves the list of runs that need a person. Its status stays as it is."]

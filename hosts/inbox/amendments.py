@@ -60,7 +60,7 @@ async def _next_guards(
         elif is_needed is False:
             told.append("As things stand, it is then allowed without this approval, and will not come back here.")
         else:
-            told.append(f"It {will} come back to this inbox for approval. Amending does not approve it.")
+            told.append(f"It {will} come back to this inbox, and must then be approved again.")
     return told + ["It will not come back to this inbox."] * (amended.name not in ahead)
 
 

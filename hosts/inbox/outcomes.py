@@ -11,7 +11,7 @@ _WORDS = {
     "unknown": "sent, with no answer yet",
     "pending": "accepted, and not finished",
     "never_sent": "never sent",
-    "reversed": "failed later at the provider",
+    "reversed": "reversed by the provider",
 }
 
 
@@ -26,7 +26,8 @@ def outcome(reader: PayloadReader, request: ApprovalRequest) -> str | None:
             return "Nothing has been written."
         case [only]:
             reference = f", with the reference {only.reference}" * bool(only.reference)
-            return f"The write is {_WORDS.get(only.status, only.status)}{reference}."
+            verb = "is" if only.status in ("claimed", "done") else "was"
+            return f"The write {verb} {_WORDS.get(only.status, only.status)}{reference}."
         case several:
             tally = Counter(_WORDS.get(each.status, each.status) for each in several).most_common()
             return f"Of {len(several):,} writes: {', '.join(f'{times:,} {status}' for status, times in tally)}."

@@ -25,7 +25,7 @@ export function duration(seconds) {
 }
 
 export function runLine(run, time = run.created_at) {
-  const facts = [`${titled(run.workflow)}, in ${run.phase}`, run.caller_id, run.id].map((text) => el("span", {}, text));
+  const facts = [`${titled(run.workflow)}, for ${run.caller_id}`, `Phase ${run.phase}`, `Run ${run.id}`].map((text) => el("span", {}, text));
   return el(
     "a",
     { href: anchor({ run: run.id }), className: "entry" },

@@ -21,7 +21,7 @@ export function searchView({ workflows }, signal) {
     field("Status", choice("status", Object.keys(STATUSES))),
     field("Workflow", choice("workflow", workflows.map(({ name }) => name))),
     field("Caller", text("caller")),
-    field("Reference or id", text("key", "Provider's, run's or write's")),
+    field("Reference or id", text("key")),
     field("Indexed value", text("where", "name=value")),
     value("phase") && field("Phase", text("phase")),
     value("parent") && field("Parent", text("parent")),

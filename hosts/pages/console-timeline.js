@@ -74,7 +74,7 @@ function cells({ at, kind, data: { ms, cost } }, text) {
   took.style.setProperty("--ms", ms ?? 0);
   return [
     el("time", { dateTime: at }, new Date(at).toLocaleTimeString([], { hourCycle: "h23" })),
-    el("strong", { className: `kind ${kind}` }, kind === "call" ? "Tool call" : kind === "model" ? "Model call" : titled(kind)),
+    el("strong", { className: `kind is-${kind}` }, kind === "call" ? "Tool call" : kind === "model" ? "Model call" : titled(kind)),
     el("span", { className: "what", dir: "auto" }, text.slice(0, 400)),
     took,
     el("span", { className: "cost" }, cost && dollars(cost)),

@@ -86,7 +86,7 @@ function number(schema, place, convert) {
     const { input, unit, read } = moneyInput(schema, place.value, place.money.cents, currency);
     const label = place.label.replace(/^Cents$/, "Amount").replace(/( in)? cents$/, "");
     const element = labelled(input, { ...place, label });
-    element.firstChild.append(unit);
+    element.firstChild.firstChild.after(unit);
     return { element, read: () => read(convert) };
   }
   if (place.money?.cents) place = { ...place, hint: [place.hint, "In the currency's smallest unit, such as cents."].filter(Boolean).join(" ") };

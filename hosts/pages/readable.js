@@ -37,7 +37,9 @@ function items(list, inner, totals) {
   const numbered = (label, ...cells) => el("tr", {}, el("th", { scope: "row" }, label), ...cells);
   const row = (item, place) => numbered(String(place + 1), ...keys.map((key) => cell("td", key, inner(item[key], place, key))));
   const head = el("thead", {}, el("tr", {}, el("th", { scope: "col", ariaLabel: "Number" }), ...keys.map((key) => cell("th", key, titled(key)))));
-  const foot = totals.length > 0 && el("tfoot", {}, numbered(`Total of ${list.length.toLocaleString()}`, ...keys.map((key) => cell("td", key, total(key)))));
+  const blank = keys.findIndex(total);
+  const label = el("th", { scope: "row", colSpan: blank + 1 }, `Total of ${list.length.toLocaleString()}`);
+  const foot = totals.length > 0 && el("tfoot", {}, el("tr", {}, label, ...keys.slice(blank).map((key) => cell("td", key, total(key)))));
   const body = el("tbody");
   return el("div", { className: "data" }, el("div", { className: "scrolls" }, el("table", {}, head, body, foot)), inStages(body, list, row));
 }

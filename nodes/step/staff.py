@@ -18,7 +18,8 @@ def attend(turn: Turn, phase: Phase | None) -> None:
         work.take(waiting)
         if answer.text is not None:
             work.say(answer.text, choices=[], by=answer.by)
-            if phase is not None and phase.is_guard:  # or a yes to the operator would pass for a yes to the guard
+            # The question is put again, or a yes to the operator would pass for a yes to it. An approval takes no yes.
+            if phase is not None and phase.is_guard and phase.traits.role is None:
                 work.forget_announcement()
             if work.snapshot.status in OUTCOMES:
                 Position(work).hand_to(answer.by)
