@@ -5,7 +5,6 @@ Each field is copied by name, so a field that is later added to a run stays priv
 
 from collections.abc import AsyncIterable, Sequence
 from datetime import datetime
-from itertools import takewhile
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict
@@ -102,14 +101,12 @@ class Conversation(View):
                     conversation.messages.append(
                         Said(role="assistant", text=text, from_staff="by" in event.data, **about)
                     )
-                case "stopped", {"reply": text} if not conversation.has_told(text):
+                # The engine explains some stops itself. It repeats the text at each retry, so show it only once.
+                case "stopped", {"reply": text} if not (
+                    conversation.messages and conversation.messages[-1].text == text
+                ):
                     conversation.messages.append(Said(role="assistant", text=text, **about))
         return conversation
-
-    def has_told(self, text: str) -> bool:
-        """The engine explains some stops itself, and repeats that at each retry and after each answer from staff."""
-        since = takewhile(lambda each: each.role == "assistant", reversed(self.messages))
-        return any(each.text == text for each in since)
 
 
 def streamed_event(event: Event, operations: Sequence[Operation]) -> tuple[str, dict[str, Any]] | None:

@@ -139,7 +139,7 @@ async def test_choices_are_what_the_stores_have(open_chat):
 
 async def test_a_rate_that_is_set_comes_before_the_samples(open_chat):
     run = await (await open_chat(settings=GiftSettings(rates={"USD/JPY": 100})))("She loves tea. Up to 2000 yen.")
-    assert "20.00 USD, by `gifts.rates`" in " ".join(run.notes)
+    assert "20.00 USD." in " ".join(run.caveats)
     assert "sample" not in run.reply
 
 

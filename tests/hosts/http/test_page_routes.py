@@ -9,6 +9,7 @@ from sqlalchemy import text
 from phasegate import Caller, Schedule
 from phasegate.checkpoints import trends
 from phasegate.engine.engine import runtime_of
+from phasegate.graphs import refunds
 from phasegate.hosts.http import page_routes
 from phasegate.hosts.inbox import requests
 from phasegate.testing import Harness
@@ -247,3 +248,27 @@ async def test_a_customer_gets_choices_and_caveats_but_no_note_for_developers(ha
     asked = await harness.engine.start("permits", caller=north.ana)
     assert (await harness.get(north.ana, f"/runs/{asked.id}"))["choices"] == ["Parking", "<b>Roof</b> access"]
     assert (await client(harness.app, Caller("bo", tenant="north")).get(f"/chat/runs/{run.id}")).status_code == 404
+
+
+async def test_the_chat_says_nothing_twice_but_still_puts_a_question_again(harness):
+    async def said(run):
+        return [each["text"] for each in (await harness.get(north.ana, f"/chat/runs/{run.id}"))["conversation"]["messages"]]
+
+    engine, harness.desk.drops = harness.engine, {100}
+    asked = await engine.start("expenses", "It was $5", caller=north.ana)
+    for run in (unknown := await claim(engine, north.ana, 1), waiting := await claim(engine, north.ana, 350), asked):
+        await engine.answer(run.id, "Hello.", caller=north.kim)
+    for _ in range(2):
+        await engine.back(asked.id, "listen", caller=north.ana)
+    assert [(await said(run))[-1] for run in (unknown, waiting)] == ["Hello.", "Hello."]
+    assert [text[:7] for text in await said(asked)] == ["It was ", "Shall I", "Hello.", "Shall I", "We are "]
+
+
+async def test_the_chat_reports_each_refund_once(sqlite_url):
+    async with refunds.open_deps(sqlite_url) as shop, Harness(refunds.workflow(), deps=shop) as engine:
+        run = await engine.start("refunds", "refund A-101 and refund A-102", caller=(customer := Caller("cust-1")))
+        for _ in range(2):
+            run = await engine.send(run.id, "yes", caller=customer)
+        view = await an_office(engine, None).get(customer, f"/chat/runs/{run.id}")
+    shown = " ".join(each["text"] for each in view["conversation"]["messages"])
+    assert [shown.count(each.reference) for each in run.operations] == [1, 1]
