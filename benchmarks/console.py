@@ -66,7 +66,9 @@ def fill(url: str, size: int) -> None:
         def copy(table: str, where: str = "true", **new: str) -> None:
             columns = [each.name for each in connection.execute(f"SELECT * FROM {table} LIMIT 0").description or ()]
             values = ", ".join(({"thread": "'big/r' || n"} | new).get(name, f"t.{name}") for name in columns)
-            original = "CASE WHEN mod(n, 10) = 0 THEN 'paid' WHEN mod(n, 20) = 1 THEN 'abandoned' ELSE 'small-claim' END"
+            original = (
+                "CASE WHEN mod(n, 10) = 0 THEN 'paid' WHEN mod(n, 20) = 1 THEN 'abandoned' ELSE 'small-claim' END"
+            )
             source = f"generate_series(1, {size}) n JOIN {table} t ON t.thread = 'big/' || {original}"
             connection.execute(f"INSERT INTO {table} SELECT {values} FROM {source} WHERE {where}")
 
@@ -75,7 +77,8 @@ def fill(url: str, size: int) -> None:
         then, caller = f"now() - interval '365 days' * (1 - n::float / {size})", "'c' || n / 20"
 
         def renamed(column: str) -> str:
-            return f"""replace(replace(t.{column}, '{approval}', 'ap-' || n), '"run_id":"paid"', '"run_id":"r' || n || '"')"""
+            own_approval = f"replace(t.{column}, '{approval}', 'ap-' || n)"
+            return f"""replace({own_approval}, '"run_id":"paid"', '"run_id":"r' || n || '"')"""
 
         own = {"id": "'r' || n", "caller_id": caller, "snapshot": renamed("snapshot")}
         copy("phasegate_runs", **own, created_at=then, updated_at=then)
@@ -91,7 +94,9 @@ async def main() -> int:
     times: dict[tuple[str, int], list[float]] = {(name, size): [] for name in REQUESTS for size in SIZES}
     with postgres() as server:
         urls, desk = [server.url(server.create_database()) for _ in SIZES], Desk()
-        small, large = (Engine(url, [expenses(), permits()], deps=desk, migrate=True, **model_options()) for url in urls)
+        small, large = (
+            Engine(url, [expenses(), permits()], deps=desk, migrate=True, **model_options()) for url in urls
+        )
         async with small, large:
             for engine, url, size in zip((small, large), urls, SIZES, strict=True):
                 await make_originals(engine, desk)
@@ -101,13 +106,15 @@ async def main() -> int:
                 http, began_at = client(apps[size], REQUESTS[name][0]), time.perf_counter()
                 found = (await http.get(REQUESTS[name][1])).raise_for_status().json()
                 times[name, size].append(1_000 * (time.perf_counter() - began_at))
-                assert found and found != {"items": [], "more": False}, name
+                assert found not in ([], {"items": [], "more": False}), name
     is_met = True
     for name, (_, _, grows) in REQUESTS.items():
         few, many = (statistics.median(times[name, size]) for size in SIZES)
         is_met &= (ok := grows or many < 2 * few)
         slowest = max(times[name, SIZES[1]])
-        figures = f"{few:.0f} ms at {SIZES[0]:,}, {many:.0f} ms at {SIZES[1]:,} ({many / few:.2f}x, slowest {slowest:.0f} ms)"
+        figures = (
+            f"{few:.0f} ms at {SIZES[0]:,}, {many:.0f} ms at {SIZES[1]:,} ({many / few:.2f}x, slowest {slowest:.0f} ms)"
+        )
         print(f"{name}: {figures}{'' if ok else '  MISSED'}")
     return 0 if is_met else 1
 

@@ -252,7 +252,9 @@ async def test_a_customer_gets_choices_and_caveats_but_no_note_for_developers(ha
 
 async def test_the_chat_says_nothing_twice_but_still_puts_a_question_again(harness):
     async def said(run):
-        return [each["text"] for each in (await harness.get(north.ana, f"/chat/runs/{run.id}"))["conversation"]["messages"]]
+        return [
+            each["text"] for each in (await harness.get(north.ana, f"/chat/runs/{run.id}"))["conversation"]["messages"]
+        ]
 
     engine, harness.desk.drops = harness.engine, {100}
     asked = await engine.start("expenses", "It was $5", caller=north.ana)

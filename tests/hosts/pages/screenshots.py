@@ -1,4 +1,4 @@
-"""Renews the pictures of the chat, the inbox and the console in docs/images: `python -m tests.hosts.pages.screenshots`."""
+"""Renews the pictures of the three pages in docs/images: `python -m tests.hosts.pages.screenshots`."""
 
 import asyncio
 import logging
@@ -94,8 +94,13 @@ async def take(found):
     await shop.engine.start("gifts", wish, caller=CUSTOMER)
     await save(await shop.open("chat", CUSTOMER, 960, 760), "chat", ".card")
 
-    for text in ("The turntable skips. Please refund order A-109.", "Refund order A-104, it arrived with a cracked tank"):
-        run = await shop.engine.send((await shop.engine.start("refunds", text, caller=CUSTOMER)).id, "yes", caller=CUSTOMER)
+    for text in (
+        "The turntable skips. Please refund order A-109.",
+        "Refund order A-104, it arrived with a cracked tank",
+    ):
+        run = await shop.engine.send(
+            (await shop.engine.start("refunds", text, caller=CUSTOMER)).id, "yes", caller=CUSTOMER
+        )
     inbox = await shop.open(f"inbox#approval={run.approval.id}", SUPERVISOR, 1280, 810)
     await inbox.get_by_role("button", name="Amend").click()
     await inbox.get_by_label("Amount").fill("250.00")
@@ -104,7 +109,9 @@ async def take(found):
 
     await save(await found.office.open("console", office.kim, 1200, 850), "console", ".entry")
     await save(await found.office.open("console#run=oslo", office.kim, 1200, 1240), "console-run", ".event")
-    await save(await found.office.open("console#workflow=expenses", office.kim, 1200, 1460), "console-workflow", "#diagram img")
+    await save(
+        await found.office.open("console#workflow=expenses", office.kim, 1200, 1460), "console-workflow", "#diagram img"
+    )
 
 
 async def main():
