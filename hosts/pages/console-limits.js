@@ -27,7 +27,8 @@ export function capLine(use) {
   return el(
     "div",
     { className: "entry" },
-    el("span", { className: "headline" }, el("strong", { dir: "auto" }, name), el("span", {}, `${used.toLocaleString()} of ${limit.toLocaleString()} in ${span(seconds(use.window))}`)),
+    el("strong", { dir: "auto" }, name),
+    el("small", { className: "quiet" }, `${used.toLocaleString()} of ${limit.toLocaleString()} in ${span(seconds(use.window))}`),
     el("meter", { min: 0, max: limit, high: limit * 0.8, optimum: 0, value: used, ariaLabel: name }),
   );
 }

@@ -6,14 +6,14 @@ from types import SimpleNamespace
 import pytest
 from sqlalchemy import text
 
-from phasegate import Caller, Schedule
+from phasegate import Caller, Context, Schedule, Status, Workflow
 from phasegate.checkpoints import trends
 from phasegate.engine.engine import runtime_of
 from phasegate.graphs import refunds
 from phasegate.hosts.http import page_routes
 from phasegate.hosts.inbox import requests
 from phasegate.testing import Harness
-from tests.support.expenses import People, claim, expenses, invoices, model_options, permits
+from tests.support.expenses import People, Permit, claim, expenses, invoices, model_options, permits
 from tests.support.travel import Desk, travel
 from tests.support.web import client, host_app
 
@@ -274,3 +274,16 @@ async def test_the_chat_reports_each_refund_once(sqlite_url):
         view = await an_office(engine, None).get(customer, f"/chat/runs/{run.id}")
     shown = " ".join(each["text"] for each in view["conversation"]["messages"])
     assert [shown.count(each.reference) for each in run.operations] == [1, 1]
+
+
+async def test_the_diagram_has_the_number_of_runs_on_each_phase_and_a_parent_lists_its_children():
+    child, parent = permits(), Workflow("moves", Context[Permit, Desk])
+    parent.children("all", run=child, each=lambda ctx: [Permit(), Permit()], then="done", failed="done")
+    parent.end("done", Status.COMPLETED)
+    async with Harness(parent, deps=Desk()) as engine:
+        run, office = await engine.start(parent, caller=north.ana), an_office(engine, None)
+        await engine.start(parent, caller=south.ana)
+        picture = await client(office.app, north.kim).get("/console/diagram", params={"workflow": "permits"})
+        found = await office.get(north.kim, f"/console/runs/{run.id}")
+        assert ids(await office.get(north.ana, "/chat/runs")) == [run.id]
+    assert (">2 needs input<" in picture.text, {each["id"] for each in found["children"]}) == (True, {*run.children})
