@@ -18,7 +18,7 @@ def init(
     fastapi: Annotated[bool, Option("--fastapi", help="Add a FastAPI service.")] = False,
     django: Annotated[bool, Option("--django", help="Add a Django site.")] = False,
 ) -> None:
-    """Make a small project, with a workflow, cases and tests to build on."""
+    """Make a small project to build on. It has a workflow, cases and tests."""
     from phasegate.hosts.starter.project import create
 
     if fastapi and django:

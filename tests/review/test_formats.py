@@ -149,7 +149,7 @@ def test_a_notebook_shows_a_picture_and_the_workflow_can_still_grow():
 def test_without_graphviz_each_format_works_or_says_what_to_install(no_graphviz):
     flow = library()
     for format in ("svg", "png"):
-        with pytest.raises(InvalidInput, match=r"needs pygraphviz.*\.\[draw\]"):
+        with pytest.raises(InvalidInput, match=r"needs pygraphviz.*phasegate\[draw\]"):
             flow.draw(format)
     for text in (flow.draw("html"), flow._repr_mimebundle_()["text/markdown"]):
         assert "phasegate[draw] @ " in text
