@@ -47,14 +47,14 @@ def gather(url: str, stories: list[Story], ledger: list[dict], told: list[str]) 
     with psycopg.connect(url, row_factory=dict_row) as connection:
         connection.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
         tables = {
-            name: _by(connection.execute(f"SELECT * FROM phasegate_{name} ORDER BY {order}"), "thread")
+            name: grouped(connection.execute(f"SELECT * FROM phasegate_{name} ORDER BY {order}"), "thread")
             for name, order in _RUN_TABLES.items()
         }
         notices = [json.loads(row["data"]) for row in connection.execute("SELECT data FROM phasegate_notices")]
-        orders = _by(connection.execute("SELECT * FROM shop_orders"), "id")
-        booked = _by(connection.execute("SELECT * FROM shop_writes"), "customer")
-    notices = _by([*notices, *(dict(zip(("id", "status"), line.split(), strict=True)) for line in told)], "id")
-    paid = _by(ledger, "payment_intent")
+        orders = grouped(connection.execute("SELECT * FROM shop_orders"), "id")
+        booked = grouped(connection.execute("SELECT * FROM shop_writes"), "customer")
+    notices = grouped([*notices, *(dict(zip(("id", "status"), line.split(), strict=True)) for line in told)], "id")
+    paid = grouped(ledger, "payment_intent")
 
     def case(story: Story) -> Case:
         refund, of_order = story.refund, paid[story.refund.payment[0]]
@@ -176,7 +176,7 @@ def _journal_is_whole(case: Case) -> Iterator[str]:
         yield f"the run counts {case.runs[0]['seq']} events, and its journal has {len(numbers)} ({repeats} repeated)"
 
 
-def _by(rows, column: str) -> defaultdict[str, list[dict]]:
+def grouped(rows, column: str) -> defaultdict[str, list[dict]]:
     groups = defaultdict(list)
     for row in rows:
         groups[row[column]].append(row)

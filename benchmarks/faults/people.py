@@ -41,7 +41,7 @@ class People:
         refund = self.story.refund
         text = f"Please refund ${refund.cents / 100:.2f} on order {refund.order}."
         start = partial(self.engine.start, "refunds", text, id=refund.id, caller=self._customer, background=True)
-        await _insist(start)
+        await insist(start)
         await self._attend(until=lambda run: run.status is Status.NEEDS_INPUT)
         if self.story.ending is None:
             await self._give("yes", self.engine.send, refund.id, "yes", caller=self._customer)
@@ -71,7 +71,7 @@ class People:
         while True:
             await asyncio.sleep(POLL_SECONDS)
             may_end = can_end()
-            run = await _insist(partial(self.engine.get, self.story.refund.id, caller=OPERATOR))
+            run = await insist(partial(self.engine.get, self.story.refund.id, caller=OPERATOR))
             if until(run):
                 return
             match run.status:
@@ -100,16 +100,16 @@ class People:
                 await self._give(request_id, self.engine.resolve, run.id, reference=reference, caller=OPERATOR)
         elif run.status is not Status.OUTCOME_UNKNOWN and run.due_at is None:
             self.story.resumes += 1
-            await _insist(partial(self.engine.resume, run.id, caller=OPERATOR, background=True))
+            await insist(partial(self.engine.resume, run.id, caller=OPERATOR, background=True))
 
     async def _give(self, request_id: str, method: Callable[..., Awaitable[Run]], *arguments, **options) -> bool:
-        if await _insist(partial(method, *arguments, **options, request_id=request_id, background=True)) is None:
+        if await insist(partial(method, *arguments, **options, request_id=request_id, background=True)) is None:
             return False
         self.story.accepted.append(request_id)
         return True
 
 
-async def _insist(request: Callable[[], Awaitable[Run]]) -> Run | None:
+async def insist(request: Callable[[], Awaitable[Run]]) -> Run | None:
     """Repeat a request until it is answered. None if the answer is that it is too early or too late."""
     while True:
         try:

@@ -16,6 +16,7 @@ CALL_SECONDS = 4
 PROVIDER_FAULTS = ("timeout", "lost reply", "409", "429", "500 unpaid", "500 paid", "pending", "402")
 STRIKES = ("kill -9", "SIGSTOP", "lost commit ack", "cut connections", "Postgres restart")
 _ROUND = (*STRIKES, "kill -9", "SIGSTOP", "lost commit ack", "cut connections", "lost commit ack")
+WRITES_A_ROUND = 500
 _REFUNDS_A_ROUND = 40
 
 
@@ -49,7 +50,7 @@ class Strike:
     aimed: bool
     """Whether it waits for a payment, or comes whenever it comes."""
     after: int
-    """How many refunds have ended by then."""
+    """How many refunds have ended by then, or how many writes have been sent."""
 
 
 def refunds(how_many: int, rng: random.Random) -> list[Refund]:
@@ -70,10 +71,10 @@ def refunds(how_many: int, rng: random.Random) -> list[Refund]:
     ]
 
 
-def strikes(refunds: int, rng: random.Random) -> list[Strike]:
-    rounds = max(refunds // _REFUNDS_A_ROUND, 1)
+def strikes(total: int, rng: random.Random, a_round: int = _REFUNDS_A_ROUND) -> list[Strike]:
+    rounds = max(total // a_round, 1)
     kinds = [kind for _ in range(rounds) for kind in rng.sample(_ROUND, len(_ROUND))]
-    busy = refunds * 9 // 10  # the last few are only waiting
+    busy = total * 9 // 10  # the last few are only waiting
     return [Strike(kind, rng.random() < 0.5, n * busy // len(kinds)) for n, kind in enumerate(kinds)]
 
 

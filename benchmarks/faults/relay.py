@@ -6,7 +6,9 @@ from collections.abc import Callable
 from typing import Self
 
 _WRITE = re.compile(rb"INSERT INTO (phasegate|shop)_")
-_PAYMENT = re.compile(rb"UPDATE phasegate_operations|INSERT INTO shop_writes")
+_PAYMENT = re.compile(rb"(UPDATE|INSERT INTO) phasegate_operations|INSERT INTO shop_writes")
+_PREPARED = re.compile(rb"(_pg3_\d+)\0([A-Z][^\0]+)")  # the name that psycopg gives a statement, and its text
+_NAMED = re.compile(rb"\0(_pg3_\d+)\0")
 _IDLE = b"Z\0\0\0\5I"  # ReadyForQuery, outside any transaction
 _UNDONE = re.compile(rb"ROLLBACK\0|SERROR\0")
 
@@ -57,6 +59,7 @@ class _Client(_End):
     def connection_made(self, transport: asyncio.Transport) -> None:
         super().connection_made(transport)
         transport.pause_reading()
+        self._prepared: dict[bytes, bytes] = {}
         self._dialling = asyncio.create_task(self._dial())
 
     async def _dial(self) -> None:
@@ -71,7 +74,8 @@ class _Client(_End):
         self.transport.resume_reading()
 
     def data_received(self, data: bytes) -> None:
-        self.sent += data
+        self._prepared.update(_PREPARED.findall(data))
+        self.sent += data + b"".join(self._prepared.get(name, b"") for name in _NAMED.findall(data))
         self.peer.transport.write(data)
 
 

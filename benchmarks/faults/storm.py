@@ -14,10 +14,8 @@ from typing import Self
 
 import psycopg
 
-from benchmarks.faults.plan import CALL_SECONDS, LEASE_SECONDS, Strike
-from benchmarks.faults.provider import Provider
+from benchmarks.faults.plan import CALL_SECONDS, LEASE_SECONDS, STRIKES, Strike
 from benchmarks.faults.relay import Relay
-from benchmarks.faults.worker import work
 from tests.support.forks import forks
 from tests.support.postgres import Postgres
 
@@ -40,13 +38,15 @@ class _Post:
 
 
 class Storm:
-    """A strike is inside a payment if it hits a worker holding a run whose operation is sent and not yet settled."""
+    """A strike is inside a payment if it hits a worker holding a run whose operation is sent and not yet settled.
 
-    def __init__(self, postgres: Postgres, provider: Provider, folder: Path, without: list[str], rng: random.Random):
+    `work` is a worker's whole life. It takes the database's URL.
+    """
+
+    def __init__(self, postgres: Postgres, folder: Path, work: Callable[[str], None], rng: random.Random):
         self.struck: Counter[str] = Counter()
         self.in_payment: Counter[str] = Counter()
-        self._postgres, self._provider, self._folder = postgres, provider, folder
-        self._without, self._rng = without, rng
+        self._postgres, self._folder, self._work, self._rng = postgres, folder, work, rng
         self._posts: list[_Post] = []
         self._acks_to_lose: list[Strike] = []
         self._ambush: asyncio.Future[tuple[_Post, asyncio.Event]] | None = None
@@ -54,8 +54,7 @@ class Storm:
         self._stack = AsyncExitStack()
 
     async def __aenter__(self) -> Self:
-        loop = asyncio.get_running_loop()
-        self._provider.before_answering = lambda pid: self._offer(pid, loop)
+        self._loop = asyncio.get_running_loop()
         self.url = (await self._relay()).url
         for _ in range(WORKERS):
             relay = await self._relay()
@@ -122,18 +121,21 @@ class Storm:
         await until(self._working)
         return self._rng.choice(self._working()), asyncio.Event()
 
-    def _offer(self, pid: int, loop: asyncio.AbstractEventLoop) -> None:
-        """In the provider's thread: keep the answer back while an aimed strike lands."""
+    async def offer(self, pid: int) -> None:
+        """For the provider to call: it keeps the answer to this process back while an aimed strike lands."""
+        if self._ambush is None or self._ambush.done():
+            return
+        if post := next((post for post in self._working() if post.process.pid == pid), None):
+            self._ambush.set_result((post, struck := asyncio.Event()))
+            await struck.wait()
 
-        async def offer() -> None:
-            post = next((post for post in self._working() if post.process.pid == pid), None)
-            if post and self._ambush and not self._ambush.done():
-                self._ambush.set_result((post, struck := asyncio.Event()))
-                await struck.wait()
-
+    def offer_from_a_thread(self, pid: int) -> None:
         if self._ambush is not None:
             with suppress(TimeoutError):
-                asyncio.run_coroutine_threadsafe(offer(), loop).result(CALL_SECONDS)
+                asyncio.run_coroutine_threadsafe(self.offer(pid), self._loop).result(CALL_SECONDS)
+
+    def tally(self) -> dict[str, dict[str, int]]:
+        return {kind: {"struck": self.struck[kind], "in a payment": self.in_payment[kind]} for kind in STRIKES}
 
     def _loses(self, in_payment: bool) -> bool:
         strike = next((strike for strike in self._acks_to_lose if in_payment or not strike.aimed), None)
@@ -162,7 +164,7 @@ class Storm:
                     post.process = self._spawn(post.relay)
 
     def _spawn(self, relay: Relay) -> BaseProcess:
-        process = forks.Process(target=work, args=(relay.url, self._provider.url, self._folder, self._without))
+        process = forks.Process(target=self._work, args=(relay.url,))
         process.start()
         return process
 

@@ -5,6 +5,7 @@ import random
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from time import monotonic
 
@@ -14,6 +15,7 @@ from benchmarks.faults import checks, plan
 from benchmarks.faults.people import People, Story
 from benchmarks.faults.provider import Provider
 from benchmarks.faults.storm import Storm
+from benchmarks.faults.worker import work
 from phasegate import Caller, Engine
 from phasegate.graphs.refunds import Deps, workflow
 from phasegate.graphs.refunds.shop import SqlShop
@@ -48,6 +50,9 @@ class Trial:
             "violations": checks.violations(cases),
         }
 
+    def suspects(self) -> list[dict]:
+        return [vars(case) for case in self.cases if any(checks.violations([case]).values())]
+
 
 async def run(
     postgres: Postgres,
@@ -62,13 +67,14 @@ async def run(
     (told := folder / "told").touch()
     stories = [Story(refund) for refund in refunds]
     with Provider(refunds, rng) as provider:
-        async with Storm(postgres, provider, folder, without, rng) as storm:
-            began = monotonic()
+        worker = partial(work, stripe_url=provider.url, folder=folder, without=without)
+        async with Storm(postgres, folder, worker, rng) as storm:
+            provider.before_answering, began = storm.offer_from_a_thread, monotonic()
             with suppress(TimeoutError):
                 async with asyncio.timeout(2 * PATIENCE_SECONDS + len(refunds)):
                     await _weather(storm, strikes, provider, stories)
             seconds = monotonic() - began
-    faults = {kind: {"struck": storm.struck[kind], "in a payment": storm.in_payment[kind]} for kind in plan.STRIKES}
+    faults = storm.tally()
     for kind in plan.PROVIDER_FAULTS:
         faults[f"provider: {kind}"] = dict.fromkeys(("struck", "in a payment"), provider.struck[kind])
     faults["provider: failed read"] = {"struck": provider.struck["failed read"]}

@@ -28,9 +28,13 @@ from tests.support.stripe import FakeStripe
 PROTECTIONS = ("fencing", "idempotency-key", "lookup")
 
 
-def work(db_url: str, stripe_url: str, folder: Path, without: Collection[str]) -> None:
+def begin(folder: Path) -> None:
     logging.basicConfig(filename=folder / "log", format="%(asctime)s %(process)d %(name)s %(message)s")
     threading.Thread(target=_die_with_parent, daemon=True).start()
+
+
+def work(db_url: str, stripe_url: str, folder: Path, without: Collection[str]) -> None:
+    begin(folder)
     if "fencing" in without:
         _commit_under_any_epoch()
     if "idempotency-key" in without:

@@ -11,7 +11,7 @@ import tempfile
 import time
 from multiprocessing.connection import Connection
 
-from benchmarks.limits import files, runs
+from benchmarks.limits import conversation, files, runs, writes
 from benchmarks.limits.trial import Trial
 from phasegate.errors import InvalidInput, Refused, WorkflowError
 
@@ -50,14 +50,17 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.limits", description=__doc__)
     parser.add_argument("words", nargs="*", help="try only the limits whose names have one of these")
     words, failures = parser.parse_args().words, 0
-    for trial in [*runs.TRIALS, *files.TRIALS]:
+    for trial in [*runs.TRIALS, *writes.TRIALS, *conversation.TRIALS, *files.TRIALS]:
         if words and not any(word in trial.name for word in words):
             continue
         for size, wanted in ((trial.limit, ("taken",)), (trial.far_past, ("refused", "cut"))):
             outcome, peak, seconds = capped(trial, size)
             failures += outcome not in wanted
             mark = "" if outcome in wanted else "  WRONG"
-            print(f"{trial.name:52}{size:>15,}{peak:6} MB{seconds:7.1f} s  {outcome}{mark}", flush=True)
+            print(
+                f"{trial.name:52}{size:>15{',' if size < 10**12 else '.0e'}}{peak:6} MB{seconds:7.1f} s  {outcome}{mark}",
+                flush=True,
+            )
     return int(failures > 0)
 
 

@@ -16,7 +16,7 @@ class Trial:
     play: Play
 
     def names_limit(self, refusal: str) -> bool:
-        forms = (f"{self.limit:,}", f"{self.limit // 10**6} MB", "too deeply")
+        forms = (f"{self.limit:,}", f"{self.limit // 10**6} MB", f"10^{len(str(self.limit)) - 1}", "too deeply")
         return len(refusal) < 1_000 and any(form in refusal for form in forms)
 
 
