@@ -141,7 +141,8 @@ async def backlog(server: Postgres, report: Report) -> None:
         allowed = 2 * alone + step
         report(
             f"a quiet tenant beside {BACKLOG:,} runs whose step waits {step_seconds} s ({left:,} were left): "
-            f"{alone:.0f} ms alone, {median(beside):.0f} ms beside them (slowest of {len(beside)}: {max(beside):.0f} ms). "
+            f"{alone:.0f} ms alone, {median(beside):.0f} ms beside them "
+            f"(slowest of {len(beside)}: {max(beside):.0f} ms). "
             f"One of them took {step:.0f} ms, so that is {median(beside) / allowed:.2f}x the {allowed:.0f} ms allowed",
             median(beside) <= allowed and left > 0,
         )

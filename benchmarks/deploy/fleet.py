@@ -50,7 +50,7 @@ class Fleet:
         command = [sys.executable, Path(__file__).with_name("node.py"), *self._urls, FakeStripe.key, socket]
         self._processes[name] = process = subprocess.Popen(command, env=os.environ | old)  # noqa: ASYNC220
         await until(lambda: socket.exists() or process.poll() is not None)
-        is_old = f"{name} {self._old_code.resolve()}" in (self._folder / "code").read_text()
+        is_old = f"{name} {self._old_code}" in (self._folder / "code").read_text()
         if process.poll() is not None or is_old != bool(old):
             raise RuntimeError(f"{name} did not start with its release's code. Its log is in {self._folder}.")
         self._serving.append(name)

@@ -67,7 +67,7 @@ async def main(url: str, stripe_url: str, key: str, socket: Path) -> None:
     logging.basicConfig(filename=socket.parent / "log", format=f"%(asctime)s {socket.name} %(name)s %(message)s")
     logging.getLogger("phasegate").setLevel(logging.INFO)
     logging.getLogger("phasegate").addFilter(note_stop)
-    append("code", f"{socket.name} {Path(phasegate.__file__).resolve()}")
+    append("code", f"{socket.name} {phasegate.__file__}")
     async with SqlShop(url, socket.parent / "shop.json") as shop:
         deps = Deps(shop, StripePayments(key, f"{stripe_url}/{os.getpid()}"))
         flows, is_first = [workflow(), diaries], socket.name == "old-1"

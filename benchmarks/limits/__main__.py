@@ -57,10 +57,8 @@ def main() -> int:
             outcome, peak, seconds = capped(trial, size)
             failures += outcome not in wanted
             mark = "" if outcome in wanted else "  WRONG"
-            print(
-                f"{trial.name:52}{size:>15{',' if size < 10**12 else '.0e'}}{peak:6} MB{seconds:7.1f} s  {outcome}{mark}",
-                flush=True,
-            )
+            shown = f"{size:,}" if size < 10**12 else f"{size:.0e}"
+            print(f"{trial.name:52}{shown:>15}{peak:6} MB{seconds:7.1f} s  {outcome}{mark}", flush=True)
     return int(failures > 0)
 
 
