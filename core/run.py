@@ -238,6 +238,8 @@ class Run(Frozen):
     """When it last changed."""
     choices: list[str] = []
     """Answers that the reply offers. To choose one, send its text as an ordinary message."""
+    caveats: list[str] = []
+    """Those of the `notes` that are meant for the caller. The others are for developers and operators."""
     alerts: list[str] = []
     """What an operator should know about the latest stop, such as that a cap was reached. Customers are not told."""
     flagged_at: datetime | None = None
@@ -250,6 +252,23 @@ class Run(Frozen):
     """The ids of the children that it last started, in order."""
     pause: str | None = None
     """The id of the pause that is holding its write, if one is."""
+
+
+class OtherRun(Frozen):
+    """What `ctx.other_runs` tells of another run, as of that run's last commit."""
+
+    id: str
+    """The run's id."""
+    status: Status
+    """Where it stands."""
+    phase: str
+    """The name of the phase that it is in."""
+    state: dict[str, Any]
+    """Its state, as JSON data. An older version of the workflow may have stored it."""
+    approvals: list[Approval]
+    """Every approval that it has asked for, oldest first."""
+    operations: list[Operation]
+    """Its writes, oldest first."""
 
 
 @dataclass(frozen=True)

@@ -276,6 +276,7 @@ class Workflow(Generic[S, D]):
         other: str,
         needed: Reads[S, D, bool] | None = None,
         reads: Callable[[Context[S, D], str], Later[bool | None]] | None = None,
+        keeps_passes: bool = False,
         covers: Sequence[str] = (),
         label: str | None = None,
     ) -> None:
@@ -291,6 +292,8 @@ class Workflow(Generic[S, D]):
             needed: If this function of the context returns False, the question is skipped.
             reads: Reads the answer in place of the built-in rules. It takes `(ctx, text)`, and returns True for a yes,
                 False for a no, or None for neither.
+            keeps_passes: Whether going to `other` keeps what the run has passed, and any open approval, so that code
+                there can come back and ask again. Such an answer never passes this guard.
             covers: The effects that may each write once on one pass. Without it, the first write spends the pass.
             label: Makes the phase one of the steps that `run.progress` counts, and names it for the caller.
 
@@ -402,7 +405,7 @@ class Workflow(Generic[S, D]):
             caps: The caps that each write counts against.
             capped: The phase to go to if the write, or the whole batch, would go over a cap.
             reverse: Takes back what `record` booked for `(ctx, payload, operation)`, if the provider later fails the
-                write. It may be repeated.
+                write. It may be repeated. If it raises NotImplementedError, an operator is told to do that by hand.
             ledger: Lists, for `(deps, since)`, a Receipt for each write that the provider has made since that time,
                 so that `Engine.reconcile` can report those that no run knows of.
             name: The phase's name, if it is not the function's. Runs store it, so keep it if you rename the function.

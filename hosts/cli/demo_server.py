@@ -1,7 +1,7 @@
 """Runs the server of `phasegate serve`, in this process or in one that a reload can replace."""
 
 import logging
-import signal
+import os
 import socket
 import sys
 import threading
@@ -35,6 +35,7 @@ class Demo:
     customer_token: str
     approver: str
     approver_token: str
+    operator_token: str
 
     @asynccontextmanager
     async def server(self, cli: Invocation) -> AsyncIterator[local_server.Server]:
@@ -48,12 +49,14 @@ class Demo:
             tokens, staff = local_server.Tokens(), Caller(self.approver, tenant=self.customer.tenant)
             tokens.issue(self.customer, self.customer_token)
             tokens.issue(staff, self.approver_token)
+            tokens.issue(Caller.operator(staff.id, tenant=staff.tenant), self.operator_token)
             async with Worker(engine):
                 yield local_server.Server(demo_app(engine, tokens, staff, opens_inputs=bool(cli.settings.app)))
 
     def run_as_child(self, parent: Connection) -> None:
         """Serve until the parent closes the pipe or dies. Tell it first whether the user's code could be loaded."""
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent gets Ctrl-C too, and then closes the pipe.
+        if sys.platform != "win32":
+            os.setpgrp()  # Ctrl-C is then the parent's alone. Uvicorn would take it as a second order to stop.
         cli = Invocation(config=self.config)
         logging.lastResort = PlainLog(cli.err)
         try:

@@ -9,6 +9,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from phasegate.checkpoints import approvals
 from phasegate.core.caller import MAX_ROLES, Caller
+from phasegate.core.extras import has_extra
 from phasegate.core.version import VERSION
 from phasegate.engine.engine import Engine, runtime_of
 from phasegate.engine.workflow import blueprint_of
@@ -30,7 +31,7 @@ def demo_app(
 
     async def caller(bearer: Bearer) -> Caller:
         if bearer is None or (holder := tokens.holder(bearer.credentials)) is None:
-            detail = "Open the link that `phasegate serve` printed. Each start prints new links, and keeps the runs."
+            detail = "This link is not one of this server's. Open one that `phasegate serve` printed when it started."
             raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
         if holder is not supervisor:
             return holder

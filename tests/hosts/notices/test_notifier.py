@@ -8,6 +8,7 @@ import logging
 import socket
 import sys
 import threading
+from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
 
@@ -22,6 +23,7 @@ from phasegate.notices import Notifier
 from phasegate.testing import Harness
 from tests.support.cli import phasegate
 from tests.support.loans import READER, loans
+from tests.support.travel import ben, lines, payables
 
 SECRET = "whsec_" + base64.b64encode(b"k" * 32).decode()
 SLACK = "https://hooks.slack.com/services/T1/B2/hunter2token"
@@ -114,7 +116,7 @@ async def test_only_the_destination_that_failed_is_tried_again(web, caplog, brok
 
 @pytest.mark.parametrize(
     ("link", "expected"),
-    [(PAGES, f"{PAGES}chat#run=a%26b%20c"), ("https://desk.example/r/{run}", "https://desk.example/r/a%26b%20c")],
+    [(PAGES, f"{PAGES}console#run=a%26b%20c"), ("https://desk.example/r/{run}", "https://desk.example/r/a%26b%20c")],
 )
 async def test_a_hand_off_links_to_its_run(web, link, expected):
     async with Harness(loans(), deps={}, notify=Notifier(web.url, link=link, secret=SECRET)) as engine:
@@ -146,6 +148,11 @@ def test_a_bad_setting_is_refused_at_once_and_not_repeated(to, options, words, c
     assert "hunter2" not in str(refused.value) + caplog.text
 
 
+def test_a_bare_url_given_to_the_engine_is_refused_with_the_remedy():
+    with pytest.raises(InvalidInput, match="Notifier"):
+        Engine("sqlite:///unopened.db", [], notify=SLACK)
+
+
 def test_the_setting_reaches_the_users_own_engine(web, tmp_path, monkeypatch, sqlite_url):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setitem(sys.modules, "desk", SimpleNamespace(engine=lambda: Engine(sqlite_url, [loans()], deps={})))
@@ -153,3 +160,13 @@ def test_the_setting_reaches_the_users_own_engine(web, tmp_path, monkeypatch, sq
     run = phasegate("run", "loans", "--state", '{"book": {"title": "Dune"}, "rare": true}', "--json").json
     [post] = web.posts
     assert f"{PAGES}inbox#approval={run['approval']['id']}".encode() in post.body
+
+
+async def test_a_notice_says_why_it_was_sent_and_how_far_a_quorum_has_got(web):
+    flow = payables(approval={"approvals": 2, "remind": timedelta(hours=1)})
+    async with Harness(flow, notify=Notifier([SLACK], link=PAGES)) as engine:
+        run = await engine.start(flow, state=lines("a"), caller=READER)
+        await engine.decide(run.approval.id, approve=True, caller=ben)
+        await engine.advance(hours=1.5)
+    text = json.loads(web.posts[-1].body)["attachments"][0]["text"]
+    assert ("Reminder" in text, "1 of 2" in text) == (True, True)
