@@ -14,10 +14,15 @@ TRIALS = Trials()
 ROOMY = Limits(context_tokens=10**9, tokens=None)  # so that nothing is summarised away
 
 
-def assistant(*tools: Any, **options: Any) -> Workflow[State, None]:
+@tool
+def wait() -> None:
+    """Do nothing."""
+
+
+def assistant(shown: Any = wait, **options: Any) -> Workflow[State, None]:
     flow = Workflow("trial", Ctx, limits=ROOMY)
 
-    @flow.model(prompt="Help.", tools=tools, **options)
+    @flow.model(prompt="Help.", tools=[shown], **options)
     def assist(ctx: Ctx, results: Results) -> Literal["done"] | None:
         return None
 
@@ -144,7 +149,7 @@ async def choice(size: int) -> str | None:
 
 @TRIALS.add("an answer's reasoning, in characters once packed", 1_000_000, times=30)
 async def reasoning(size: int) -> str | None:
-    answer, thought = completion(calls=[("none", "{}")]), random.randbytes(size * 6 // 10).hex()  # it packs to 92%
+    answer, thought = completion(calls=[("wait", "{}")]), random.randbytes(size * 6 // 10).hex()  # it packs to 92%
     answer.body["choices"][0]["message"]["reasoning_content"] = thought
     run, request = await requested(assistant(), steps=(answer,))
     return verdict(run, "no limit") if thought in request else "cut"
