@@ -114,7 +114,7 @@ def _add_refund_phases(flow: Flow, guards: Guards, expires: timedelta) -> None:
         return "check"
 
     @flow.code
-    async def reread(ctx: Ctx) -> Literal["approve", "confirm", "withdrawn", "next_request"]:
+    async def reread(ctx: Ctx) -> Literal["approve", "confirm", "confirm_again", "withdrawn", "next_request"]:
         """Handle a message that the customer sent while the refund was waiting."""
         match await waiting.read_stance(ctx):
             case "unchanged":
@@ -125,9 +125,20 @@ def _add_refund_phases(flow: Flow, guards: Guards, expires: timedelta) -> None:
         return "confirm"
 
     @flow.code
-    async def release(ctx: Ctx) -> Literal["pay", "confirm", "next_request"]:
+    async def release(ctx: Ctx) -> Literal["pay", "confirm_again", "next_request"]:
         """Let the refund go, unless the customer has had second thoughts in another chat."""
         return await _heed_other_chats(ctx) or "pay"
+
+    # If the judge spared the customer `confirm`, it would stay skipped, since this chat has had no new message.
+    flow.confirm(
+        "confirm_again",
+        of="refund",
+        ask=replies.question,
+        yes="approve",
+        no="withdrawn",
+        other="reread_answer",
+        keeps_passes=True,
+    )
 
 
 def _add_payment_phases(flow: Flow, caps: list[Cap]) -> None:
@@ -252,7 +263,7 @@ async def _hold(ctx: Ctx) -> None:
     await request_queue.queue_other_requests(ctx)
 
 
-async def _heed_other_chats(ctx: Ctx) -> Literal["confirm", "next_request"] | None:
+async def _heed_other_chats(ctx: Ctx) -> Literal["confirm_again", "next_request"] | None:
     if (remark := await other_chats.doubt(ctx)) is None:
         return None
     ctx.state.must_confirm, ctx.state.remarks_read_until = True, remark.at
@@ -260,7 +271,7 @@ async def _heed_other_chats(ctx: Ctx) -> Literal["confirm", "next_request"] | No
         ctx.state.settle("withdrawn", replies.withdrawn_elsewhere(await replies.in_words(ctx)))
         return "next_request"
     ctx.say(replies.SAID_ELSEWHERE)
-    return "confirm"
+    return "confirm_again"
 
 
 async def _last_objection(ctx: Ctx, refund: Refund) -> str | None:

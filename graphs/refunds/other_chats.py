@@ -76,7 +76,9 @@ async def _waiting(ctx: Ctx) -> dict[str, Refund]:
     """The refunds that the customer has confirmed elsewhere, and that have not been sent, by the id of their run."""
     found = {}
     for run in await ctx.other_runs():
-        is_held = run.phase == "confirm" and any(each.status in ("open", "approved") for each in run.approvals[-1:])
+        is_held = run.phase.startswith("confirm") and any(
+            each.status in ("open", "approved") for each in run.approvals[-1:]
+        )
         is_unsent = not any(each.attempts and not each.settled for each in run.operations)
         if (
             (run.phase in ("approve", "reread", "release", "pay") or is_held)

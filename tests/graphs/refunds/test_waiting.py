@@ -110,6 +110,16 @@ async def test_news_and_other_business_in_a_new_chat_hold_nothing_up(quick_desk,
     assert ((await desk.decide(waiting)).status, await desk.paid()) == ("completed", PAID)
 
 
+async def test_the_judge_cannot_answer_for_a_customer_who_doubted_in_a_new_chat(quick_desk):
+    agrees = [{"probability": 1.0}, {"probability": 0.0}]
+    desk = await quick_desk(ScriptedModel(ESPRESSO, *agrees, "Good.", reading("unclear")), intent="judge")
+    waiting = await desk.chat("refund A-104")
+    await desk.chat(FIXED)
+    run = await desk.send(await desk.decide(waiting), "hmm")
+    assert (run.status, await desk.paid()) == ("needs_input", [])
+    assert (await desk.send(run, "yes")).status == "completed"
+
+
 async def test_nobody_else_can_withdraw_it(quick_desk):
     desk, waiting = await waiting_on(quick_desk)
     for caller in (Caller("cust-2"), Caller(CUSTOMER.id, tenant="another shop"), OPERATOR):
@@ -122,7 +132,7 @@ async def test_a_withdrawal_that_does_not_say_which_holds_both_and_one_that_does
     turntable = await desk.chat("refund A-109", "yes")
     await desk.chat("Cancel my refund", "Cancel the refund for the turntable")
     assert "You withdrew" in (await desk.decide(turntable)).reply
-    assert ((await desk.decide(espresso)).phase, await desk.paid()) == ("confirm", [])
+    assert ((await desk.decide(espresso)).status, await desk.paid()) == ("needs_input", [])
 
 
 async def test_a_refund_that_a_pause_holds_can_be_withdrawn_in_a_new_chat(quick_desk):
