@@ -68,7 +68,7 @@ class Row:
     def snapshot(self) -> Snapshot:
         snapshot = Snapshot.load(self.text, self.id)
         try:
-            snapshot.operations += map(operations.load, self.records)
+            snapshot.operations += operations.load(self.records)
         except (ValueError, TypeError):
             raise Incompatible(f"An operation of run {self.id} cannot be read. Restore it from a backup.") from None
         return snapshot
@@ -104,6 +104,7 @@ class Row:
             parent=self.parent_id,
             pause=awaited if awaited.startswith(PAUSE) else None,
             choices=[] if stop or self.status is Status.RUNNING else snapshot.choices,
+            caveats=[note for place, note in enumerate(snapshot.notes) if place not in snapshot.internal_notes],
             visited=[name for name, step in entered if step >= snapshot.last_sent],
             reply="\n\n".join([*snapshot.said, stop.reply] if stop else snapshot.said),
             **{name: getattr(snapshot, name) for name in _KEPT},

@@ -15,7 +15,6 @@ from phasegate.checkpoints.runs import Row
 from phasegate.checkpoints.tables import thread_of
 from phasegate.core.caller import Caller
 from phasegate.core.errors import Conflict, Incompatible
-from phasegate.core.events import Resumed
 from phasegate.core.jsontext import digest
 from phasegate.core.moment import Moment
 from phasegate.core.run import FINISHED, Run
@@ -108,13 +107,15 @@ class Intake:
             raise Conflict(str(outcome))
         if outcome is None:
             return row.view()
-        resumed = Resumed(by=arrival.caller.id, reason=arrival.reason) if isinstance(arrival, Resume) else None
+        resumed = arrival.entry() if isinstance(arrival, Resume) else None
         opening = Opening(None, resumed, isinstance(arrival, Tick), arrival.sends)
         alone = arrival.alone if isinstance(arrival, Tick) else not arrival.sends
         return await self._advance(at.blueprint, outcome, opening, alone=alone)
 
     async def _advance(self, blueprint: Blueprint, lease: Lease, opening: Opening, *, alone: bool = False) -> Run:
-        began, had_waited = Moment(), lease.row.snapshot.in_flight or lease.row.waits_for is not None
+        began, retry = Moment(), lease.row.snapshot.visit.retry
+        was_woken = retry is not None and retry.reason == "key"  # waking it has cleared its `waits_for`
+        had_waited = lease.row.snapshot.in_flight or lease.row.waits_for is not None or was_woken
         run = await self.driver.advance(blueprint, lease, opening)
         row = lease.row
         if row.waits_for == waking.CHILDREN and not alone:

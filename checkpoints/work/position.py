@@ -36,6 +36,7 @@ class Position:
         """Have the caller's messages go to this operator, or with None to the workflow again."""
         snapshot = self.work.snapshot
         snapshot.staff = staff
+        self.work.needs_format_2 |= staff is not None  # the first release would give the messages to the workflow
         if staff is not None and snapshot.closed:  # the caller has been told, and a person is now talking to them
             snapshot.closed = ""
 
@@ -56,7 +57,7 @@ class Position:
         snapshot = self.work.snapshot
         snapshot.entered = {name: entry for name, entry in snapshot.entered.items() if entry <= step}
         snapshot.completed = {name: passed for name, passed in snapshot.completed.items() if passed <= step}
-        snapshot.said, snapshot.notes, snapshot.choices = [], [], []
+        snapshot.forget_reply()
 
     def set_version(self, version: int) -> None:
         if (old := self.work.row.version) != version:

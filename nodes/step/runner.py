@@ -27,6 +27,8 @@ async def take_step(turn: Turn) -> bool:
         turn.work.rewind()
         outcome = failures.interrupted(turn, phase, error)
         await outputs.try_to_update(turn)
+    if isinstance(outcome, Stop):  # a batch reads inputs as it goes, and a stop would leave them in the queue
+        staff.attend(turn, phase)
     stage(turn, outcome if isinstance(outcome, Stop) else None)
     if turn.step.deltas is not None:
         await turn.step.deltas.discard_unless_among(reply.text for reply in turn.work.recorded(events.Reply))
@@ -35,6 +37,9 @@ async def take_step(turn: Turn) -> bool:
 
 async def _act(turn: Turn, phase: Phase | None) -> Outcome:
     work, step = turn.work, turn.step
+    for resumed in work.waiting(events.Resumed):
+        work.take(resumed)
+        work.save()
     for decision in work.waiting(events.Decision):
         step.guards.take_decision(decision)
         work.save()

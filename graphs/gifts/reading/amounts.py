@@ -1,8 +1,10 @@
 """Finds amounts of money, by attaching currencies to numbers and joining pairs of them into ranges."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import lru_cache
 
 from phasegate.graphs.gifts.reading.numbers import Number, find_numbers
 from phasegate.graphs.gifts.reading.vocabulary import cues, names, table
@@ -23,7 +25,8 @@ class Amount:
     low: Decimal | None = None
 
 
-def find_amounts(folded: str) -> list[Amount]:
+@lru_cache(maxsize=16)
+def find_amounts(folded: str) -> Sequence[Amount]:
     amounts: list[Amount] = []
     for number in find_numbers(folded):
         taken = amounts[-1].end if amounts else 0

@@ -121,7 +121,7 @@ def _last(cue: str, text: str) -> int:
     return max((found.end() for found in _cue(cue).all(text)), default=-1)
 
 
-def _mentions(folded: str, amounts: list[Amount]) -> Iterator[_Mention]:
+def _mentions(folded: str, amounts: Sequence[Amount]) -> Iterator[_Mention]:
     money = [amount for amount in amounts if amount.currency]
     for index, amount in enumerate(amounts):
         if not amount.currency and (is_age(folded, amount) or _cue("unit").after(folded, amount.end)):

@@ -114,7 +114,7 @@ async def test_only_the_destination_that_failed_is_tried_again(web, caplog, brok
 
 @pytest.mark.parametrize(
     ("link", "expected"),
-    [(PAGES, f"{PAGES}chat#run=a%26b%20c"), ("https://desk.example/r/{run}", "https://desk.example/r/a%26b%20c")],
+    [(PAGES, f"{PAGES}console#run=a%26b%20c"), ("https://desk.example/r/{run}", "https://desk.example/r/a%26b%20c")],
 )
 async def test_a_hand_off_links_to_its_run(web, link, expected):
     async with Harness(loans(), deps={}, notify=Notifier(web.url, link=link, secret=SECRET)) as engine:
@@ -144,6 +144,11 @@ def test_a_bad_setting_is_refused_at_once_and_not_repeated(to, options, words, c
     with pytest.raises(InvalidInput, match=words) as refused:
         Notifier(to, **{"link": PAGES} | options)
     assert "hunter2" not in str(refused.value) + caplog.text
+
+
+def test_a_bare_url_given_to_the_engine_is_refused_with_the_remedy():
+    with pytest.raises(InvalidInput, match="Notifier"):
+        Engine("sqlite:///unopened.db", [], notify=SLACK)
 
 
 def test_the_setting_reaches_the_users_own_engine(web, tmp_path, monkeypatch, sqlite_url):

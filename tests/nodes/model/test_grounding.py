@@ -1,7 +1,9 @@
+from collections.abc import Iterable
 from typing import Annotated
 
 import pytest
 from langchain_core.tools import tool as langchain_tool
+from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import BaseModel
 
 from phasegate import Call, Limits, OneOf, Quoted, tool
@@ -102,6 +104,38 @@ async def test_markers_hold_inside_lists_and_models_and_in_langchain_tools(call,
     assert calls(journal)[0]["outcome"] == outcome
 
 
+async def test_a_langchain_tool_keeps_its_markers_however_it_was_used_before():
+    @langchain_tool
+    def extend(loan: Annotated[str, OneOf(loans)]) -> str:
+        """Extend a loan."""
+        return "Extended."
+
+    for _ in range(2):
+        _, _, journal, _ = await talk(Call("extend", loan="L-2"), "Done.", flow=library(extend))
+        assert calls(journal)[0]["outcome"] == "ok"
+        assert "x-" not in str(convert_to_openai_tool(extend))
+
+
+@pytest.mark.parametrize("declare", [tool, langchain_tool])
+def test_a_marker_that_would_be_checked_only_after_the_gate_is_refused(declare):
+    def reserve(titles: Iterable[Annotated[str, Quoted()]]) -> None:
+        """Reserve books."""
+
+    with pytest.raises(WorkflowError, match="list"):
+        library(declare(reserve)).check()
+
+
+@pytest.mark.parametrize(
+    ("given", "outcome"), [({"days": 7}, "ok"), ({"days": 8}, "refused"), ({"fine": 15.000000000000002}, "refused")]
+)
+async def test_numbers_are_compared_by_their_exact_value(given, outcome):
+    @tool
+    def delay(days: Annotated[float, OneOf(lambda ctx: [7, 10.5])] = 7, fine: Annotated[float, Quoted()] = 0): ...
+
+    _, _, journal, _ = await talk(Call(delay, **{"fine": 15} | given), "Done.", flow=library(delay))
+    assert calls(journal)[0]["outcome"] == outcome
+
+
 def test_the_model_is_shown_values_and_labels_and_an_optional_argument_with_none_is_left_out():
     shown = offer(waive, Grounds({loans: [*LOANS.items()]})).parameters["properties"]["loan"]
     assert (shown["enum"], "Middlemarch" in shown["description"], "x-" in str(shown)) == ([*LOANS], True, False)
@@ -144,6 +178,14 @@ async def test_in_guided_mode_unclear_becomes_a_question_with_choices():
     steps = ({"next": "waive"}, {"loan": "unclear", "amount": None}, "Which book?")
     run, _, journal, _ = await talk(*steps, flow=library(mode="guided"))
     assert (run.reply, run.choices, calls(journal)) == ("Which book?", [*LOANS.values()], [])
+
+
+@pytest.mark.parametrize(("amount", "outcome"), [("none", "ok"), ("100", "ok"), ("15 dollars", "refused")])
+async def test_in_guided_mode_a_wholly_made_up_optional_quotation_is_left_out(amount, outcome):
+    again = [{"next": "reply"}, "How much?"] * (outcome == "refused")
+    run, _, journal, _ = await talk({"next": "waive"}, {"loan": "L-1", "amount": amount}, *again, mode="guided")
+    assert [each["outcome"] for each in calls(journal)] == [outcome]
+    assert run.state["waiver"] == ({"loan": "L-1", "amount": None} if outcome == "ok" else None)
 
 
 async def test_in_guided_mode_an_unreadable_pick_spends_a_try_and_is_never_shown():

@@ -53,12 +53,12 @@ young:
     teen(?:age[rd]?|ie)?s?, adolescent\w*, ados?, (?:high|middle|secondary).school(?:er)?(?! teacher| friend| reunion),
     under.?age, a minor, under 18, [0-9]+th.grader?, sweet sixteen, ba[rt] mitzvah, lycéen\w*, collégien\w*, mineure?,
     ragazzin[oa], minorenne, menor de (?:edad|idade), jugendlich\w+, minderjährig\w*, quinceañer[oa], [中高]学生, 高校生, 10代,
-    十代, 未成年, ティーン, 青少年
+    十代, 未成年, ティーン, 青少年, 高中生?, 청소년, tiener, подрост
 female: {de: "ihr, freundin, frau", es: "ella, amiga, mujer, niña", en: "she, her, woman, girl, lady", fr: "elle, amie, femme", it: "lei, amica, donna, le piace", pt: "ela, dela, amiga, mulher, menina", ja: "女性, 女友達, 女の子"}
 male: {de: "er, ihm, ihn, freund, mann", es: "amigo, hombre, niño", en: "he, him, his, man, boy, guy", fr: "il(?! (?:faut|y a)), homme, garçon", it: "lui, amico, uomo, gli piace", pt: "ele, dele, amigo, homem, menino", ja: "男性, 男友達, 男の子, 彼"}
 for: >-
   (?:for|pour|per|para|pr[oa]|für|a)(?: (?:my|our|a|mi|meinen?|mon|ma|notre|mio|mia|meu|minha|o meu|a minha))?(?:
-  [\w-]+| [0-9]+ year old)?
+  [a-z0-9-]+| [0-9]+ year old)?
 for_after: へ, に, の誕生日
 
 occasions:
