@@ -25,14 +25,14 @@ MODES = ("tools", "schema", "guided")
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.live", description=__doc__)
     parser.add_argument("what", choices=["gifts", "refunds", "intent", "tokens"])
-    parser.add_argument("--data", type=Path, help="JSON Lines of gift requests or messages, or a file of refund cases")
+    parser.add_argument("--data", type=Path, help="a file of cases, or for `intent` JSON Lines of messages")
     parser.add_argument("--agent", choices=[*MODES, "plain"], default="tools", help="a mode, or the peer")
     parser.add_argument("--no-fallbacks", action="store_true")
     parser.add_argument("--case", action="append", default=[], help="play only this case; may be repeated")
     parser.add_argument("--records", type=Path, help="for `tokens`: what `gifts` printed in tools mode")
     parser.add_argument("--rows", type=int, default=40, help="the size of the judge's sample")
     options = parser.parse_args()
-    if options.what != "refunds" and not (options.data and options.data.is_file()):
+    if (options.data or options.what == "intent") and not (options.data and options.data.is_file()):
         parser.error(f"{options.what} needs --data, with the path of a file.")
     if options.what == "tokens" and not (options.records and options.records.is_file()):
         parser.error("tokens needs --records, with the path of a file.")
@@ -49,7 +49,7 @@ async def measure(options: argparse.Namespace) -> object:
     if options.what == "intent":
         return intent.totals(await _printed(intent.play(intent.sample(options.data, options.rows), model)))
     is_refunds = options.what == "refunds"
-    suite = cases.refund_suite(options.data) if is_refunds else await cases.gift_suite(options.data, settings)
+    suite = cases.refund_suite(options.data) if is_refunds else cases.gift_suite(options.data)
     suite = select(suite, options.case)
     if options.what == "tokens":
         from benchmarks.live import tokens
@@ -65,7 +65,7 @@ async def measure(options: argparse.Namespace) -> object:
 
 
 def configure(name: str | None, mode: str) -> tuple[Settings, BaseChatModel]:
-    sections = {"model": {"name": name, "mode": mode, "temperature": 0}, "gifts": {"rates": cases.RATES}}
+    sections = {"model": {"name": name, "mode": mode, "temperature": 0}}
     settings = Settings.model_validate(sections)
     if (model := chat_model(settings.model)) is None:
         raise InvalidInput("Set PHASEGATE_MODEL, and OPENAI_BASE_URL for a server other than OpenAI's.")

@@ -28,7 +28,7 @@ from phasegate.engine.workflow import blueprint_of
 from phasegate.errors import InvalidInput
 from phasegate.gating.grounding import Grounds, read_options
 from phasegate.gating.offers import Offer, offer
-from phasegate.graphs.gifts import cards, profile_updates
+from phasegate.graphs.gifts import cards, profile_updates, prompts
 from phasegate.graphs.gifts.state import State
 from phasegate.graphs.gifts.tools import gathered
 from phasegate.graphs.refunds import writes
@@ -47,9 +47,10 @@ MOST_MODEL_CALLS = 4  # enough for the longest right answer: the gift finder's f
 GIFT_PROMPT = """\
 You help find a gift. Today is {today}. Use the customer's language. Call these tools in order:
 1. save_profile, with only what the customer said, even if that is incomplete. If it lacks a budget, ask for one.
-2. search_gifts, with a few product keywords for the interests.
+2. search_gifts, with one or two English product keywords for each interest, and commas between the interests.
 3. filter_and_score_gifts. Budget and delivery are already set.
-4. format_gift_cards, with one true, short sentence per gift. No prices or links."""
+4. format_gift_cards, with one true, short sentence per gift. No prices or links.
+So far: {so_far}"""
 
 REFUND_PROMPT = """\
 You are a shop's support assistant, talking with a customer who is signed in. Answer briefly, in their language.
@@ -92,8 +93,8 @@ async def play(
         for case in suite.cases:
             desk = Desk(Caller(case.customer), None, [Message("user", case.turns[0].say or "")])
             if isinstance(fixture, GiftFixture):
-                desk.deps = fixture.stores
-                answers = await _converse(model, GIFT_PROMPT, tools, desk, _keep, most_calls)
+                desk.deps, facts = fixture.stores, json.dumps(prompts.so_far(desk))
+                answers = await _converse(model, GIFT_PROMPT, tools, desk, _keep, most_calls, so_far=facts)
                 yield await _graded(case, desk, answers, fixture)
                 continue
             assert isinstance(fixture, RefundFixture)
@@ -157,7 +158,7 @@ def _adapted(shown: Offer, desk: Desk, apply: Apply) -> StructuredTool:
 
 
 async def _keep(ctx: Any, tool: str, result: Any) -> object:
-    """What the gift finder's phases do with each result. The rules read the budget here too."""
+    """What the gift finder's phases do with each result. Code verifies the profile here too."""
     search = ctx.state.search
     match tool:
         case "save_profile":

@@ -148,8 +148,8 @@ def _budget(proposed: Mapping[str, Any], reading: Reading, evidence: Evidence) -
 
 def _sums(message: str, language: str | None, age: object) -> list[tuple[Amount, str]]:
     """List the numbers in a message that could be money, each with the folded text that it was found in."""
-    if language in ("nl", "da"):  # text2num also knows these, but their number words are ordinary words in English.
-        message = alpha2digit(message, language, 0)
+    if language in ("nl", "da", "de", "es"):  # The rules skip number words that are English words too, such as "once".
+        message = alpha2digit(message, language, 1)
     amounts = find_amounts(folded := fold(message))
     is_only = [each.value for each in amounts].count(_number(age)) == 1
 

@@ -30,6 +30,7 @@ _PIECE = re.compile(
     r"|(?:a (?=hundred|thousand|couple|grand))?(?P<word>[a-zß]+)"
 )
 _MORE_WORDS = re.compile(r"(?:[ -][a-zß]+){0,8}")
+_HUNDREDS = re.compile(r"(?: e (?=[0-9]{3}))?([0-9]{1,3})(?![0-9])")  # "1k5", "2 mil e 500"
 _GROUPED = re.compile(r"([1-9][0-9]{0,2}([.,' ])(?:[0-9]{2,3}\2)*[0-9]{3})(?:(?!\2)[.,]([0-9]{1,2}))?")
 _ACCENTED = {fold(word): word for word in ("fünf", "zwölf", "dieciséis", "veintidós", "veintitrés", "veintiséis")}
 _LONGEST = 24
@@ -45,11 +46,11 @@ def find_numbers(folded: str) -> list[Number]:
             numbers.append(Number(_parse_kanji(text), start, end, _KANJI_SCALES.get(text[-1], 1), text.isalpha()))
         elif found["digits"] or _spelled(found["word"]) or text == "a grand":
             value, end = (_parse_digits(text), end) if found["digits"] else _in_words(folded, found)
-            scale = names("numbers.scales").phrases.after(folded, end)
-            times = int(names("numbers.scales").of(scale)) if scale else 1
-            numbers.append(
-                Number(value and value * times, start, scale.end() if scale else end, times, not found["digits"])
-            )
+            times = 1
+            if value and (scale := names("numbers.scales").phrases.after(folded, end)):
+                times, rest = int(names("numbers.scales").of(scale)), _HUNDREDS.match(folded, scale.end())
+                value, end = value * times + (int(rest[1].ljust(3, "0")) if rest else 0), (rest or scale).end()
+            numbers.append(Number(value, start, end, times, in_words=not found["digits"]))
     return numbers
 
 
