@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 
-from sqlalchemy import RowMapping, delete, func, select
+from sqlalchemy import ARRAY, RowMapping, Text, cast, delete, func, select
 
 from phasegate.checkpoints.database import Database, Disconnected
 from phasegate.checkpoints.listening import CHANNEL
@@ -71,7 +71,7 @@ class Publisher:
                     new.on_conflict_do_update(index_elements=[streams.c.thread], set_=changes), rows
                 )
             if self._db.is_postgres:
-                await connection.execute(select(func.pg_notify(CHANNEL, func.unnest([*live, *over]))))
+                await connection.execute(select(func.pg_notify(CHANNEL, func.unnest(cast([*live, *over], ARRAY(Text))))))
             if over:
                 await connection.execute(delete(streams).where(streams.c.thread.in_(over)))
 

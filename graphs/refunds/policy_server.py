@@ -17,11 +17,11 @@ ENOUGH = 0.75
 """The share of a question that a passage must cover. One word in common is no answer."""
 
 _COMMON = re.compile(
-    "a|about|after|allowed|also|am|an|and|any|anything|are|as|at|be|been|but|by|can|could|did|do|does|don|exactly"
-    "|explain|for|from|get|getting|give|go|going|had|happen|happens|has|have|hello|hi|how|i|if|in|is|isn|it|its|just"
-    "|know|let|ll|m|may|me|might|must|my|need|not|of|offer|ok|on|one|or|our|please|possible|product|question|re|s|say"
-    "|shop|should|so|something|t|tell|thanks|that|the|their|there|they|thing|this|to|until|up|us|usually|ve|want|was"
-    "|way|we|were|what|when|where|which|who|why|will|with|wondering|would|you|your"
+    "a|about|after|allowed|also|am|an|and|another|any|anything|are|as|at|be|been|but|by|can|could|did|do|does|don"
+    "|exactly|explain|for|from|get|getting|give|go|going|had|happen|happens|has|have|hello|hi|how|i|if|in|is|isn|it|its"
+    "|just|know|let|ll|m|may|me|might|must|my|need|not|of|offer|ok|on|one|or|our|please|possible|product|question|re|s"
+    "|say|shop|should|so|something|t|tell|thanks|that|the|their|there|they|thing|this|to|until|up|us|usually|ve|want"
+    "|was|way|we|were|what|when|where|which|who|why|will|with|wondering|would|you|your"
 )
 
 # Passing a log level would configure logging for any program that imports this module.

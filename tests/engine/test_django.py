@@ -17,7 +17,7 @@ from phasegate import BlockingEngine, Context, Engine, File, Status, Workflow
 from phasegate.errors import DatabaseError, InvalidInput, NotFound
 from tests.support.django_site import django_on
 from tests.support.flows import ANA, OPS, Notes, echo
-from tests.support.library import LIBRARIAN, READER, loans
+from tests.support.loans import LIBRARIAN, READER, loans
 from tests.test_docs import ROOT, examples
 
 RARE = {"book": {"title": "100% 'Dune' %s ?"}, "rare": True}

@@ -80,7 +80,7 @@ async def test_two_specs_are_compared_and_their_traces_replay(folder, case_file,
     assert (steady["pass_k"], shaky["pass_k"]) == ({"1": 1, "2": 1}, {"1": 0.5, "2": 0})
     assert (steady["model_calls"], steady["prompt_tokens"], float(steady["cost"])) == (2, 200, 0.004)
     assert (steady["forbidden_writes"], shaky["forbidden_writes"], shaky["cost"]) == (0, 1, None)
-    assert not any(word in json.dumps(server.requests) for word in ("teapot", "4800", "completed"))
+    assert not any(word in json.dumps(server.requests) for word in ("expect", "completed"))
     assert json.loads((folder / "out/report.json").read_text()) == outcome.json
     assert outcome.json["versions"]["phasegate"]
     assert not any(KEY in kept.read_text() for kept in (folder / "out").rglob("*.json"))
