@@ -71,7 +71,9 @@ class Publisher:
                     new.on_conflict_do_update(index_elements=[streams.c.thread], set_=changes), rows
                 )
             if self._db.is_postgres:
-                await connection.execute(select(func.pg_notify(CHANNEL, func.unnest(cast([*live, *over], ARRAY(Text))))))
+                await connection.execute(
+                    select(func.pg_notify(CHANNEL, func.unnest(cast([*live, *over], ARRAY(Text)))))
+                )
             if over:
                 await connection.execute(delete(streams).where(streams.c.thread.in_(over)))
 
