@@ -91,6 +91,7 @@ class Visit(Stored):
     batch: str | None = None  # the id of the first item that this visit claimed
     is_reserved: bool = False  # that batch, under its caps
     is_capped: bool = False
+    looked_up: list[int] = []  # the items of a batch over its cap that the provider has been found to lack
     children: list[str] | None = None  # a hash of the first state of each child that this visit started
 
 

@@ -14,7 +14,7 @@ from phasegate.core.run import FINISHED, Status
 
 CHILDREN = "children"
 AT_A_TIME = 1_000
-FOR_ONE_KEY = 20  # only one can take it, and each that does wakes the next few
+FOR_ONE_KEY = 20  # at a sweep; only one can take it, and each that does wakes the next
 UNFINISHED = [status.value for status in Status if status not in FINISHED]
 
 _child = runs.alias("child")
@@ -26,13 +26,13 @@ _IS_FREE = (
 )
 
 
-async def freed(db: Database, thread: str | None = None) -> list[str]:
+async def freed(db: Database, thread: str | None = None, *, only_next: bool = False) -> list[str]:
     """The threads of the runs that wait for nothing any more."""
     place = func.row_number().over(partition_by=runs.c.waits_for, order_by=runs.c.created_at).label("place")
     query = select(runs.c.thread, runs.c.waits_for, place).where(_WAITS, _IS_FREE)
     free = (query if thread is None else query.where(runs.c.thread == thread)).subquery()
     is_for_all = (free.c.waits_for == CHILDREN) | free.c.waits_for.startswith(PAUSE)
-    first = select(free.c.thread).where(is_for_all | (free.c.place <= FOR_ONE_KEY)).limit(AT_A_TIME)
+    first = select(free.c.thread).where(is_for_all | (free.c.place <= (1 if only_next else FOR_ONE_KEY))).limit(AT_A_TIME)
     return [row["thread"] for row in await db.read(first)]
 
 

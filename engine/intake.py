@@ -124,13 +124,13 @@ class Intake:
         freed_a_key = run.operations and (had_waited or began.seconds_ago > KEY_WAIT_SECONDS)
         if freed_a_key or (row.parent is not None and run.status in FINISHED):
             with suppress(Disconnected):  # the run's own work is safe, and `tick` will do this
-                await self.wake_freed(None if freed_a_key else row.parent)
+                await self.wake_freed(None if freed_a_key else row.parent, only_next=was_woken)
         return run
 
-    async def wake_freed(self, thread: str | None = None) -> None:
+    async def wake_freed(self, thread: str | None = None, *, only_next: bool = False) -> None:
         """Make due the runs whose key, pause or children are no longer in their way."""
         db = self.driver.leases.db
-        while threads := await waking.freed(db, thread):
+        while threads := await waking.freed(db, thread, only_next=only_next):
             async with db.transaction() as connection:
                 for row in (woken := await waking.make_due(db, connection, threads)):
                     await self.queue.enqueue(connection, row)

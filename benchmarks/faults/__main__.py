@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import json
+import logging
 import random
 import shutil
 import sys
@@ -103,4 +104,5 @@ def _comparison(results: dict[str, dict[str, int]]) -> str:
 
 if __name__ == "__main__":
     forks.set_forkserver_preload(WARM)
+    logging.getLogger("phasegate").addHandler(logging.NullHandler())  # this process meets each outage too
     sys.exit(main())

@@ -32,6 +32,8 @@ class Waves:
     """Whether what has not been sent yet should be dropped."""
     looks_only: bool = False
     """Only ask the provider about what is unsent, and leave claimed whatever it lacks."""
+    passed_over: list[Protocol] = field(default_factory=list)
+    """What it turned out to lack."""
     _lanes: dict[str, deque[tuple[int, Protocol]]] = field(default_factory=dict)
     _ready: list[tuple[int, str]] = field(default_factory=list)
     _stuck: list[str] = field(default_factory=list)
@@ -171,7 +173,7 @@ class Waves:
     def _pass_over(self, wave: Wave) -> None:
         for key, write in wave.items():
             self.step.operations.hold(write.id, None)
-            self._lanes[key].popleft()
+            self.passed_over.append(self._lanes[key].popleft()[1])
 
     async def _settle(self, writes: Sequence[Protocol]) -> None:
         work, skips = self.step.work, self.step.operations.may_skip_record()

@@ -213,7 +213,7 @@ def _nothing_stuck(evidence: Evidence) -> Iterator[str]:
     for case in evidence.cases:
         name = case.story.errand.id
         if case.story.crash or case.status not in ENDED:
-            yield f"{name}: is still {case.status}. {case.story.crash or ''}"
+            yield f"{name}: is {case.status}, and its people gave up with {case.story.crash}"
         elif any(run["holder"] for run in case.runs) or any(row["held_key"] for row in case.operations):
             yield f"{name}: is {case.status}, and still holds a lease or a key"
         elif any(row["data"] for row in case.inputs):

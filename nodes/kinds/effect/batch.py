@@ -55,7 +55,7 @@ class Batch(Gate):
         work = self.step.work
         if work.snapshot.visit.is_held and all(write.operation.status == "claimed" for write in writes):
             self.step.operations.drop_unsent()
-            Position(work).update_visit(batch=None, is_reserved=False)
+            Position(work).update_visit(batch=None, is_reserved=False, looked_up=[])
         return replace(stop, listens=self.minds_messages and not any(write.is_open for write in writes))
 
     async def _begin(self) -> Outcome | None:
@@ -116,7 +116,7 @@ class Batch(Gate):
             return None
         reached = await self._try_to_reserve(writes)
         if reached is not None and self.provider.lookup is not None:  # after a restore, some may have been made
-            if (stop := await Waves(step, writes, self._is_called_off, looks_only=True).run()) is not None:
+            if (stop := await self._look_up(writes)) is not None:
                 return stop
             reached = await self._try_to_reserve(writes)
         if reached is not None:
@@ -124,6 +124,15 @@ class Batch(Gate):
             Position(step.work).update_visit(is_capped=True)
             await step.work.commit()
         return None
+
+    async def _look_up(self, writes: list[Protocol]) -> Stop | None:
+        """A turn may run out of time or meet a held key. If the next began again, the batch might never end."""
+        known = {*self.step.work.snapshot.visit.looked_up}
+        unknown = [write for write in writes if write.operation.item not in known]
+        waves = Waves(self.step, unknown, self._is_called_off, looks_only=True)
+        if (stop := await waves.run()) is not None:
+            Position(self.step.work).update_visit(looked_up=[*known, *(w.operation.item for w in waves.passed_over)])
+        return stop
 
     async def _try_to_reserve(self, writes: list[Protocol]) -> CapReached | None:
         with self.step.sharing_a_copy():

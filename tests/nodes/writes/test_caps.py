@@ -4,10 +4,15 @@ import sys
 from datetime import timedelta
 
 import pytest
+from pydantic import BaseModel
 
-from phasegate import Caller, Cap, Declined, Engine, Limits, Receipt
+from phasegate import Caller, Cap, Context, Declined, Engine, Limits, Receipt, Status, Workflow
 from phasegate.errors import WorkflowError
 from tests.support.travel import DAY, ana, booked, lines, ops, payables, payouts, travel
+
+
+class Letters(BaseModel):
+    letters: str = "abc"
 
 
 def capped(limit=100, name="payouts", **terms):
@@ -68,6 +73,25 @@ async def test_a_batch_is_reserved_whole_or_not_at_all(on_both, desk):
     engine = await on_both(payables(caps=[Cap("lines", 35, amount=lambda line: line.cents)], capped="capped"))
     ends = [(await engine.start("payables", state=lines(*each), caller=ana)).phase for each in ("abcd", "efg")]
     assert (ends, sorted(desk.made), await used(engine)) == (["capped", "done"], [*"efg"], [30])
+
+
+async def test_a_capped_batch_whose_lookups_take_many_turns_goes_on_from_where_it_was(harness):
+    flow, asked = Workflow("letters", Context[Letters, object], limits=Limits(seconds=0.1)), []
+
+    async def look_up(ctx, letter, operation_id):
+        asked.append(letter)
+        await asyncio.sleep(0.1)
+
+    terms = {"caps": [Cap("stamps", 1)], "capped": "capped", "then": "done", "declined": "done"}
+    flow.effect(of="letters", each=lambda letters: [*letters], guards=[], lookup=look_up, name="post", **terms)(
+        lambda ctx, letter, operation_id: Receipt(letter)
+    )
+    flow.end("done", Status.COMPLETED)
+    flow.end("capped", Status.REFUSED)
+    run = await (engine := await harness(flow)).start(flow, caller=ana)
+    for _ in range(6):
+        run = await engine.resume(run.id, caller=ana)
+    assert (run.phase, asked) == ("capped", [*"abc"])
 
 
 @pytest.mark.parametrize("amount", [-1, float("nan"), float("inf"), None, "5"])
