@@ -143,7 +143,9 @@ def _could_end_so(case: Case) -> bool:
         case "blocked":
             too_much = story.refund.cents > ORDER_CENTS - sum(payment["amount"] for payment in case.order_payments)
             turned_down = {"402", "500 unpaid"} & set(story.refund.provider_faults) or case.events("resolve")
-            return not paid and bool(too_much or turned_down)
+            # A second request on one order may read as a doubt about the first, and the customer is told so.
+            doubted = any("another chat" in each.get("reason", "") for each in case.events("operation"))
+            return not paid and bool(too_much or turned_down or doubted)
         case "cancelled":
             stops = case.events("stopped", status="cancelled")
             return "cancel" in story.accepted and bool(stops) and paid == ("already been done" in stops[-1]["reply"])
