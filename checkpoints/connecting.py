@@ -44,7 +44,7 @@ def read_url(text: str) -> URL:
     try:
         if len(text) > MAX_URL or not is_sendable(unquote(text)):  # libpq would stop at a NUL, and use its defaults
             raise InvalidInput(f"The database URL must be up to {MAX_URL:,} characters, with no NUL. {_FORMS}")
-        url = _with_driver(_parse(text))
+        url = _with_driver(_parse(text), has_second_at=text.count("@") > 1)
         url.get_dialect()().create_connect_args(url)
     except (ArgumentError, ValueError, TypeError):
         raise InvalidInput(f"The database URL, or an option after its `?`, cannot be read. {_FORMS}") from None
@@ -65,12 +65,12 @@ def _parse(text: str) -> URL:
     return url.set(drivername=url.drivername.lower())
 
 
-def _with_driver(url: URL) -> URL:
+def _with_driver(url: URL, *, has_second_at: bool) -> URL:
     match url.get_backend_name():
         case "postgresql" | "postgres" | "postgis":
             # With an `@` in the password, the rest of the password would be taken for the host and printed in errors.
             is_cut_short = url.database is None and url.password and "@" in "".join(map(str, url.query.values()))
-            if is_cut_short or (url.username and "@" in f"{url.host}{url.database}{[*url.query]}"):
+            if has_second_at and (is_cut_short or "@" in f"{url.host}{url.database}{[*url.query]}"):
                 raise InvalidInput("The database URL has a second `@`. Write one in a password as %40.")
             if url.password == "[YOUR-PASSWORD]":
                 raise InvalidInput("The database URL still says [YOUR-PASSWORD]. Put the password in its place.")

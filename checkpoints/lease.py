@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import Any
+from weakref import WeakValueDictionary
 
 from sqlalchemy import RowMapping, select, tuple_, update
 from sqlalchemy.exc import IntegrityError
@@ -113,6 +114,8 @@ class Leases:
         self.db = db
         self.seconds = seconds
         self.writer = Writer(db, seconds)
+        self.key_lines: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        """For each key, the line of this process's runs that are waiting for it."""
         self._kept: set[Lease] = set()
         self._heartbeat: asyncio.Task[None] | None = None
 

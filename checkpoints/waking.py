@@ -32,7 +32,9 @@ async def freed(db: Database, thread: str | None = None, *, only_next: bool = Fa
     query = select(runs.c.thread, runs.c.waits_for, place).where(_WAITS, _IS_FREE)
     free = (query if thread is None else query.where(runs.c.thread == thread)).subquery()
     is_for_all = (free.c.waits_for == CHILDREN) | free.c.waits_for.startswith(PAUSE)
-    first = select(free.c.thread).where(is_for_all | (free.c.place <= (1 if only_next else FOR_ONE_KEY))).limit(AT_A_TIME)
+    first = (
+        select(free.c.thread).where(is_for_all | (free.c.place <= (1 if only_next else FOR_ONE_KEY))).limit(AT_A_TIME)
+    )
     return [row["thread"] for row in await db.read(first)]
 
 

@@ -2,7 +2,8 @@
 
 import asyncio
 import random
-from collections.abc import Coroutine, Iterable, Sequence
+from collections.abc import AsyncIterator, Coroutine, Iterable, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from time import monotonic
 from typing import Any, TypeVar
@@ -129,13 +130,27 @@ def patience(step: StepContext) -> float:
     return monotonic() + min(most, step.seconds_left / 2)
 
 
+@asynccontextmanager
+async def first_in_line(step: StepContext, key: str, give_up: float) -> AsyncIterator[bool]:
+    """Let one of this process's runs at a time watch a key, or they would all race for it. False if time ran out."""
+    line, is_first = step.work.lease.leases.key_lines.setdefault(key, asyncio.Lock()), False
+    with suppress(TimeoutError):
+        async with asyncio.timeout(give_up - monotonic()):
+            is_first = await line.acquire()
+    try:
+        yield is_first
+    finally:
+        if is_first:
+            line.release()
+
+
 async def freed_keys(step: StepContext, keys: Sequence[str], give_up: float) -> list[str]:
     """Wait until some of the keys are free, unless the runs that hold them have all stopped."""
     while True:
         held = await table.in_use(step.work.lease.db, keys)
         if (free := [key for key in keys if key not in held]) or not any(held.values()) or monotonic() >= give_up:
             return free
-        await asyncio.sleep(min(random.uniform(0.02, 0.2), give_up - monotonic()))
+        await asyncio.sleep(min(random.uniform(0.01, 0.06), give_up - monotonic()))
 
 
 def behind_key(key: str, *, listens: bool = False) -> Stop:

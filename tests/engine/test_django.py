@@ -91,7 +91,8 @@ def test_a_transaction_on_another_database_is_refused(postgres_url, sqlite_url, 
             engine.within(connection).start("echo", caller=ANA)
 
 
-def test_the_documented_view_hands_its_run_to_a_real_celery_worker(postgres_url, monkeypatch):
+def test_the_documented_view_hands_its_run_to_a_real_celery_worker(postgres_url, monkeypatch, caplog):
+    caplog.set_level("WARNING")  # Celery changes the root logger's level, and this puts it back afterwards
     monkeypatch.setenv("DATABASE_URL", postgres_url)
     monkeypatch.setitem(sys.modules, "site_from_docs", site := types.ModuleType("site_from_docs"))
     exec("".join(examples(ROOT / "docs" / "django.md")), vars(site))

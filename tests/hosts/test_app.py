@@ -64,10 +64,12 @@ async def test_the_engine_holds_no_more_connections_than_the_settings_allow(post
     others = (
         "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND query LIKE '%phasegate_runs%'"
     )
-    async with open_engine(Settings(db=postgres_url, pool_size=2)) as engine:
+    async with open_engine(Settings(db=postgres_url, pool_size=3)) as engine:
         await asyncio.gather(*(engine.list(caller=ANA) for _ in range(20)))
         async with await psycopg.AsyncConnection.connect(postgres_url) as watcher:
-            assert await (await watcher.execute(f"{others} AND pid <> pg_backend_pid()")).fetchone() == (2,)
+            assert await (await watcher.execute(f"{others} AND pid <> pg_backend_pid()")).fetchone() == (
+                2,
+            )  # and one for heartbeats
 
 
 def test_the_workflows_need_no_database_model_or_deps(tmp_path):

@@ -72,7 +72,7 @@ BOMB = "a: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(
         ("lease_seconds: .nan", "`lease_seconds` should be"),
         ("lease_seconds: 0", "`lease_seconds` should be greater"),
         ("pool_size: 0", "`pool_size` should be greater"),
-        ("model: {mode: json}", "should be 'tools' or 'schema'"),
+        ("model: {mode: json}", "should be 'tools', 'schema' or 'guided'"),
         ("db: [postgresql://u:hunter2@h/d]", "`db` should be a valid string"),
     ],
     ids=lambda value: ascii(value[:30]),

@@ -76,14 +76,20 @@ class Single(Gate):
         operation = Operation(id=f"op-{stamp}", phase=provider.name, payload=data, description=description)
         give_up = sending.patience(step)
         work.save()
-        while True:
-            self.claim([operation], key)
-            if step.operations[operation.id].settled:  # reconciling found it, so it is committed with the move
-                return None
-            try:
-                await work.commit()
-                return None
-            except KeyHeld:
-                assert key is not None
-            if not await sending.freed_keys(step, [key], give_up):
-                return key
+        if await self._try_to_claim(operation, key):
+            return None
+        assert key is not None
+        async with sending.first_in_line(step, key, give_up) as is_first:
+            while is_first and await sending.freed_keys(step, [key], give_up):
+                if await self._try_to_claim(operation, key):
+                    return None
+        return key
+
+    async def _try_to_claim(self, operation: Operation, key: str | None) -> bool:
+        self.claim([operation], key)
+        try:
+            if not self.step.operations[operation.id].settled:  # if reconciling found it, it is committed with the move
+                await self.step.work.commit()
+        except KeyHeld:
+            return False
+        return True
