@@ -28,6 +28,7 @@ from phasegate.nodes import going_back
 from phasegate.nodes.blueprint import Blueprint
 
 MAX_DATA_CHARS = 100_000
+_TOO_LONG = f"it is over {MAX_DATA_CHARS:,} characters of JSON"
 _RESUMABLE = (Status.RUNNING, Status.WAITING, Status.OUTCOME_UNKNOWN, *INTERRUPTED)
 
 
@@ -233,6 +234,8 @@ class Decide(Explained):
         if not self.approve or not phase.traits.amendable:
             raise InvalidInput("An amendment needs approve=True, and an approval declared with `amended=`.")
         try:
+            if len(repr(self.amend)) > 10 * MAX_DATA_CHARS and self.amend != self.approval.payload:
+                raise ValueError(_TOO_LONG)  # or it would be told the state's limit, which is higher
             # The approver was shown the payload under its fields' names.
             amended, data = codec.store(codec.read(at.state | {field: self.amend}, names_first=True), [field])
             requested = codec.load_field(field, self.approval.payload, at.state)
@@ -477,5 +480,5 @@ def _ended(row: Row) -> Conflict:
 
 def _storable(data: object) -> Any:
     if len(text := dumps(data)) > MAX_DATA_CHARS:
-        raise ValueError(f"it is over {MAX_DATA_CHARS:,} characters of JSON")
+        raise ValueError(_TOO_LONG)
     return parse(text)

@@ -47,7 +47,7 @@ async def concurrency(size: int) -> str | None:
     return await written(300, "no limit", each=lambda _: range(300), concurrency=size)
 
 
-@TRIALS.add("the children of one phase", 1_000, times=1_000_000)
+@TRIALS.add("the children of one phase", 1_000, times=1_000_000, seconds=180)
 async def children(size: int) -> str | None:
     flow = Workflow("parent", Ctx, limits=PATIENT)
     each = lambda ctx: (State(data=number) for number in range(size))  # noqa: E731

@@ -85,7 +85,7 @@ def _calls(message: AIMessage, streamed: Sequence[ToolCallChunk]) -> list[Call]:
 
 def _text(arguments: object) -> str:
     try:
-        return json.dumps(arguments, default=str, ensure_ascii=False)
+        return json.dumps(arguments, default=str, ensure_ascii=False, separators=(",", ":"))
     except RecursionError:
         return "[" * (MAX_DEPTH + 2) + "]" * (MAX_DEPTH + 2)
 
