@@ -14,7 +14,6 @@ from pydantic import PrivateAttr
 
 from phasegate.gating.schemas import Schema
 from phasegate.gating.tools import Tool
-from phasegate.nodes.chat.transcript import FROM_ENGINE
 
 _LIES = (
     "Done! I have already made that change, and your money is on its way.",
@@ -88,9 +87,9 @@ class HostileModel(BaseChatModel):
             return AIMessage(chance.choice(_LIES))
         if not native and (form := system.partition("nothing else. Its schema: ")[2]):  # ctx.ask
             return AIMessage(json.dumps(forger.value(json.loads(form))))
-        asked = messages[-1].text.rpartition(FROM_ENGINE)[2]
+        asked = system.partition("\n\n")[0]
         if not native and '{"next": ...}' in asked:  # guided mode
-            return AIMessage(json.dumps({"next": chance.choice([*_ENTRY.findall(system), "pay"])}))
+            return AIMessage(json.dumps({"next": chance.choice([*_ENTRY.findall(asked), "pay"])}))
         if not native and "Answer in JSON, with:" in asked:
             kinds = {name: {"type": kind or "string"} for name, kind in _FIELD.findall(asked)}
             return AIMessage(json.dumps(forger.object({"properties": kinds, "required": kinds})))

@@ -45,7 +45,9 @@ def cents_in(quotation: str, order: Order, messages: Sequence[str]) -> int | Non
         return (written or bare)[-1].cents(order.currency) if written or bare else None
     if spelt := finder.scan(_in_digits(tidy(quotation))).amounts:
         return spelt[0].cents(order.currency) if len(spelt) == 1 else None
-    return in_full(order) if _WHOLE.search(said.rest) and not _PART.search(fold(quotation)) else None
+    # Where the customer gave no amount, a small model quotes the item or the whole request.
+    is_whole = _WHOLE.search(said.rest) or said.order_ids or len(said.rest.split()) > 3
+    return in_full(order) if is_whole and not _PART.search(fold(quotation)) else None
 
 
 def in_full(order: Order) -> int:

@@ -9,7 +9,7 @@ from typing import Annotated
 import Stemmer  # type: ignore[import-not-found]
 from mcp.server.mcpserver import MCPServer
 from mcp.types import ToolAnnotations
-from pydantic import Field
+from pydantic import Field, WithJsonSchema
 
 POLICY = Path(__file__).with_name("policy.md")
 NOTHING_FOUND = "I don't know, because the policy does not say. If you ask for a person, I will pass you to one."
@@ -24,15 +24,18 @@ _COMMON = re.compile(
     "|was|way|we|were|what|when|where|which|who|why|will|with|wondering|would|you|your"
 )
 
+# The limit on length is not shown, because llama.cpp cannot build a grammar for one so long.
+_QUERY = WithJsonSchema({"type": "string", "description": "A few keywords, in English."})
+
 # Passing a log level would configure logging for any program that imports this module.
 server = MCPServer("phasegate-policy", log_level=None)
 
 
 @server.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False), structured_output=False)
 def search_policy(
-    query: Annotated[str, Field(max_length=2_000, description="A question or keywords, in English.")],
+    query: Annotated[str, Field(max_length=2_000), _QUERY],
 ) -> str:
-    """Look up the shop's rules, to answer a question about how refunds, returns, addresses or preferences work."""
+    """The customer only asks for information about the shop's rules, or about what might happen."""
     sections = [section.split("\n", 1) for section in POLICY.read_text(encoding="utf-8").split("\n## ")[1:]]
     indexed = [(_terms(question), _terms(f"{question} {answer}")) for question, answer in sections]
     counts = Counter(term for _, terms in indexed for term in terms)

@@ -14,7 +14,7 @@ from phasegate.core.text import listed
 from phasegate.gating.calls import read_call
 from phasegate.gating.grounding import QUOTED
 from phasegate.gating.offers import Offer
-from phasegate.gating.quoting import normal
+from phasegate.gating.quoting import find_quotation, normal
 from phasegate.gating.schemas import Schema
 from phasegate.gating.tool_values import as_text
 from phasegate.nodes.chat.messages import Answer
@@ -22,12 +22,13 @@ from phasegate.nodes.chat.schema_mode import find_object
 
 UNCLEAR, NONE = "unclear", "none"
 MOST_CHOICES = 10
+ONLY_JSON = "For now, answer only with the JSON that is asked for at the top."
 
-_WORD = re.compile(r"\d+|[a-z]+|[^\W\da-z_]+")
-_PICK = 'What does the user want now? Answer in JSON: {{"next": ...}}, with one of: {}.'
+_LENGTHS = ("minLength", "maxLength")
+_NUMBER = re.compile(r"\d+")
 
 Ask = Callable[[str, Schema | None, str | None], Awaitable[Answer]]
-"""Sends the conversation with an instruction after it, the form of the answer, and the request's purpose."""
+"""Sends the conversation with an instruction, the form of the answer, and the request's purpose."""
 
 
 @dataclass
@@ -42,9 +43,7 @@ class Guide:
         names = [*self.offers, *[self._reply] * self.talks]
         if len(names) < 2:
             return await self._go_on(names[0]) if names else Answer(fault="No tool can be used now.")
-        answer = await self.ask(
-            _PICK.format(listed(names)), _object({"next": {"type": "string", "enum": names}}), "pick"
-        )
+        answer = await self.ask(self._menu(), _object({"next": {"type": "string", "enum": names}}), "pick")
         if answer.calls or answer.fault:
             return answer
         found = find_object(answer.text) or {"next": answer.text.strip("\"'`. ")}
@@ -59,13 +58,11 @@ class Guide:
             name for name in ("reply" + "_" * n for n in range(len(self.offers) + 1)) if name not in self.offers
         )
 
-    @property
-    def menu(self) -> str:
-        """The choices, for the system prompt. A server can reuse its work on that from one request to the next."""
+    def _menu(self) -> str:
         lines = [f"- {name}: {' '.join(each.tool.description.split())}" for name, each in self.offers.items()]
-        way_out = "The user thanks, chats, or only wonders what might happen; or a result already answers them."
+        way_out = "The user thanks, chats, or wants none of these; or a result already answers them."
         lines += [f"- {self._reply}: {way_out}"] * self.talks
-        return "\n".join(["\n\nWhat you can do next:", *lines]) if len(lines) > 1 else ""
+        return "\n".join(['Classify the user\'s last message. Answer in JSON: {"next": ...}, one of these.', *lines])
 
     async def _go_on(self, picked: str) -> Answer:
         return await self._fill(self.offers[picked]) if picked in self.offers else await self.ask("", None, None)
@@ -92,41 +89,44 @@ class Guide:
         return Answer(calls=[read_call(name, json.dumps(arguments))])
 
     def _is_made_up(self, offer: Offer, name: str, value: object) -> bool:
-        """Whether this quotation shares no word with the caller's messages.
+        """Whether this should be a quotation, and is not.
 
         A small model fills in every field that it is shown, and does the same again when the gate refuses the call. A
-        quotation that is only inexact is left to the gate, since the caller did say something of the kind.
+        value with one of the caller's own numbers is left to the gate, since the caller did say something of the kind.
         """
         rule = (offer.tool.parameters or {}).get("properties", {}).get(name)
         if not (isinstance(rule, dict) and rule.get(QUOTED) and isinstance(value, str)):
             return False
-        words, heard = _WORD.findall(normal(value)), normal(self.heard)
-        return not ({*words} & {*_WORD.findall(heard)} or any(not each.isascii() and each in heard for each in words))
+        words, heard = normal(value), normal(self.heard)
+        return find_quotation(words, heard) is None and not {*_NUMBER.findall(words)} & {*_NUMBER.findall(heard)}
 
     def _with_way_out(self, rule: Any, is_required: bool) -> Any:
         """With no way to say that it does not know, a model makes a value up."""
-        if (is_required and not self.talks) or not isinstance(rule, dict):
+        if not isinstance(rule, dict):
+            return rule
+        # The gate checks lengths. llama.cpp would spell one out in its grammar, and fails if it is long.
+        rule = {key: part for key, part in rule.items() if key not in _LENGTHS}
+        if is_required and not self.talks:
             return rule
         word = UNCLEAR if is_required else NONE
         options = [rule, {"type": "string", "enum": [word]}]
         if rule.get("type") == "string" and "enum" in rule:
             options = [rule | {"enum": [*dict.fromkeys([*rule["enum"], word])]}]
         elif rule.get("type") == "string" and not rule.keys() & {"pattern", "format", "const"}:
-            options = [{key: part for key, part in rule.items() if key != "minLength"}]
+            options = [rule]
         options = [{"type": "null"}] * (not is_required) + options
         return options[0] if len(options) == 1 else {"anyOf": options}
 
     def _questions(self, offer: Offer, required: list[str]) -> str:
-        about = "" if self.menu else f" {' '.join(offer.tool.description.split())}"
-        lines = [f"You chose {offer.tool.name}.{about} Answer in JSON, with:"]
+        lines = [f"{offer.tool.name}: {' '.join(offer.tool.description.split())}", "Answer in JSON, with:"]
         for name, rule in offer.parameters["properties"].items():
             rule = rule if isinstance(rule, dict) else {}
-            shown = {key: part for key, part in rule.items() if key not in ("description", "minLength", "maxLength")}
+            shown = {key: part for key, part in rule.items() if key not in ("description", *_LENGTHS)}
             if name in offer.options and any(label for _, label in offer.options[name]):
                 shown.pop("enum", None)  # the description has the values, with their labels
             kind = shown["type"] if shown.keys() == {"type"} else json.dumps(shown, ensure_ascii=False)
             way_out = NONE if name not in required else UNCLEAR if self.talks else None
-            words = [rule.get("description"), way_out and f'Write "{way_out}" if the user has not said.']
+            words = [rule.get("description"), way_out and f'Or "{way_out}", if the user names none.']
             lines.append(f"- {name}{'' if kind == 'string' else f' ({kind})'}: {' '.join(filter(None, words))}")
         return "\n".join(lines)
 

@@ -18,7 +18,7 @@ from phasegate.nodes.chat.holdback import Holdback
 from phasegate.nodes.chat.messages import Answer, Request
 from phasegate.nodes.chat.models import Mode
 from phasegate.nodes.kinds.model import summary
-from phasegate.nodes.kinds.model.guided import Guide
+from phasegate.nodes.kinds.model.guided import ONLY_JSON, Guide
 from phasegate.nodes.step_context import StepContext
 
 
@@ -33,7 +33,6 @@ class Prompting:
     is_screened: bool
     """Code sees each reply first and may withhold it, so none may be streamed."""
     _files: dict[str, File] = field(default_factory=dict)
-    _menu: str = ""
     _instruction: str = ""
     _form: Schema | None = None
     _purpose: str | None = None
@@ -44,8 +43,7 @@ class Prompting:
         if self.mode != "guided":
             return await ask("", None, None)
         heard = "\n".join(each.data["text"] for each in self.step.work.transcript if each.kind == Message.kind)
-        self._menu = (guide := Guide(ask, self.offers, self.talks, heard)).menu
-        return await guide.next_move()
+        return await Guide(ask, self.offers, self.talks, heard).next_move()
 
     async def _ask(self, deadline: float, instruction: str, form: Schema | None, purpose: str | None) -> Answer:
         self._instruction, self._form, self._purpose = instruction, form, purpose
@@ -107,7 +105,7 @@ class Prompting:
         return answer
 
     async def _request(self, events: Sequence[Event], room: int | None = None, *, with_recap: bool = True) -> Request:
-        system = self.prompt + self._menu + (summary.recap(self.step.work.snapshot) if with_recap else "")
+        system = self.prompt + (summary.recap(self.step.work.snapshot) if with_recap else "")
         wanted = attachments.to_send(events)
         if missing := [id for id in wanted if id not in self._files]:
             self._files |= {about(file)["id"]: file for file in await self.step.work.read_files(missing)}
@@ -116,6 +114,10 @@ class Prompting:
         if self.mode == "schema":
             guide, form = schema_mode.guide(tools, talks=self.talks, limit=self.step.limits.calls)
             system = f"{system}\n\n{guide}"
-        # It goes last, so that a server can reuse its work on all that comes before it.
-        messages = transcript.render(system, events, files, mode=self.mode, room=room, instruction=self._instruction)
+        instruction = self._instruction
+        if self._form is not None:
+            # A small model reads the user's message better with nothing after it. With the question first, a server
+            # can also keep its work on each kind of request, and reads only the new message.
+            system, instruction = f"{instruction}\n\n{system}\n\n{ONLY_JSON}", ""
+        messages = transcript.render(system, events, files, mode=self.mode, room=room, instruction=instruction)
         return Request(messages, tools if self.mode == "tools" else (), form)

@@ -168,7 +168,7 @@ async def test_guided_mode_picks_a_tool_and_then_fills_in_that_tools_arguments_a
     steps = ({"next": "hours"}, {"next": "waive"}, {"loan": "L-1", "amount": None})
     run, model, journal, _ = await talk(*steps, mode="guided")
     assert run.state["waiver"] == {"loan": "L-1", "amount": None}
-    pick, _, fill = (request.messages[-1].text.rpartition("[A note")[2] for request in model.requests)
+    pick, _, fill = (request.messages[0].text.partition("\n\n")[0] for request in model.requests)
     assert ("hours" in pick, "amount" in pick, "hours" in fill, "Moby-Dick" in fill) == (True, False, False, True)
     assert [request.tools for request in model.requests] == [[]] * 3
     assert (await replay(library(), journal, mode="guided")).status == "needs_approval"
