@@ -82,7 +82,7 @@ def gift_ids(ctx: Ctx) -> list[str]:
 # The amounts are not `Quoted`, because released callers give them as numbers. verification.py checks each argument.
 @tool
 def save_profile(
-    interests: Annotated[Words | None, "What the recipient likes."] = None,
+    interests: Annotated[Words | None, "The recipient's hobbies: what they like or often do."] = None,
     budget_max: Number = None,
     budget_min: Number = None,
     currency: Annotated[Text, "ISO code."] = None,

@@ -195,7 +195,9 @@ def _read_tastes(proposed: Mapping[str, Any], reading: Reading, evidence: Eviden
     avoided = avoided or [term for term in rules.avoided if not_ruled_out(fresh, [term]) == fresh]
     liked = not_ruled_out(liked, avoided)
     reading.hints = [*not_ruled_out(doubted, avoided), *rules.mentioned]
-    reading.tastes = Tastes(liked=liked or not_ruled_out(rules.liked, avoided), avoided=avoided)
+    # Small models miss an interest that is not introduced as one, as in "she knits all day".
+    is_blank = not (liked or rules.liked or evidence.profile.interests or "no_idea" in reading.requests)
+    reading.tastes = Tastes(liked or not_ruled_out(rules.liked, avoided), rules.mentioned if is_blank else [], avoided)
 
 
 def _terms(value: object) -> list[str]:
@@ -256,7 +258,8 @@ def _date(value: object, said: str, reading: Reading, evidence: Evidence) -> dat
     if day is None or not 0 <= (days := (day - evidence.today).days) <= 366:
         return None
     if days == 0:
-        return day if cues("dates.today").search(said) else None
+        is_needed = reading.language not in LANGUAGES or cues("dates.needed").search(said)
+        return day if is_needed and cues("dates.today").search(said) else None
     numbers = [each.value for each in find_amounts(said) if not each.currency and not recipient.is_age(said, each)]
     is_named = day.day in numbers and day.day != reading.budget.high
     is_weekday = names("dates.weekdays").first(said) == str(day.weekday()) and days <= 14

@@ -52,7 +52,8 @@ def _find_cues(folded: str, language: str) -> list[tuple[str, re.Match[str]]]:
     for kind, mark in sorted(found, key=lambda pair: (pair[1].start(), -pair[1].end())):
         end = marks[-1][1].end() if marks else -1
         follows = marks and folded[end : mark.start()] in (" ", " to ")  # "hates playing golf"
-        if mark.start() >= end and not (follows and kind in ("does", "likes")):
+        is_last = kind == "had" and re.match("[,.]|$", folded[mark.end() :])  # "Calcetines no" looks back.
+        if mark.start() >= end and not is_last and not (follows and kind in ("does", "likes")):
             marks.append((kind, mark))
     return marks
 

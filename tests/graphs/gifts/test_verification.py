@@ -100,6 +100,16 @@ def test_an_interest_may_be_translated_but_not_invented():
     assert merged("He loves tea, no socks", interests=["tea", "sports", "none", "socks"]).interests == ("tea",)
 
 
+def test_the_rules_fill_in_an_interest_that_the_model_missed():
+    assert merged("Meine Oma strickt den ganzen Tag", interests=["none"], language="de").interests == ("strickt",)
+    assert merged("He works in a coffee shop, no idea what he likes", interests=[]).interests == ()
+
+
+def test_todays_date_counts_only_if_the_gift_is_needed_today():
+    assert merged("I went shopping today and found nothing", event_date="2026-03-04").event_date is None
+    assert merged("今天就要", event_date="2026-03-04", language="zh").event_date == date(2026, 3, 4)
+
+
 @pytest.mark.parametrize(("given", "kept"), [("sw", "sw"), ("de-AT", "de"), ("Spanish", "es"), ("jp", "en"), (7, "en")])
 def test_the_profile_keeps_any_language_code(given, kept):
     assert merged("She likes tea", language=given).language == kept

@@ -75,10 +75,10 @@ idiom: >-
   não sei, nem sei, keine (?:ahnung|idee|eile), kein (?:problem|limit), (?:ich )?(?:würde|möchte|hätte) gerne?, ni idea,
   sin (?:ideas?|límite|prisa), no sé, no tengo
 ruled_out: >-
-  (?:is|are) (?:out|a no|banned|off the table|boring|overdone), feels? (?:like giving up|lazy|impersonal),
-  (?:isn'?t|aren'?t|not) (?:really )?(?:his|her|their) thing, last (?:year|time|christmas), c'est non, l'an dernier,
-  l'année dernière, pas son truc, l'anno scorso, non fa per, ano passado, nem pensar,
-  (?:mag|will|braucht) (?:sie|er) nicht, letztes jahr, año pasado
+  (?<=[a-z] )(?:no|não)$, (?:is|are) (?:out|a no|banned|off the table|boring|overdone),
+  feels? (?:like giving up|lazy|impersonal), (?:isn'?t|aren'?t|not) (?:really )?(?:his|her|their) thing,
+  last (?:year|time|christmas), c'est non, l'an dernier, l'année dernière, pas son truc, l'anno scorso, non fa per,
+  ano passado, nem pensar, (?:mag|will|braucht) (?:sie|er) nicht, letztes jahr, año pasado
 instead: >-
   instead(?! of), plutôt(?! que), à la place(?! d), invece(?! d), piuttosto(?! che), na verdade prefere, em vez disso,
   代わりに, やっぱり, stattdessen, lieber, en su lugar, mejor
