@@ -56,6 +56,8 @@ class Opening:
     resumed: events.Resumed | None = None
     unattended: bool = False
     sends: bool = True
+    holds_a_slot: bool = False
+    """A worker opened it, and other runs may be waiting for its place."""
 
 
 @dataclass
@@ -184,6 +186,7 @@ class Driver:
     async def _open(self, blueprint: Blueprint, lease: Lease, opening: Opening) -> Turn:
         step, found = await self._step(blueprint, lease, opening.history)
         work, row, step.may_send, step.unattended = step.work, lease.row, opening.sends, opening.unattended
+        step.holds_a_slot = opening.holds_a_slot
         if self.streams:
             step.deltas = Deltas(work, partial(self.followers.stream, row))
         if opening.resumed:

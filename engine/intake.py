@@ -108,8 +108,8 @@ class Intake:
         if outcome is None:
             return row.view()
         resumed = arrival.entry() if isinstance(arrival, Resume) else None
-        opening = Opening(None, resumed, isinstance(arrival, Tick), arrival.sends)
         alone = arrival.alone if isinstance(arrival, Tick) else not arrival.sends
+        opening = Opening(None, resumed, isinstance(arrival, Tick), arrival.sends, alone and isinstance(arrival, Tick))
         return await self._advance(at.blueprint, outcome, opening, alone=alone)
 
     async def _advance(self, blueprint: Blueprint, lease: Lease, opening: Opening, *, alone: bool = False) -> Run:

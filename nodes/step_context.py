@@ -49,7 +49,7 @@ class StepContext:
         self.models = models.for_caller(self.caller)
         self.deltas: Deltas | None = None
         """Where a reply is streamed, if the Engine streams."""
-        self.unattended = False
+        self.holds_a_slot = self.unattended = False
         """Whether no caller is waiting for the turn's result."""
         self.providers, self._deps = providers, deps
         self.may_send = True

@@ -24,8 +24,8 @@ from phasegate.nodes.writes.protocol import Protocol, names_of
 
 T = TypeVar("T")
 
-KEY_WAIT_SECONDS = 3  # for a caller who is waiting for the turn
-UNATTENDED_KEY_WAIT_SECONDS = 0.05
+KEY_WAIT_SECONDS = 3
+WORKERS_KEY_WAIT_SECONDS = 0.05
 RESEND_PAUSES = (0.25, 1)  # within one turn; later resends are left to `tick`
 
 
@@ -126,7 +126,7 @@ def under_way(step: StepContext, stop: Stop | None) -> Stop:
 
 def patience(step: StepContext) -> float:
     """When to stop waiting for a key in this turn. The run is then woken once the key is free."""
-    most = min(KEY_WAIT_SECONDS, UNATTENDED_KEY_WAIT_SECONDS if step.unattended else KEY_WAIT_SECONDS)
+    most = min(KEY_WAIT_SECONDS, WORKERS_KEY_WAIT_SECONDS if step.holds_a_slot else KEY_WAIT_SECONDS)
     return monotonic() + min(most, step.seconds_left / 2)
 
 
