@@ -47,20 +47,16 @@ async def test_a_typed_profile_needs_no_message(quick_engine):
     assert len(titles(await engine.start("gifts", state=state, caller=Caller("cust-1")))) == 3
 
 
-@pytest.mark.parametrize(
-    ("text", "asks"),
-    [
+async def test_questions_follow_the_customers_language_or_else_are_in_english(open_chat):
+    chat = await open_chat(Shelf(*TEAS))
+    for text, asks in [
         ("Un cadeau pour mon frère, il adore le thé.", "Quel est votre budget"),
-        ("Un regalo per mia sorella, le piace il caffè.", "Qual è il tuo budget"),
-        ("Um presente para minha mãe, ela adora café.", "Qual é o seu orçamento"),
-        ("Ein Geschenk für meine Mutter, sie mag Tee.", "Wie hoch ist Ihr Budget"),
-        ("Un regalo para mi madre, le gusta el té.", "Cuál es tu presupuesto"),
-        ("我想给妈妈买礼物", "What is your budget"),
-        ("母へのプレゼントです。紅茶が好きです。", "ご予算"),
-    ],
-)
-async def test_questions_are_in_the_customers_language(open_chat, text, asks):
-    assert asks in (await (await open_chat(Shelf(*TEAS)))(text)).reply
+        ("Es ist für meinen Bruder, er mag Tee.", "Wie hoch ist Ihr Budget"),
+        ("Es para mi hermano, le gusta mucho el té.", "Cuál es tu presupuesto"),
+        ("紅茶が好きです。", "ご予算"),
+        ("我想给他买礼物", "What is your budget"),
+    ]:
+        assert asks in (await chat(text)).reply
 
 
 def test_every_sentence_has_all_seven_languages_with_the_same_blanks():

@@ -5,29 +5,34 @@ import pytest
 from tests.support.gifts import TEAS, Shelf, product, titles
 
 TEA = "She loves tea. Up to $50."
-
-
-@pytest.mark.parametrize(
-    ("text", "wrong"),
-    [
-        (TEA, product("Tea Chest", "50.01")),
-        ("She loves tea. Between $8 and $50.", product("Tea Spoon", "7.99")),
-        (f"{TEA} Ship to Canada.", product("Tea Chest", ships_to=("US",))),
-        (f"{TEA} Needed by {datetime.now(UTC) + timedelta(days=5):%Y-%m-%d}.", product("Tea Chest", delivery_days=9)),
-        (f"{TEA} No socks.", product("Tea Lover's Socks")),
-        (f"{TEA} No alcohol.", product("Tea Hamper", description="With a bottle of gin.")),
-        (TEA, product("Steam Iron")),
-        (TEA, product("Doormat", description="Wipe your feet before tea.")),
-        (TEA, product("TEA CADDY", "30", id="other")),
-        (TEA, product("Tea Caddy - Blue", "30")),
-        (TEA, product("Tea Party Chew", categories=("Pet Supplies",))),
-        ("My niece, 9, loves tea. Up to $50.", product("Tea and Wine Tasting")),
-        ("My niece, 9, loves tea. Up to $50.", product("Tea Trivia", description="For ages 18+.")),
-        ("My little girl loves tea. Up to $50.", product("Adult Tea Game")),
+UNSUITABLE = {
+    TEA: [
+        product("Tea Chest", "50.01"),
+        product("Steam Iron"),
+        product("Doormat", description="Wipe your feet before tea."),
+        product("TEA CADDY", "30", id="other"),
+        product("Tea Caddy - Blue", "30"),
+        product("Tea Party Chew", categories=("Pet Supplies",)),
     ],
-)
+    "She loves tea. Between $8 and $50.": [product("Tea Spoon", "7.99")],
+    f"{TEA} Ship to Canada. Needed by {datetime.now(UTC) + timedelta(days=5):%Y-%m-%d}. No socks. No alcohol.": [
+        product("Tea Chest", ships_to=("US",)),
+        product("Tea Tray", delivery_days=9),
+        product("Tea Lover's Socks"),
+        product("Tea Hamper", description="With a bottle of gin."),
+    ],
+    "My niece, 9, loves tea. Up to $50.": [
+        product("Tea and Wine Tasting"),
+        product("Tea Trivia", description="For ages 18+."),
+        product("Tea Hamper", description="With a bottle of gin."),
+    ],
+    "My little girl loves tea. Up to $50.": [product("Adult Tea Game")],
+}
+
+
+@pytest.mark.parametrize(("text", "wrong"), UNSUITABLE.items(), ids=range(len(UNSUITABLE)))
 async def test_what_does_not_suit_is_left_out(open_chat, text, wrong):
-    run = await (await open_chat(Shelf(wrong, *TEAS)))(text)
+    run = await (await open_chat(Shelf(*wrong, *TEAS)))(text)
     assert titles(run) == {each.title for each in TEAS}
 
 

@@ -3,8 +3,6 @@ import re
 from decimal import Decimal
 from importlib.resources import files
 
-import pytest
-
 from phasegate.graphs.gifts.store import Product
 
 STORES = {
@@ -29,16 +27,15 @@ def prices_of(interest):
     return [Decimal(row["price"]) for row in ROWS if re.search(rf"(^|\|){interest}s?(\||$)", row["tags"])]
 
 
-@pytest.mark.parametrize("interest", EVERYDAY_INTERESTS.split(", "))
-def test_an_everyday_interest_has_three_gifts_within_20_dollars_and_a_dearer_one(interest):
-    prices = prices_of(interest)
-    assert sum(price <= 20 for price in prices) >= 3
-    assert max(prices) > 30
+def test_an_everyday_interest_has_three_gifts_within_20_dollars_and_a_dearer_one():
+    for interest in EVERYDAY_INTERESTS.split(", "):
+        assert sum(price <= 20 for price in prices_of(interest)) >= 3, interest
+        assert max(prices_of(interest)) > 30, interest
 
 
-@pytest.mark.parametrize("interest", RARER_INTERESTS.split(", "))
-def test_a_rarer_interest_has_three_gifts_within_40_dollars(interest):
-    assert sum(price <= 40 for price in prices_of(interest)) >= 3
+def test_a_rarer_interest_has_three_gifts_within_40_dollars():
+    for interest in RARER_INTERESTS.split(", "):
+        assert sum(price <= 40 for price in prices_of(interest)) >= 3, interest
 
 
 def test_every_row_is_a_distinct_product_with_links_that_lead_nowhere():
