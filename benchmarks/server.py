@@ -17,7 +17,7 @@ def stored_bytes(url: str) -> int:
     """Every table, with its indexes and dead rows."""
     with psycopg.connect(url) as connection:
         query = "SELECT sum(pg_total_relation_size(relid))::bigint FROM pg_stat_user_tables"
-        return connection.execute(query).fetchone()[0]
+        return connection.execute(query).fetchone()[0] or 0
 
 
 def server_cpu_seconds(url: str) -> float:

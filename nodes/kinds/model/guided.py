@@ -25,7 +25,7 @@ MOST_CHOICES = 10
 ONLY_JSON = "For now, answer only with the JSON that is asked for at the top."
 
 _LENGTHS = ("minLength", "maxLength")
-_NUMBER = re.compile(r"\d+")
+_NUMBER = re.compile(r"(?<![\d#])(?<![a-z]-)\d")  # but not that of an id, such as A-101
 
 Ask = Callable[[str, Schema | None, str | None], Awaitable[Answer]]
 """Sends the conversation with an instruction, the form of the answer, and the request's purpose."""
@@ -89,16 +89,16 @@ class Guide:
         return Answer(calls=[read_call(name, json.dumps(arguments))])
 
     def _is_made_up(self, offer: Offer, name: str, value: object) -> bool:
-        """Whether this should be a quotation, and is not.
+        """Whether this should be a quotation, and the caller has said nothing of the kind.
 
-        A small model fills in every field that it is shown, and does the same again when the gate refuses the call. A
-        value with one of the caller's own numbers is left to the gate, since the caller did say something of the kind.
+        A small model fills in every field that it is shown, and does the same again when the gate refuses the call. But
+        if the caller wrote a number, a wrong one is left to the gate: leaving it out could turn "$15" into "all of it".
         """
         rule = (offer.tool.parameters or {}).get("properties", {}).get(name)
         if not (isinstance(rule, dict) and rule.get(QUOTED) and isinstance(value, str)):
             return False
         words, heard = normal(value), normal(self.heard)
-        return find_quotation(words, heard) is None and not {*_NUMBER.findall(words)} & {*_NUMBER.findall(heard)}
+        return find_quotation(words, heard) is None and not (any(map(str.isdigit, words)) and _NUMBER.search(heard))
 
     def _with_way_out(self, rule: Any, is_required: bool) -> Any:
         """With no way to say that it does not know, a model makes a value up."""

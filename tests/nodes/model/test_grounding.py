@@ -180,10 +180,23 @@ async def test_in_guided_mode_unclear_becomes_a_question_with_choices():
     assert (run.reply, run.choices, calls(journal)) == ("Which book?", [*LOANS.values()], [])
 
 
-@pytest.mark.parametrize(("amount", "outcome"), [("none", "ok"), ("100", "ok"), ("15 dollars", "refused")])
-async def test_in_guided_mode_a_wholly_made_up_optional_quotation_is_left_out(amount, outcome):
-    again = [{"next": "reply"}, "How much?"] * (outcome == "refused")
-    run, _, journal, _ = await talk({"next": "waive"}, {"loan": "L-1", "amount": amount}, *again, mode="guided")
+@pytest.mark.parametrize(
+    ("says", "amount", "outcome"),
+    [
+        ("Waive the fine on L-1", "50.00", "ok"),
+        ("Waive $15", "the whole fine", "ok"),
+        *(("Waive $15", wrong, "refused") for wrong in ("1500", "15.00", "$99")),
+    ],
+)
+async def test_in_guided_mode_a_made_up_quotation_is_left_out_only_if_the_caller_said_nothing_like_it(
+    says, amount, outcome
+):
+    steps = [
+        {"next": "waive"},
+        {"loan": "L-1", "amount": amount},
+        *[{"next": "reply"}, "How much?"] * (outcome != "ok"),
+    ]
+    run, _, journal, _ = await talk(*steps, says=[says], mode="guided")
     assert [each["outcome"] for each in calls(journal)] == [outcome]
     assert run.state["waiver"] == ({"loan": "L-1", "amount": None} if outcome == "ok" else None)
 
