@@ -1,14 +1,15 @@
 import asyncio
 import os
 import signal
+from typing import Literal
 
 import pytest
 
-from phasegate import Engine
+from phasegate import Context, Engine, Status, Workflow
 from phasegate.checkpoints.commit import Writer
 from phasegate.checkpoints.database import Disconnected
 from phasegate.errors import Busy
-from tests.support.flows import ANA, OPS, Bank, Hold, advance, echo, journal, payouts
+from tests.support.flows import ANA, OPS, Bank, Claim, Hold, advance, echo, journal, payouts
 from tests.support.forks import exit_code, process
 from tests.support.relay import STEPS, drive, relay
 
@@ -114,6 +115,24 @@ async def test_a_commit_whose_acknowledgement_is_lost_is_read_back_and_not_repea
             patch.setattr(Writer, "commit", lossy)
             run = await engine.send(run.id, "yes", caller=ANA)
         assert (run.status, len(bank.paid), len(commits) > lose) == ("completed", lose + 1, True)
+
+
+async def test_a_runs_clock_does_not_step_back_after_a_slow_commit(open_engine, monkeypatch):
+    flow, times, commit, delays = Workflow("laps", Context[Claim, None]), [], Writer.commit, [0.3]
+
+    @flow.code
+    async def lap(ctx) -> Literal["lap", "end"]:
+        times.append(ctx.now)
+        return "lap" if len(times) < 4 else "end"
+
+    async def slow_once(self, row, change):
+        await asyncio.sleep(delays.pop() if delays else 0)
+        return await commit(self, row, change)
+
+    flow.end("end", Status.COMPLETED)
+    monkeypatch.setattr(Writer, "commit", slow_once)
+    await (await open_engine(flow)).start(flow, caller=ANA)
+    assert (times, delays) == (sorted(times), [])
 
 
 async def test_an_interrupt_releases_the_lease_at_once(db_url, open_engine):
