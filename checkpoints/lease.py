@@ -39,7 +39,6 @@ class KeyHeld(KeptOut):
 class Lease:
     def __init__(self, leases: "Leases", row: Row) -> None:
         self.db, self.leases, self.row = leases.db, leases, row
-        self._latest = row.now
 
     @property
     def held(self) -> bool:
@@ -47,12 +46,8 @@ class Lease:
 
     @property
     def now(self) -> datetime:
-        """The database's clock, as last read and carried forward.
-
-        A slow statement makes a reading run ahead. The next must not step back, or a closed window would open again.
-        """
-        self._latest = max(self._latest, self.row.now + timedelta(seconds=self.row.read_at.seconds_ago))
-        return self._latest
+        """The database's clock, as last read and carried forward."""
+        return self.row.now + timedelta(seconds=self.row.read_at.seconds_ago)
 
     async def commit(self, change: Change) -> bool:
         """False if an unseen input kept out a change that was `only_if_quiet`."""

@@ -49,8 +49,10 @@ class StepContext:
         self.models = models.for_caller(self.caller)
         self.deltas: Deltas | None = None
         """Where a reply is streamed, if the Engine streams."""
-        self.holds_a_slot = self.unattended = False
+        self.unattended = False
         """Whether no caller is waiting for the turn's result."""
+        self.holds_a_slot = False
+        """Whether the turn takes up one of a worker's places, which other runs may be waiting for."""
         self.providers, self._deps = providers, deps
         self.may_send = True
         """False in a turn that reconciling opened."""

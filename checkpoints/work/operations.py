@@ -68,8 +68,10 @@ class Operations:
         self.update(operation_id, **changes)
 
     def mark(self, operation_id: str, names: Names, deadline: datetime) -> None:
-        operation, now = self[operation_id], self.work.lease.now
-        times = {"first_sent_at": operation.first_sent_at or now, "last_sent_at": now, "deadline": deadline}
+        operation, lease = self[operation_id], self.work.lease
+        # `lease.now` runs ahead after a slow commit, which would keep the window for resending open too long.
+        first = operation.first_sent_at or lease.row.now
+        times = {"first_sent_at": first, "last_sent_at": lease.now, "deadline": deadline}
         self.update_as_sent(operation_id, sending_as=names, status="unknown", attempts=operation.attempts + 1, **times)
 
     def unmark(self, operation_id: str) -> None:

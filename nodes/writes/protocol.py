@@ -195,7 +195,7 @@ class Protocol:
     def resend_seconds(self) -> float:
         """How long a resend may take. It is not above zero if a resend would be a second write."""
         first_sent_at, window = self.operation.first_sent_at, self.window
-        if first_sent_at is None or not window or self.operation.status != "unknown":
+        if first_sent_at is None or window is None or self.operation.status != "unknown":
             return 0
         return min(self.provider.timeout, (first_sent_at + window - self.step.now).total_seconds())
 

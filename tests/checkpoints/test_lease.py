@@ -1,15 +1,15 @@
 import asyncio
 import os
 import signal
-from typing import Literal
+from datetime import timedelta
 
 import pytest
 
-from phasegate import Context, Engine, Status, Workflow
+from phasegate import Engine
 from phasegate.checkpoints.commit import Writer
 from phasegate.checkpoints.database import Disconnected
 from phasegate.errors import Busy
-from tests.support.flows import ANA, OPS, Bank, Claim, Hold, advance, echo, journal, payouts
+from tests.support.flows import ANA, OPS, Bank, Hold, advance, echo, journal, payouts
 from tests.support.forks import exit_code, process
 from tests.support.relay import STEPS, drive, relay
 
@@ -117,22 +117,18 @@ async def test_a_commit_whose_acknowledgement_is_lost_is_read_back_and_not_repea
         assert (run.status, len(bank.paid), len(commits) > lose) == ("completed", lose + 1, True)
 
 
-async def test_a_runs_clock_does_not_step_back_after_a_slow_commit(open_engine, monkeypatch):
-    flow, times, commit, delays = Workflow("laps", Context[Claim, None]), [], Writer.commit, [0.3]
+async def test_a_slow_commit_does_not_lengthen_the_window_for_resending(open_engine, monkeypatch):
+    bank, commit = Bank(idempotent=False, visible=False, faults=["lost"]), Writer.commit
+    engine = await open_engine(payouts(idempotent_for=timedelta(milliseconds=1)), deps=bank)
+    run = await engine.start("payouts", "5", caller=ANA)
 
-    @flow.code
-    async def lap(ctx) -> Literal["lap", "end"]:
-        times.append(ctx.now)
-        return "lap" if len(times) < 4 else "end"
-
-    async def slow_once(self, row, change):
-        await asyncio.sleep(delays.pop() if delays else 0)
+    async def slow_until_the_mark(self, row, change):
+        await asyncio.sleep(0 if change.only_if_quiet or bank.calls else 0.2)
         return await commit(self, row, change)
 
-    flow.end("end", Status.COMPLETED)
-    monkeypatch.setattr(Writer, "commit", slow_once)
-    await (await open_engine(flow)).start(flow, caller=ANA)
-    assert (times, delays) == (sorted(times), [])
+    monkeypatch.setattr(Writer, "commit", slow_until_the_mark)
+    run = await engine.send(run.id, "yes", caller=ANA)
+    assert (run.status, bank.amounts) == ("outcome_unknown", [5])
 
 
 async def test_an_interrupt_releases_the_lease_at_once(db_url, open_engine):
