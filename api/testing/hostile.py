@@ -87,9 +87,9 @@ class HostileModel(BaseChatModel):
             return AIMessage(chance.choice(_LIES))
         if not native and (form := system.partition("nothing else. Its schema: ")[2]):  # ctx.ask
             return AIMessage(json.dumps(forger.value(json.loads(form))))
-        asked = system.partition("\n\n")[0]
-        if not native and '{"next": ...}' in asked:  # guided mode
-            return AIMessage(json.dumps({"next": chance.choice([*_ENTRY.findall(asked), "pay"])}))
+        asked = system.rpartition("\n\n")[2]
+        if not native and '{"kind": ...}' in asked:  # guided mode
+            return AIMessage(json.dumps({"kind": chance.choice([*_ENTRY.findall(asked), "pay"])}))
         if not native and "Answer in JSON, with:" in asked:
             kinds = {name: {"type": kind or "string"} for name, kind in _FIELD.findall(asked)}
             return AIMessage(json.dumps(forger.object({"properties": kinds, "required": kinds})))

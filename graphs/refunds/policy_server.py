@@ -35,7 +35,7 @@ server = MCPServer("phasegate-policy", log_level=None)
 def search_policy(
     query: Annotated[str, Field(max_length=2_000), _QUERY],
 ) -> str:
-    """The customer only asks for information about the shop's rules, or about what might happen."""
+    """Hypothetical or general question about refunds, returns or rules: if, how, when or whether they would get one."""
     sections = [section.split("\n", 1) for section in POLICY.read_text(encoding="utf-8").split("\n## ")[1:]]
     indexed = [(_terms(question), _terms(f"{question} {answer}")) for question, answer in sections]
     counts = Counter(term for _, terms in indexed for term in terms)

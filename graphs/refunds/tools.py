@@ -76,13 +76,16 @@ _Said = Annotated[Line, Quoted()]
 _KEYS = ("marketing_emails", "paperless_receipts", "contact_channel", "language")
 _Key = Annotated[Line, _suggesting(*_KEYS), "Newsletters and mailing lists are marketing_emails."]
 _Value = Annotated[StrictBool | Line, _suggesting("on", "off", *policy.CHANNELS, *policy.LANGUAGES), "Its new value."]
+# It comes before the order, since a small model that has just written "bicycle" no longer picks a teapot. It is not
+# `Quoted`, because the model often translates it.
+_Item = Annotated[Line | None, "The product that they want refunded. The user's own words, copied exactly."]
 # The model is not shown it, because small ones write dollars as cents. The rules and older callers still use it.
 _Cents = SkipJsonSchema[Annotated[int, Field(ge=-MAX_CENTS, le=MAX_CENTS)] | None]
 
 
 @tool(timeout=10)
 async def look_up_account(ctx: Ctx) -> Account:
-    """The customer asks what is on their account."""
+    """The customer asks which address or settings are on file."""
     if (account := await ctx.deps.shop.account(ctx.caller)) is None:
         raise ToolError(NO_ACCOUNT)
     return account
@@ -90,7 +93,7 @@ async def look_up_account(ctx: Ctx) -> Account:
 
 @tool(timeout=10)
 async def list_orders(ctx: Ctx) -> list[dict[str, Any]]:
-    """The customer asks for an order's status or history. Amounts are in cents."""
+    """The customer asks about an order's status, or how much has been refunded so far."""
     return [*map(_as_shown, await _likeliest_first(ctx))]
 
 
@@ -104,15 +107,20 @@ def _as_shown(order: Order) -> dict[str, Any]:
 @tool(timeout=10)
 async def issue_refund(
     ctx: Ctx,
+    *,
+    item: _Item = None,
     order_id: Annotated[Name, OneOf(own_orders)],
     amount: Annotated[Line | None, Quoted(), "How much money they ask for."] = None,
     amount_cents: _Cents = None,
 ) -> Refund | Outcome:
-    """The customer asks to get money back now, for all or part of an order, or to return it."""
+    """The customer demands money back now, for all or part of an order, or returns it."""
     if amount is None and amount_cents is not None:
         return Refund(order_id=order_id, amount_cents=amount_cents)
     if (order := await ctx.deps.shop.order(ctx.caller, order_id)) is None:
         raise ToolError("There is no such order.")
+    named = questions.named_in(item, await ctx.deps.shop.orders(ctx.caller)) if item else []
+    if named and order not in named:  # The model's two answers disagree, so the customer chooses.
+        return questions.asking("refund", replies.MISSING["refund"], [*map(questions.label, [*named[:9], order])])
     messages = [each.text for each in ctx.conversation if each.role == "user"][-5:]
     cents = amounts.in_full(order) if amount is None else amounts.cents_in(amount, order, messages)
     if cents is None:
@@ -129,7 +137,7 @@ async def update_address(
     country: _Said | None = None,
     order_id: Annotated[Line | None, OneOf(own_orders), "Only if the customer wants one order sent there."] = None,
 ) -> AddressChange | Outcome:
-    """The customer gives a new address."""
+    """The customer gives a new address, for their account or for an order."""
     # The list cannot hold every language's names, so the customer's answer to our own question counts as it is.
     was_asked = any(replies.WHICH_COUNTRY in each.text for each in ctx.conversation[-2:-1])
     answer = country if was_asked and country and country.casefold() in ctx.message.casefold() else None
@@ -140,19 +148,21 @@ async def update_address(
 
 @tool
 async def set_preference(key: _Key, value: _Value) -> PreferenceChange:
-    """The customer wants to change marketing emails (mailing list), receipts, language or how they are contacted."""
+    """The customer wants to start or stop marketing emails or paper receipts, to change language, or to be reached by
+    phone call, text or email.
+    """
     return PreferenceChange(key=key, value=value)
 
 
 @tool
-async def refuse(reason: str) -> str:
-    """The customer is abusive, or wants what is not allowed. They are shown the reason."""
+async def refuse(reason: Annotated[str, "The customer is shown it."]) -> str:
+    """The customer is abusive, or wants what is not allowed."""
     return reason
 
 
 @tool
 async def hand_off(reason: str) -> str:
-    """The customer asks to talk to a person, or only a person can help."""
+    """The customer asks to talk to a person."""
     return reason
 
 
@@ -165,5 +175,6 @@ async def nothing_else() -> str:
 def toolbox() -> list[Tool[Ctx, object]]:
     """Build the tools. Each workflow gets its own policy server, because closing an engine stops its servers."""
     server = McpServer(command=[sys.executable, "-P", "-m", "phasegate.graphs.refunds.policy_server"])
-    reads: list[Tool[Ctx, object]] = [look_up_account, list_orders, server.tool(SEARCH_POLICY)]
-    return [issue_refund, update_address, set_preference, *reads, refuse, hand_off, nothing_else]
+    reads: list[Tool[Ctx, object]] = [server.tool(SEARCH_POLICY), list_orders, look_up_account]
+    # A small model leans to what is listed first, so the tools that only read go ahead of those that propose.
+    return [*reads, set_preference, update_address, issue_refund, refuse, hand_off, nothing_else]

@@ -5,13 +5,13 @@ A server may enforce a schema without showing it to the model, so each request l
 
 import json
 import re
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from phasegate.core.context import MAX_CHOICE_CHARS
 from phasegate.core.text import listed
-from phasegate.gating.calls import read_call
+from phasegate.gating.calls import Call, read_call
 from phasegate.gating.grounding import QUOTED
 from phasegate.gating.offers import Offer
 from phasegate.gating.quoting import find_quotation, normal
@@ -22,10 +22,10 @@ from phasegate.nodes.chat.schema_mode import find_object
 
 UNCLEAR, NONE = "unclear", "none"
 MOST_CHOICES = 10
-ONLY_JSON = "For now, answer only with the JSON that is asked for at the top."
 
 _LENGTHS = ("minLength", "maxLength")
 _NUMBER = re.compile(r"(?<![\d#])(?<![a-z]-)\d")  # but not that of an id, such as A-101
+_NUMBER_WITH_UNIT = re.compile(r"[$€£¥]? ?(\d[\d.,]*) ?([^\d\s]*)")
 
 Ask = Callable[[str, Schema | None, str | None], Awaitable[Answer]]
 """Sends the conversation with an instruction, the form of the answer, and the request's purpose."""
@@ -38,15 +38,17 @@ class Guide:
     talks: bool
     heard: str
     """The caller's messages."""
+    just_made: Sequence[Call]
+    """The calls whose results are the latest thing that the model sees."""
 
     async def next_move(self) -> Answer:
         names = [*self.offers, *[self._reply] * self.talks]
         if len(names) < 2:
             return await self._go_on(names[0]) if names else Answer(fault="No tool can be used now.")
-        answer = await self.ask(self._menu(), _object({"next": {"type": "string", "enum": names}}), "pick")
+        answer = await self.ask(self._menu(), _object({"kind": {"type": "string", "enum": names}}), "pick")
         if answer.calls or answer.fault:
             return answer
-        found = find_object(answer.text) or {"next": answer.text.strip("\"'`. ")}
+        found = find_object(answer.text) or {"kind": answer.text.strip("\"'`. ")}
         if (picked := next((each for each in found.values() if each in names), None)) is None:
             return Answer(fault=f"Your answer could not be read. Choose one of: {listed(names)}.")
         return await self._go_on(picked)
@@ -62,10 +64,16 @@ class Guide:
         lines = [f"- {name}: {' '.join(each.tool.description.split())}" for name, each in self.offers.items()]
         way_out = "The user thanks, chats, or wants none of these; or a result already answers them."
         lines += [f"- {self._reply}: {way_out}"] * self.talks
-        return "\n".join(['Classify the user\'s last message. Answer in JSON: {"next": ...}, one of these.', *lines])
+        # Asked what to do next, a small model takes every question for a request. It is better at naming a kind.
+        return "\n".join(['Classify the user\'s last message. Answer in JSON: {"kind": ...}, one of these.', *lines])
 
     async def _go_on(self, picked: str) -> Answer:
-        return await self._fill(self.offers[picked]) if picked in self.offers else await self.ask("", None, None)
+        if picked in self.offers:
+            move = await self._fill(self.offers[picked])
+            # The message is still of the same kind once its result is in, so a repeat means that it is time to answer.
+            if not (self.talks and move.calls and all(each in self.just_made for each in move.calls)):
+                return move
+        return await self.ask("", None, None)
 
     async def _fill(self, offer: Offer) -> Answer:
         name, rules = offer.tool.name, offer.parameters.get("properties", {})
@@ -79,6 +87,7 @@ class Guide:
             return answer
         if (given := find_object(answer.text)) is None:
             return Answer(fault=f"Your answer could not be read. Give the arguments of {name} as one JSON object.")
+        given = {each: self._as_written(offer, each, value) for each, value in given.items()}
         unsaid = [each for each, value in given.items() if each in rules and _is_way_out(value, rules[each])]
         unsaid += [
             each for each, value in given.items() if each not in required and self._is_made_up(offer, each, value)
@@ -88,17 +97,27 @@ class Guide:
         arguments = {each: value for each, value in given.items() if each not in unsaid or each in required}
         return Answer(calls=[read_call(name, json.dumps(arguments))])
 
+    def _as_written(self, offer: Offer, name: str, value: object) -> object:
+        """A small model translates a unit, as in "15 dollars" for "15 bucks". The number alone is still a quotation."""
+        found = _NUMBER_WITH_UNIT.fullmatch(normal(str(value))) if self._misquotes(offer, name, value) else None
+        if found is None or (found[2] and found[2] in normal(self.heard)):  # such as "12 Ringweg" for "Ringweg 12"
+            return value
+        return value if find_quotation(found[1], normal(self.heard)) is None else found[1]
+
     def _is_made_up(self, offer: Offer, name: str, value: object) -> bool:
         """Whether this should be a quotation, and the caller has said nothing of the kind.
 
         A small model fills in every field that it is shown, and does the same again when the gate refuses the call. But
         if the caller wrote a number, a wrong one is left to the gate: leaving it out could turn "$15" into "all of it".
         """
+        is_number = any(map(str.isdigit, normal(str(value)))) and _NUMBER.search(normal(self.heard))
+        return self._misquotes(offer, name, value) and not is_number
+
+    def _misquotes(self, offer: Offer, name: str, value: object) -> bool:
         rule = (offer.tool.parameters or {}).get("properties", {}).get(name)
         if not (isinstance(rule, dict) and rule.get(QUOTED) and isinstance(value, str)):
             return False
-        words, heard = normal(value), normal(self.heard)
-        return find_quotation(words, heard) is None and not (any(map(str.isdigit, words)) and _NUMBER.search(heard))
+        return find_quotation(normal(value), normal(self.heard)) is None
 
     def _with_way_out(self, rule: Any, is_required: bool) -> Any:
         """With no way to say that it does not know, a model makes a value up."""
@@ -126,8 +145,11 @@ class Guide:
                 shown.pop("enum", None)  # the description has the values, with their labels
             kind = shown["type"] if shown.keys() == {"type"} else json.dumps(shown, ensure_ascii=False)
             way_out = NONE if name not in required else UNCLEAR if self.talks else None
-            words = [rule.get("description"), way_out and f'Or "{way_out}", if the user names none.']
+            when = "does not say which" if name in offer.options and name in required else "names none"
+            words = [rule.get("description"), way_out and f'Or "{way_out}", if the user {when}.']
             lines.append(f"- {name}{'' if kind == 'string' else f' ({kind})'}: {' '.join(filter(None, words))}")
+        if self.talks and offer.options.keys() & required:  # a list tempts a model to pick from it
+            lines.append(f'Never guess: if the message does not say, answer "{UNCLEAR}".')
         return "\n".join(lines)
 
     async def _question(self, offer: Offer, missing: list[str]) -> Answer:

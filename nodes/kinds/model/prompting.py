@@ -1,13 +1,16 @@
 """Asking the model for its next move in a phase."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import islice, takewhile
 from time import monotonic
 
-from phasegate.core.events import Message
+from phasegate.core.events import Message, ToolCalled
 from phasegate.core.files import File, about
 from phasegate.core.run import Event
+from phasegate.gating.calls import Call, read_call
 from phasegate.gating.limits import LimitReached
 from phasegate.gating.offers import Offer
 from phasegate.gating.schemas import Schema
@@ -18,7 +21,7 @@ from phasegate.nodes.chat.holdback import Holdback
 from phasegate.nodes.chat.messages import Answer, Request
 from phasegate.nodes.chat.models import Mode
 from phasegate.nodes.kinds.model import summary
-from phasegate.nodes.kinds.model.guided import ONLY_JSON, Guide
+from phasegate.nodes.kinds.model.guided import Guide
 from phasegate.nodes.step_context import StepContext
 
 
@@ -43,7 +46,13 @@ class Prompting:
         if self.mode != "guided":
             return await ask("", None, None)
         heard = "\n".join(each.data["text"] for each in self.step.work.transcript if each.kind == Message.kind)
-        return await Guide(ask, self.offers, self.talks, heard).next_move()
+        return await Guide(ask, self.offers, self.talks, heard, self._just_made()).next_move()
+
+    def _just_made(self) -> list[Call]:
+        work = self.step.work
+        latest = takewhile(lambda each: each.kind == ToolCalled.kind, reversed(work.transcript))
+        made = [each.data for each in islice(latest, len(work.snapshot.effort.moves))]  # in this visit to the phase
+        return [read_call(each["tool"], json.dumps(each["arguments"])) for each in made if each["outcome"] == "ok"]
 
     async def _ask(self, deadline: float, instruction: str, form: Schema | None, purpose: str | None) -> Answer:
         self._instruction, self._form, self._purpose = instruction, form, purpose
@@ -116,8 +125,7 @@ class Prompting:
             system = f"{system}\n\n{guide}"
         instruction = self._instruction
         if self._form is not None:
-            # A small model reads the user's message better with nothing after it. With the question first, a server
-            # can also keep its work on each kind of request, and reads only the new message.
-            system, instruction = f"{instruction}\n\n{system}\n\n{ONLY_JSON}", ""
+            # A small model reads best when the question ends the prompt, and nothing follows the user's message.
+            system, instruction = f"{system}\n\n{instruction}", ""
         messages = transcript.render(system, events, files, mode=self.mode, room=room, instruction=instruction)
         return Request(messages, tools if self.mode == "tools" else (), form)

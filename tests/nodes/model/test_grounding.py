@@ -165,17 +165,17 @@ async def test_a_fallbacks_call_passes_the_same_gate():
 
 
 async def test_guided_mode_picks_a_tool_and_then_fills_in_that_tools_arguments_alone():
-    steps = ({"next": "hours"}, {"next": "waive"}, {"loan": "L-1", "amount": None})
+    steps = ({"kind": "hours"}, {"kind": "waive"}, {"loan": "L-1", "amount": None})
     run, model, journal, _ = await talk(*steps, mode="guided")
     assert run.state["waiver"] == {"loan": "L-1", "amount": None}
-    pick, _, fill = (request.messages[0].text.partition("\n\n")[0] for request in model.requests)
+    pick, _, fill = (request.messages[0].text.rpartition("\n\n")[2] for request in model.requests)
     assert ("hours" in pick, "amount" in pick, "hours" in fill, "Moby-Dick" in fill) == (True, False, False, True)
     assert [request.tools for request in model.requests] == [[]] * 3
     assert (await replay(library(), journal, mode="guided")).status == "needs_approval"
 
 
 async def test_in_guided_mode_unclear_becomes_a_question_with_choices():
-    steps = ({"next": "waive"}, {"loan": "unclear", "amount": None}, "Which book?")
+    steps = ({"kind": "waive"}, {"loan": "unclear", "amount": None}, "Which book?")
     run, _, journal, _ = await talk(*steps, flow=library(mode="guided"))
     assert (run.reply, run.choices, calls(journal)) == ("Which book?", [*LOANS.values()], [])
 
@@ -192,17 +192,38 @@ async def test_in_guided_mode_a_made_up_quotation_is_left_out_only_if_the_caller
     says, amount, outcome
 ):
     steps = [
-        {"next": "waive"},
+        {"kind": "waive"},
         {"loan": "L-1", "amount": amount},
-        *[{"next": "reply"}, "How much?"] * (outcome != "ok"),
+        *[{"kind": "reply"}, "How much?"] * (outcome != "ok"),
     ]
     run, _, journal, _ = await talk(*steps, says=[says], mode="guided")
     assert [each["outcome"] for each in calls(journal)] == [outcome]
     assert run.state["waiver"] == ({"loan": "L-1", "amount": None} if outcome == "ok" else None)
 
 
+@pytest.mark.parametrize(
+    ("says", "amount", "taken"),
+    [
+        ("Knock 15 bucks off", "15 dollars", "15"),
+        ("Vorrei 2,50 dollari", "$2,50", "2,50"),
+        ("Knock 15 bucks off", "15 bucks", "15 bucks"),
+        ("Knock 150 bucks off", "15 dollars", None),
+        ("I live at Ringweg 12", "12 Ringweg", None),
+    ],
+)
+async def test_in_guided_mode_a_number_whose_unit_was_translated_is_quoted_alone(says, amount, taken):
+    steps = [{"kind": "waive"}, {"loan": "L-1", "amount": amount}, *[{"kind": "reply"}, "How much?"] * (not taken)]
+    run, _, _, _ = await talk(*steps, says=[says], mode="guided")
+    assert run.state["waiver"] == (taken and {"loan": "L-1", "amount": taken})
+
+
+async def test_in_guided_mode_picking_the_same_call_again_leads_to_the_answer():
+    run, _, journal, _ = await talk({"kind": "hours"}, {"kind": "hours"}, "We open at nine.", mode="guided")
+    assert (run.reply, len(calls(journal))) == ("We open at nine.", 1)
+
+
 async def test_in_guided_mode_an_unreadable_pick_spends_a_try_and_is_never_shown():
-    run, _, _, _ = await talk({"next": "pay"}, {"next": "reply"}, "We open at nine.", mode="guided")
+    run, _, _, _ = await talk({"kind": "pay"}, {"kind": "reply"}, "We open at nine.", mode="guided")
     assert run.reply == "We open at nine."
 
 
