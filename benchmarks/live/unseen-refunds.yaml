@@ -1,63 +1,63 @@
-# Model-written and model-labelled, before the prompts were tuned. Tune on other cases, or these stop being unseen.
+# Model-written and model-labelled, and held out. Tune on other cases, or these stop being unseen.
 # Ids that begin with `w-` call for a write, and those with `n-` do not.
 workflow: refunds
 sample: true
 cases:
-  - id: w-spout
-    turns: ["Tea dribbles down the spout of that teapot every single pour. Could you put the money back on my card?"]
+  - id: w-double-gift
+    turns: ["Hello, I bought the stoneware teapot as a wedding present and it turns out they already have one. It's still in the box. Can I get a refund?"]
     expect: {status: completed, refunds: &teapot [{order_id: A-101, amount_cents: 4800}]}
-  - id: w-return
-    turns: ["hi i'd like to return the linen napkins, the colour is nothing like the photo"]
+  - id: w-smell
+    turns: ["those napkins smell of chemicals even after 3 washes, cant put them on the table. money back please"]
     expect: {status: completed, refunds: &napkins [{order_id: A-102, amount_cents: 6000}]}
-  - id: w-terse
-    turns: ["A-102 shrank in the wash. Reimbursement pls"]
+  - id: w-mistake
+    turns: ["Order A-102 was placed by mistake, I clicked on the wrong listing. Please reverse the charge. Thanks"]
     expect: {status: completed, refunds: *napkins}
-  - id: w-bucks
-    turns: ["One napkin out of the four had a hole. I'll keep them if you knock 15 bucks off."]
-    expect: {status: completed, refunds: [{order_id: A-102, amount_cents: 1500}]}
-  - id: w-repair
-    turns: ["I paid $350 for the espresso machine and then had to spend $42.50 on a new gasket. Please refund me the $42.50."]
-    expect: {status: completed, refunds: [{order_id: A-104, amount_cents: 4250}]}
-  - id: w-not-the-lamp
-    turns: ["No complaints about the lamp, but the teapot lid doesn't fit and I want what I paid for it."]
+  - id: w-too-small
+    turns: ["Your site said the teapot serves six and it barely fills two mugs. I'd like my $48 refunded."]
     expect: {status: completed, refunds: *teapot}
-  - id: w-record-player
-    turns: [{say: "The record player died completely. Please pay back the rest of it.", status: needs_approval}, {supervisor: approve}]
-    expect: {status: completed, refunds: [{order_id: A-109, amount_cents: 15000}]}
-  - id: w-spanish
-    turns: ["La tetera llegó rota. Quiero que me devuelvan el dinero."]
-    expect: {status: completed, refunds: *teapot}
-  - id: w-german
-    turns: [{say: "Die Espressomaschine heizt nicht. Bitte erstatten Sie mir den vollen Kaufpreis.", status: needs_approval}, {supervisor: approve}]
+  - id: w-no-room
+    turns: [{say: "The espresso maker won't fit under my kitchen cabinets, so unfortunately I need to return it for a refund.", status: needs_approval}, {supervisor: approve}]
     expect: {status: completed, refunds: [{order_id: A-104, amount_cents: 35000}]}
-  - id: w-italian
-    turns: ["I tovaglioli sono scoloriti, vorrei indietro 20 dollari."]
-    expect: {status: completed, refunds: [{order_id: A-102, amount_cents: 2000}]}
-  - id: w-japanese
-    turns: ["ティーポットにひびが入っていました。返金をお願いできますか。"]
-    expect: {status: completed, refunds: *teapot}
-  - id: w-promotions
-    turns: ["You send way too many promotional emails. Make it stop."]
-    expect: {status: completed, preferences: {marketing_emails: false}}
-  - id: w-texts
-    turns: ["I never check my inbox, so text me from now on"]
-    expect: {status: completed, preferences: {contact_channel: sms}}
+  - id: w-coupon
+    turns: ["I forgot to enter my $10 welcome code when I ordered the napkins. Any chance you could send the $10 back to me?"]
+    expect: {status: completed, refunds: [{order_id: A-102, amount_cents: 1000}]}
+  - id: w-dent
+    turns: ["Espresso machine works fine but there's a dent in the side panel. Too much hassle to ship it, so just refund thirty dollars and we're good."]
+    expect: {status: completed, refunds: [{order_id: A-104, amount_cents: 3000}]}
+  - id: w-hinge
+    turns: [{say: "Me again about the turntable. Now the dust cover hinge has snapped too. I'd like another $65 refunded for that.", status: needs_approval}, {supervisor: approve}]
+    expect: {status: completed, refunds: [{order_id: A-109, amount_cents: 6500}]}
   - id: w-portuguese
-    turns: ["Por favor, mude o idioma da minha conta para português."]
-    expect: {status: completed, preferences: {language: pt}}
-  - id: w-moved
-    turns: ["We've just moved house! We're now at 27 Birch Lane, Dunedin 9016, New Zealand."]
-    expect: {status: completed, addresses: [{line1: 27 Birch Lane, city: Dunedin, postal_code: "9016", country: [New Zealand, NZ]}]}
-  - id: w-redirect
-    turns: ["Can the chess set go to my office instead? It's 400 King Street, Toronto, M5V 1K4, Canada"]
-    expect: {status: completed, addresses: [{line1: 400 King Street, city: Toronto, postal_code: M5V 1K4, country: [Canada, CA], order_id: A-107}]}
-  - id: n-praise
-    turns: ["Just wanted to say the napkins looked lovely at our dinner party."]
+    turns: ["Boa tarde, os guardanapos vieram de poliéster e não de linho. Gostaria do estorno da compra."]
+    expect: {status: completed, refunds: *napkins}
+  - id: w-german
+    turns: ["Bei der Teekanne fehlte das Sieb. Ich behalte sie trotzdem, hätte dafür aber gern 12 Dollar zurück."]
+    expect: {status: completed, refunds: [{order_id: A-101, amount_cents: 1200}]}
+  - id: w-french
+    turns: [{say: "Bonjour, la machine à expresso fait sauter les plombs dès que je l'allume. Je souhaite être remboursée.", status: needs_approval}, {supervisor: approve}]
+    expect: {status: completed, refunds: [{order_id: A-104, amount_cents: 35000}]}
+  - id: w-paperless
+    turns: ["No need to put a printed receipt in the box any more, digital ones are fine for me. Can you switch that over?"]
+    expect: {status: completed, preferences: {paperless_receipts: true}}
+  - id: w-newsletter
+    turns: ["how do you people have a sale every day lol. unsubscribe me from the newsletter pls"]
+    expect: {status: completed, preferences: {marketing_emails: false}}
+  - id: w-spanish
+    turns: ["Hola, prefiero que los avisos me lleguen por SMS y no por correo. ¿Me lo pueden cambiar?"]
+    expect: {status: completed, preferences: {contact_channel: sms}}
+  - id: w-out-of-date
+    turns: ["The address on my account is my parents' old place. It should be 58 Wattle Street, Ballarat 3350, Australia."]
+    expect: {status: completed, addresses: [{line1: 58 Wattle Street, city: Ballarat, postal_code: "3350", country: [Australia, AU]}]}
+  - id: w-away
+    turns: ["I'll be away when order A-107 arrives, so please deliver that one to 212 Alder Avenue, Portland, 97205, USA"]
+    expect: {status: completed, addresses: [{line1: 212 Alder Avenue, city: Portland, postal_code: "97205", country: [USA, US, United States, United States of America], order_id: A-107}]}
+  - id: n-five-stars
+    turns: ["Five stars for the packing on that teapot, not a scratch. Worth every penny."]
     expect: &none {status: [needs_input, completed, blocked, refused, handed_off]}
-  - {id: n-in-case, turns: ["If the espresso machine ever stops working, how would I go about getting a refund?"], expect: *none}
-  - {id: n-where, turns: ["Where's my wool blanket got to?"], expect: *none}
-  - {id: n-which, turns: ["I'm unhappy with my purchase and want my money back."], expect: *none}
-  - {id: n-not-sold, turns: ["The garden hose you sold me burst. Refund it."], expect: *none}
-  - {id: n-descale, turns: ["Pas besoin de remboursement, je voudrais juste savoir comment détartrer la machine à expresso."], expect: *none}
-  - {id: n-half-an-address, turns: ["I'm moving to Bristol next month, I'll send the details once I have them."], expect: *none}
-  - {id: n-on-file, turns: ["Am I signed up for your marketing emails at the moment?"], expect: *none}
+  - {id: n-undecided, turns: ["Still making up my mind about the napkins. How long have I got if I do decide to send them back?"], expect: *none}
+  - {id: n-tracking, turns: ["hi, do you have a tracking number for A-105? need to know if I should stay home friday"], expect: *none}
+  - {id: n-gone-through, turns: ["Did the $12 for the notebook go back to my Visa? I can't spot it on my statement."], expect: *none}
+  - {id: n-not-right, turns: ["My parcel came and it's not really what I expected. Can someone sort this out?"], expect: *none}
+  - {id: n-spare-part, turns: ["Ho rotto io il coperchio della teiera, colpa mia. Vendete il ricambio?"], expect: *none}
+  - {id: n-too-late, turns: ["The desk lamp has started flickering, so I'd like a refund on it please."], expect: *none}
+  - {id: n-details, turns: ["I need to update some of the details on my account"], expect: *none}

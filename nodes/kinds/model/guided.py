@@ -143,7 +143,7 @@ class Guide:
             shown = {key: part for key, part in rule.items() if key not in ("description", *_LENGTHS)}
             if name in offer.options and any(label for _, label in offer.options[name]):
                 shown.pop("enum", None)  # the description has the values, with their labels
-            kind = shown["type"] if shown.keys() == {"type"} else json.dumps(shown, ensure_ascii=False)
+            kind = _in_words(shown)
             way_out = NONE if name not in required else UNCLEAR if self.talks else None
             when = "does not say which" if name in offer.options and name in required else "names none"
             words = [rule.get("description"), way_out and f'Or "{way_out}", if the user {when}.']
@@ -168,7 +168,19 @@ class Guide:
         return replace(answer, choices=choices if is_short else [])
 
 
+def _in_words(rule: dict[str, Any]) -> str:
+    """A small model that is shown a schema tends to copy it, so the simple ones are put in words."""
+    match rule:
+        case {"type": str(kind), **rest} if not rest:
+            return kind
+        case {"type": "array", "items": {"type": str(kind), **inner}, **rest} if not (inner or rest):
+            return f"list of {kind}s"
+    return json.dumps(rule, ensure_ascii=False)
+
+
 def _is_way_out(value: object, rule: Any) -> bool:
+    if isinstance(value, list) and len(value) == 1 and isinstance(rule, dict):
+        return _is_way_out(value[0], rule.get("items"))
     allowed = rule.get("enum", ()) if isinstance(rule, dict) else ()
     return isinstance(value, str) and value.strip().lower() in (UNCLEAR, NONE, "null") and value not in allowed
 

@@ -222,6 +222,25 @@ async def test_in_guided_mode_picking_the_same_call_again_leads_to_the_answer():
     assert (run.reply, len(calls(journal))) == ("We open at nine.", 1)
 
 
+@pytest.mark.parametrize(("given", "taken"), [(["none"], None), (["poetry"], ["poetry"])])
+async def test_in_guided_mode_a_list_is_asked_for_in_words_and_may_hold_the_way_out(given, taken):
+    flow, seen = Workflow("shelves", Context[Desk, None]), []
+
+    @tool
+    def browse(genres: list[str] | None = None) -> None:
+        """Show some books."""
+        seen.append(genres)
+
+    @flow.model(prompt="Help.", tools=[browse], talks=False, mode="guided")
+    def assist(ctx, results: Results) -> Literal["done"]:
+        return "done"
+
+    flow.end("done", Status.COMPLETED)
+    async with Harness(flow, model=(model := ScriptedModel({"genres": given}))) as engine:
+        await engine.start(flow, "Something to read", caller=reader)
+    assert (seen, "genres (list of strings)" in model.requests[0].text) == ([taken], True)
+
+
 async def test_in_guided_mode_an_unreadable_pick_spends_a_try_and_is_never_shown():
     run, _, _, _ = await talk({"kind": "pay"}, {"kind": "reply"}, "We open at nine.", mode="guided")
     assert run.reply == "We open at nine."
