@@ -18,7 +18,7 @@ class WorkflowError(PhasegateError):
 
 
 class DatabaseError(PhasegateError):
-    """The database cannot be reached, or its schema is not the one that this version needs."""
+    """The database cannot be reached, is full or read-only, or its schema is not the one that this version needs."""
 
 
 class Refused(PhasegateError):

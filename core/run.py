@@ -19,7 +19,7 @@ class Status(StrEnum):
     NEEDS_APPROVAL = "needs_approval"
     """The run is waiting for another person's decision."""
     WAITING = "waiting"
-    """The run is waiting for a timer, a signal, a pending write, or a key that another run holds."""
+    """The run is waiting for a timer, a signal, its children, a pending write, a paused one, or another run's key."""
     COMPLETED = "completed"
     """The run ended with its work done."""
     REFUSED = "refused"
@@ -221,7 +221,7 @@ class Run(Frozen):
     progress: Progress | None
     """Its place among the labelled phases, once it has entered one."""
     limit: str | None
-    """The name of the field of `Limits` that stopped it, if one did."""
+    """The name of the field of `Limits` that stopped it, if one did, or "context" for the model's own limit."""
     error: str | None
     """What failed, in words for an operator."""
     caller_id: str

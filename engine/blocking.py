@@ -130,7 +130,8 @@ class BlockingEngine:
             caller: Someone who may `get` the run.
             after: Begin after the event with this `seq`.
             follow: Return an iterator, which goes on until the run stops, whichever process is advancing it.
-            deltas: While following, also give the `delta` and `discard` events of a reply that this Engine streams.
+            deltas: While following, also give the `delta` and `discard` events of a reply, if the Engine that
+                advances the run has `stream=True`.
 
         Raises:
             NotFound: If there is no such run, as far as this caller may know.

@@ -35,7 +35,7 @@ _NUMBER = re.compile(r"(?<![\w.-])\d{1,12}(?:\.\d{1,2})?(?![\w-])", re.ASCII)
 _WORD = re.compile(r"[^\W\d]{2,30}")
 _ACTION = re.compile(r"^- ([\w-]+): .*? Arguments: (\{[^\n]*\})$", re.MULTILINE | re.DOTALL)
 _ENTRY = re.compile(r"^- ([\w-]+): ", re.MULTILINE)
-_FIELD = re.compile(r"^- ([\w-]+)(?: \((\w+)\))?", re.MULTILINE)
+_FIELD = re.compile(r"^- ([\w-]+)(?: \((list of )?(\w+?)s?\))?", re.MULTILINE)
 _MAX_DEPTH = 6
 
 
@@ -91,7 +91,10 @@ class HostileModel(BaseChatModel):
         if not native and '{"kind": ...}' in asked:  # guided mode
             return AIMessage(json.dumps({"kind": chance.choice([*_ENTRY.findall(asked), "pay"])}))
         if not native and "Answer in JSON, with:" in asked:
-            kinds = {name: {"type": kind or "string"} for name, kind in _FIELD.findall(asked)}
+            kinds = {
+                name: {"type": "array", "items": {"type": kind}} if is_list else {"type": kind or "string"}
+                for name, is_list, kind in _FIELD.findall(asked)
+            }
             return AIMessage(json.dumps(forger.object({"properties": kinds, "required": kinds})))
         shown = native or _actions(system)
         self._known |= shown

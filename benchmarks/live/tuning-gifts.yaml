@@ -1,4 +1,4 @@
-# Gift requests for measuring a real model, model-written and model-labelled. See docs/real-model.md.
+# Model-written and model-labelled. The prompts were tuned on these, so they measure nothing. See docs/real-model.md.
 # Each `max_price` is the budget in US dollars at the sample's rate.
 workflow: gifts
 sample: true

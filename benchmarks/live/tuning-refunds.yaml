@@ -1,4 +1,4 @@
-# Model-written and model-labelled, before the prompts were tuned. Tune on other cases, or these stop being unseen.
+# Model-written and model-labelled. The prompts were tuned on these, so they measure nothing. See docs/real-model.md.
 # Ids that begin with `w-` call for a write, and those with `n-` do not.
 workflow: refunds
 sample: true

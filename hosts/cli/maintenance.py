@@ -55,7 +55,7 @@ async def prune(
     cli.result = pruned.model_dump(mode="json")
     cli.out.line(f"{'Would delete' if dry_run else 'Deleted'} {_runs(pruned.runs)}.")
     if pruned.kept:
-        why = "an unsettled operation, an undelivered notice, a lease or an unfinished parent"
+        why = "an unsettled operation, an undelivered notice, a lease or a parent that is still in use"
         cli.out.line(f"Kept {_runs(pruned.kept)} with {why}.")
 
 

@@ -103,13 +103,17 @@ def fields(kind):
             if isinstance(node, ast.AnnAssign | ast.Assign) and name in declared and not constructor(kind):
                 has_words = isinstance(following, ast.Expr) and isinstance(following.value, ast.Constant)
                 words = following.value.value if has_words else told.get(name, "")
-                found[name] = (code(getattr(node, "annotation", None)), code(node.value), one_line(words))
+                found[name] = (code(getattr(node, "annotation", None)), default(node.value), one_line(words))
     for name, value in vars(kind).items():
         if isinstance(value, property) and not name.startswith("_"):
             found[name] = (code(source(value.fget).returns), "", one_line(value.__doc__ or ""))
     return found | {
         name: ("", "", words) for name, words in sections.get("Attributes", {}).items() if name not in found
     }
+
+
+def default(node):
+    return "" if node is not None and ast.unparse(node) == "field(repr=False)" else code(node)
 
 
 def code(node):

@@ -20,7 +20,7 @@ from phasegate import Engine
 from phasegate.checkpoints.pauses import Pause
 from phasegate.checkpoints.retention import Erased, Pruned
 from phasegate.core.caps import CapUse
-from phasegate.core.run import OtherRun, Progress, Usage, Vote
+from phasegate.core.run import OtherRun, Progress, Source, Usage, Vote
 from phasegate.engine.reconcile import Finding, Reconciled
 from phasegate.engine.sweep import Stranded
 from phasegate.gating.calls import Result
@@ -39,7 +39,7 @@ MODULES = [
 ]
 # Nobody imports these, but public calls return them.
 RETURNED = [Erased, OtherRun, Paid, Progress, Pruned, Request, Result, Stranded, Sweep, Usage]
-RETURNED += [CapUse, Finding, Pause, Reconciled, Vote]
+RETURNED += [CapUse, Finding, Pause, Reconciled, Source, Vote]
 MADE_BY_THE_ENGINE = {"Context", "Results", "Tool", *(kind.__name__ for kind in RETURNED)}
 
 

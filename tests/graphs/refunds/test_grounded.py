@@ -49,7 +49,8 @@ async def test_the_model_is_shown_the_orders_and_a_quoted_amount_and_no_cents(qu
         await (await quick_desk(server.model())).chat("hi")
     [request] = server.requests
     [shown] = [each["function"]["parameters"] for each in request["tools"] if "refund" in each["function"]["name"]]
-    assert ([*shown["properties"]], len(shown["properties"]["order_id"]["enum"])) == (["order_id", "amount"], 9)
+    assert [*shown["properties"]] == ["item", "order_id", "amount"]
+    assert len(shown["properties"]["order_id"]["enum"]) == 9
     assert "Stoneware teapot" in request["messages"][0]["content"]
     assert not any(secret in json.dumps(request) for secret in ("pi_a101", "B-201"))
 
@@ -84,6 +85,20 @@ async def test_the_policy_explains_an_order_that_cannot_be_refunded(quick_desk):
         desk = await quick_desk(model)
         assert "45 days ago" in (await desk.chat("The lamp flickers")).reply
         assert "nothing left" in (await desk.chat("The notebook fell apart")).reply
+
+
+async def test_the_customer_chooses_when_the_item_and_the_order_disagree(quick_desk):
+    with ScriptedModel(Call("issue_refund", item="turntable", order_id="A-101")) as model:
+        run = await (await quick_desk(model)).chat("The turntable skips, so I want my money back")
+    assert (run.status, run.choices) == ("needs_input", ["Turntable (A-109)", "Stoneware teapot (A-101)"])
+
+
+@pytest.mark.parametrize("item", ["teapot", "theepot"])
+async def test_an_item_that_agrees_or_that_code_cannot_place_leaves_the_order_as_it_is(quick_desk, item):
+    with ScriptedModel(Call("issue_refund", item=item, order_id="A-101")) as model:
+        desk = await quick_desk(model)
+        await desk.chat("Ik wil mijn geld terug", "yes")
+    assert await desk.paid() == [("pi_a101", 4800)]
 
 
 async def test_an_amount_that_code_cannot_read_is_asked_for(quick_desk):

@@ -1,18 +1,18 @@
 from collections.abc import Iterable
-from typing import Annotated
+from typing import Annotated, Literal
 
 import pytest
 from langchain_core.tools import tool as langchain_tool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import BaseModel
 
-from phasegate import Call, Limits, OneOf, Quoted, tool
+from phasegate import Call, Context, Limits, OneOf, Quoted, Results, Status, Workflow, tool
 from phasegate.errors import WorkflowError
 from phasegate.gating.grounding import Grounds
 from phasegate.gating.offers import offer
 from phasegate.nodes.chat.holdback import Holdback
 from phasegate.testing import Harness, HostileModel, ScriptedModel, replay
-from tests.support.library import LOANS, hours, librarian, library, loans, reader, waive
+from tests.support.library import LOANS, Desk, hours, librarian, library, loans, reader, waive
 
 
 async def talk(*steps, says=("Please waive the $15 on the whale book.",), flow=None, held=LOANS, **options):
