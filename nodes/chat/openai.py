@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
+from weakref import proxy
 
 from langchain_core.messages import AIMessage, ToolCallChunk
 from langchain_openai import AzureChatOpenAI, ChatOpenAI
@@ -139,7 +140,8 @@ class OpenAITransport(LangChainTransport):
             extra["response_format"] = {"type": "json_schema", "json_schema": named}
         elif schema is not None and "no json_object" not in self.learnt:
             extra["response_format"] = {"type": "json_object"}
-        exchange.tap = Tap(exchange.model.async_client, partial(self._edit, exchange))
+        # A cycle would leave every request's messages to the garbage collector.
+        exchange.tap = Tap(exchange.model.async_client, partial(self._edit, proxy(exchange)))
 
     def copy_of(self, model: Any, changes: dict[str, Any]) -> Any:
         return model.model_copy(update=changes | ({} if changes["use_responses_api"] else {"async_client": Tapped()}))
