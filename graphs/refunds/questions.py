@@ -37,7 +37,11 @@ async def about(ctx: Ctx, kind: WriteKind, said: str | None = None) -> Outcome:
     if len(named) == 1:
         return asking(kind, f"That is order {named[0].id} ({named[0].item}). {replies.HOW_MUCH}", ["All of it"])
     offered = named or [order for order in orders if is_refundable(order, ctx.now)] or orders
-    return asking(kind, replies.MISSING[kind], [label(order) for order in newest_first(offered)[:MOST_CHOICES]])
+    return which_order(newest_first(offered))
+
+
+def which_order(offered: Sequence[Order]) -> Outcome:
+    return asking("refund", replies.MISSING["refund"], [label(order) for order in offered[:MOST_CHOICES]])
 
 
 def label(order: Order) -> str:

@@ -120,7 +120,7 @@ async def issue_refund(
         raise ToolError("There is no such order.")
     named = questions.named_in(item, await ctx.deps.shop.orders(ctx.caller)) if item else []
     if named and order not in named:  # The model's two answers disagree, so the customer chooses.
-        return questions.asking("refund", replies.MISSING["refund"], [*map(questions.label, [*named[:9], order])])
+        return questions.which_order([*named[: questions.MOST_CHOICES - 1], order])
     messages = [each.text for each in ctx.conversation if each.role == "user"][-5:]
     cents = amounts.in_full(order) if amount is None else amounts.cents_in(amount, order, messages)
     if cents is None:

@@ -23,9 +23,11 @@ async def reported(admitted: Admitted, run: Callable[[], Coroutine[Any, Any, Fin
     )
 
     tool, arguments, config = admitted.tool, admitted.call.arguments, ensure_config()
+    if tool.reports_to_callbacks:
+        return await run()
     manager = get_async_callback_manager_for_config(config)
     # What the tool invokes still inherits the handlers. `ignore_agent` is LangChain's switch for tool events.
-    if tool.reports_to_callbacks or all(handler.ignore_agent for handler in manager.handlers):
+    if all(handler.ignore_agent for handler in manager.handlers):
         return await run()
     about = {"name": tool.name, "description": tool.description}
     traced = await manager.on_tool_start(about, as_text(arguments), name=tool.name, inputs=dict(arguments))

@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from phasegate.core.context import MAX_CHOICE_CHARS
@@ -52,6 +53,11 @@ class Guide:
         if (picked := next((each for each in found.values() if each in names), None)) is None:
             return Answer(fault=f"Your answer could not be read. Choose one of: {listed(names)}.")
         return await self._go_on(picked)
+
+    @cached_property
+    def _heard(self) -> str:
+        """In the form in which quotations are compared."""
+        return normal(self.heard)
 
     @property
     def _reply(self) -> str:
@@ -100,9 +106,9 @@ class Guide:
     def _as_written(self, offer: Offer, name: str, value: object) -> object:
         """A small model translates a unit, as in "15 dollars" for "15 bucks". The number alone is still a quotation."""
         found = _NUMBER_WITH_UNIT.fullmatch(normal(str(value))) if self._misquotes(offer, name, value) else None
-        if found is None or (found[2] and found[2] in normal(self.heard)):  # such as "12 Ringweg" for "Ringweg 12"
+        if found is None or (found[2] and found[2] in self._heard):  # such as "12 Ringweg" for "Ringweg 12"
             return value
-        return value if find_quotation(found[1], normal(self.heard)) is None else found[1]
+        return value if find_quotation(found[1], self._heard) is None else found[1]
 
     def _is_made_up(self, offer: Offer, name: str, value: object) -> bool:
         """Whether this should be a quotation, and the caller has said nothing of the kind.
@@ -110,14 +116,14 @@ class Guide:
         A small model fills in every field that it is shown, and does the same again when the gate refuses the call. But
         if the caller wrote a number, a wrong one is left to the gate: leaving it out could turn "$15" into "all of it".
         """
-        is_number = any(map(str.isdigit, normal(str(value)))) and _NUMBER.search(normal(self.heard))
+        is_number = any(map(str.isdigit, normal(str(value)))) and _NUMBER.search(self._heard)
         return self._misquotes(offer, name, value) and not is_number
 
     def _misquotes(self, offer: Offer, name: str, value: object) -> bool:
         rule = (offer.tool.parameters or {}).get("properties", {}).get(name)
         if not (isinstance(rule, dict) and rule.get(QUOTED) and isinstance(value, str)):
             return False
-        return find_quotation(normal(value), normal(self.heard)) is None
+        return find_quotation(normal(value), self._heard) is None
 
     def _with_way_out(self, rule: Any, is_required: bool) -> Any:
         """With no way to say that it does not know, a model makes a value up."""
