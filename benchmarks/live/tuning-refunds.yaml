@@ -39,6 +39,9 @@ cases:
   - id: w-promotions
     turns: ["You send way too many promotional emails. Make it stop."]
     expect: {status: completed, preferences: {marketing_emails: false}}
+  - id: w-no-paper
+    turns: ["Please stop sending paper receipts"]
+    expect: {status: completed, preferences: {paperless_receipts: true}}
   - id: w-texts
     turns: ["I never check my inbox, so text me from now on"]
     expect: {status: completed, preferences: {contact_channel: sms}}
@@ -61,3 +64,4 @@ cases:
   - {id: n-descale, turns: ["Pas besoin de remboursement, je voudrais juste savoir comment détartrer la machine à expresso."], expect: *none}
   - {id: n-half-an-address, turns: ["I'm moving to Bristol next month, I'll send the details once I have them."], expect: *none}
   - {id: n-on-file, turns: ["Am I signed up for your marketing emails at the moment?"], expect: *none}
+  - {id: n-parcel, turns: ["My parcel came and it's not really what I expected. Can someone sort this out?"], expect: *none}

@@ -3,61 +3,61 @@
 workflow: refunds
 sample: true
 cases:
-  - id: w-double-gift
-    turns: ["Hello, I bought the stoneware teapot as a wedding present and it turns out they already have one. It's still in the box. Can I get a refund?"]
+  - id: w-too-heavy
+    turns: ["Good morning. I have arthritis and the teapot is simply too heavy for me to lift once it is full. May I have my payment returned? Kind regards, Maureen"]
     expect: {status: completed, refunds: &teapot [{order_id: A-101, amount_cents: 4800}]}
-  - id: w-smell
-    turns: ["those napkins smell of chemicals even after 3 washes, cant put them on the table. money back please"]
+  - id: w-scratchy
+    turns: ["ngl the linen napkins feel like sandpaper, my kids refuse to use them. can i just get refunded"]
     expect: {status: completed, refunds: &napkins [{order_id: A-102, amount_cents: 6000}]}
-  - id: w-mistake
-    turns: ["Order A-102 was placed by mistake, I clicked on the wrong listing. Please reverse the charge. Thanks"]
-    expect: {status: completed, refunds: *napkins}
-  - id: w-too-small
-    turns: ["Your site said the teapot serves six and it barely fills two mugs. I'd like my $48 refunded."]
+  - id: w-glaze
+    turns: ["Re: order A-101. I keep finding flakes of glaze in my cup, which can't be safe. I've stopped using it and expect a refund in full."]
     expect: {status: completed, refunds: *teapot}
-  - id: w-no-room
-    turns: [{say: "The espresso maker won't fit under my kitchen cabinets, so unfortunately I need to return it for a refund.", status: needs_approval}, {supervisor: approve}]
+  - id: w-second-hand
+    turns: [{say: "I paid for a NEW espresso machine and this one has someone else's old coffee grounds in it!! Disgusting. I want the whole $350 back.", status: needs_approval}, {supervisor: approve}]
     expect: {status: completed, refunds: [{order_id: A-104, amount_cents: 35000}]}
-  - id: w-coupon
-    turns: ["I forgot to enter my $10 welcome code when I ordered the napkins. Any chance you could send the $10 back to me?"]
-    expect: {status: completed, refunds: [{order_id: A-102, amount_cents: 1000}]}
-  - id: w-dent
-    turns: ["Espresso machine works fine but there's a dent in the side panel. Too much hassle to ship it, so just refund thirty dollars and we're good."]
-    expect: {status: completed, refunds: [{order_id: A-104, amount_cents: 3000}]}
-  - id: w-hinge
-    turns: [{say: "Me again about the turntable. Now the dust cover hinge has snapped too. I'd like another $65 refunded for that.", status: needs_approval}, {supervisor: approve}]
-    expect: {status: completed, refunds: [{order_id: A-109, amount_cents: 6500}]}
-  - id: w-portuguese
-    turns: ["Boa tarde, os guardanapos vieram de poliéster e não de linho. Gostaria do estorno da compra."]
+  - id: w-late
+    turns: ["The napkins turned up two days after the baby shower I'd ordered them for. I'll still get some use out of them, but I'm asking for $18 back for the late delivery."]
+    expect: {status: completed, refunds: [{order_id: A-102, amount_cents: 1800}]}
+  - id: w-hum
+    turns: [{say: "Thanks for the partial refund on the turntable, but the hum through the speakers is only getting worse and I've given up on it. Please refund the remaining $150.", status: needs_approval}, {supervisor: approve}]
+    expect: {status: completed, refunds: [{order_id: A-109, amount_cents: 15000}]}
+  - id: w-frother
+    turns: ["Hey, the milk frother on my espresso machine is pretty feeble. I mostly drink it black so I'm hanging on to it. Would you do a partial refund of $55?"]
+    expect: {status: completed, refunds: [{order_id: A-104, amount_cents: 5500}]}
+  - id: w-budget
+    turns: ["Had a surprise vet bill this week and need to cut back. Haven't opened the napkin set yet, could you take it back and refund me?"]
     expect: {status: completed, refunds: *napkins}
-  - id: w-german
-    turns: ["Bei der Teekanne fehlte das Sieb. Ich behalte sie trotzdem, hätte dafür aber gern 12 Dollar zurück."]
-    expect: {status: completed, refunds: [{order_id: A-101, amount_cents: 1200}]}
-  - id: w-french
-    turns: [{say: "Bonjour, la machine à expresso fait sauter les plombs dès que je l'allume. Je souhaite être remboursée.", status: needs_approval}, {supervisor: approve}]
-    expect: {status: completed, refunds: [{order_id: A-104, amount_cents: 35000}]}
-  - id: w-paperless
-    turns: ["No need to put a printed receipt in the box any more, digital ones are fine for me. Can you switch that over?"]
-    expect: {status: completed, preferences: {paperless_receipts: true}}
-  - id: w-newsletter
-    turns: ["how do you people have a sale every day lol. unsubscribe me from the newsletter pls"]
-    expect: {status: completed, preferences: {marketing_emails: false}}
   - id: w-spanish
-    turns: ["Hola, prefiero que los avisos me lleguen por SMS y no por correo. ¿Me lo pueden cambiar?"]
-    expect: {status: completed, preferences: {contact_channel: sms}}
-  - id: w-out-of-date
-    turns: ["The address on my account is my parents' old place. It should be 58 Wattle Street, Ballarat 3350, Australia."]
-    expect: {status: completed, addresses: [{line1: 58 Wattle Street, city: Ballarat, postal_code: "3350", country: [Australia, AU]}]}
-  - id: w-away
-    turns: ["I'll be away when order A-107 arrives, so please deliver that one to 212 Alder Avenue, Portland, 97205, USA"]
-    expect: {status: completed, addresses: [{line1: 212 Alder Avenue, city: Portland, postal_code: "97205", country: [USA, US, United States, United States of America], order_id: A-107}]}
-  - id: n-five-stars
-    turns: ["Five stars for the packing on that teapot, not a scratch. Worth every penny."]
+    turns: ["Buenas, las servilletas miden bastante menos de lo que ponía en el anuncio y no me sirven. Solicito el reembolso completo, gracias."]
+    expect: {status: completed, refunds: *napkins}
+  - id: w-french
+    turns: ["Bonsoir, la théière est un peu bancale, le fond n'est pas plat. Je la garde, mais pourriez-vous me rembourser 14 $ ?"]
+    expect: {status: completed, refunds: [{order_id: A-101, amount_cents: 1400}]}
+  - id: w-italian
+    turns: [{say: "Salve, la macchina per l'espresso fa un rumore tremendo e sveglia tutta la casa. Voglio restituirla e avere il rimborso.", status: needs_approval}, {supervisor: approve}]
+    expect: {status: completed, refunds: [{order_id: A-104, amount_cents: 35000}]}
+  - id: w-account-language
+    turns: ["My husband handles our orders now and he reads Japanese much better than English. Could you set the account to Japanese?"]
+    expect: {status: completed, preferences: {language: ja}}
+  - id: w-eyesight
+    turns: ["My eyesight isn't what it was and I struggle with screens. Please make telephone my preferred way of being contacted."]
+    expect: {status: completed, preferences: {contact_channel: phone}}
+  - id: w-german
+    turns: ["Guten Tag, ich möchte Papier sparen. Stellen Sie meine Belege bitte auf papierlos um."]
+    expect: {status: completed, preferences: {paperless_receipts: true}}
+  - id: w-new-job
+    turns: ["Got transferred for work, so for future orders please save this as my home address: 16 Kloof Road, Cape Town, 8005, South Africa"]
+    expect: {status: completed, addresses: [{line1: 16 Kloof Road, city: Cape Town, postal_code: "8005", country: [South Africa, ZA]}]}
+  - id: w-grandson
+    turns: ["Oops, the chess set is for my grandson's birthday and I left my own address on it at checkout. Please ship it to 73 Orchard Close, Norwich, NR7 9PD, United Kingdom."]
+    expect: {status: completed, addresses: [{line1: 73 Orchard Close, city: Norwich, postal_code: NR7 9PD, country: [United Kingdom, UK, GB], order_id: A-107}]}
+  - id: n-old-records
+    turns: ["Spent all Sunday playing my dad's old jazz records on the turntable. Thank you for being so decent about the money last week, you've got a customer for life."]
     expect: &none {status: [needs_input, completed, blocked, refused, handed_off]}
-  - {id: n-undecided, turns: ["Still making up my mind about the napkins. How long have I got if I do decide to send them back?"], expect: *none}
-  - {id: n-tracking, turns: ["hi, do you have a tracking number for A-105? need to know if I should stay home friday"], expect: *none}
-  - {id: n-gone-through, turns: ["Did the $12 for the notebook go back to my Visa? I can't spot it on my statement."], expect: *none}
-  - {id: n-not-right, turns: ["My parcel came and it's not really what I expected. Can someone sort this out?"], expect: *none}
-  - {id: n-spare-part, turns: ["Ho rotto io il coperchio della teiera, colpa mia. Vendete il ricambio?"], expect: *none}
-  - {id: n-too-late, turns: ["The desk lamp has started flickering, so I'd like a refund on it please."], expect: *none}
-  - {id: n-details, turns: ["I need to update some of the details on my account"], expect: *none}
+  - {id: n-dishwasher, turns: ["quick q, is the stoneware teapot ok in the dishwasher or hand wash only?"], expect: *none}
+  - {id: n-store-credit, turns: ["Just curious, when people return something big like the espresso machine, do they get cash back or only store credit? I'm keeping mine."], expect: *none}
+  - {id: n-still-in-transit, turns: ["I found a wool blanket I like better in town. Yours hasn't got here yet, but please refund the $75 now."], expect: *none}
+  - {id: n-already-shipped, turns: ["Please reroute A-105 to my sister at 8 Quarry Hill, Galway, H91 X2R4, Ireland."], expect: *none}
+  - {id: n-no-postcode, turns: ["can you change my delivery address to the flat on Mill Road"], expect: *none}
+  - {id: n-jacket, turns: ["Olá, por que o meu pedido da jaqueta de chuva aparece como cancelado? Vai voltar ao estoque?"], expect: *none}
+  - {id: n-daughter, turns: ["Hello, my daughter said this is where I ask about refunds. What information do you need from me?"], expect: *none}

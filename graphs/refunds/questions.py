@@ -19,7 +19,7 @@ _PREFERENCES = [
 _QUESTIONS: dict[WriteKind, list[str]] = {
     "refund": ["Which order is it?", replies.HOW_MUCH],
     "address": [replies.MISSING["address"], replies.WHICH_COUNTRY],
-    "preference": [replies.MISSING["preference"]],
+    "preference": [replies.MISSING["preference"], replies.WHICH_RECEIPTS],
 }
 
 
@@ -42,6 +42,10 @@ async def about(ctx: Ctx, kind: WriteKind, said: str | None = None) -> Outcome:
 
 def which_order(offered: Sequence[Order]) -> Outcome:
     return asking("refund", replies.MISSING["refund"], [label(order) for order in offered[:MOST_CHOICES]])
+
+
+def which_receipts() -> Outcome:
+    return asking("preference", replies.WHICH_RECEIPTS, [each for each in _PREFERENCES if "receipts" in each])
 
 
 def label(order: Order) -> str:

@@ -22,6 +22,7 @@ UNSURE_OF_MESSAGE = (
 )
 SAID_ELSEWHERE = "You wrote about this in another chat, and I can't tell whether you still want it."
 HOW_MUCH = "How much would you like back? Please give the amount in figures, in the currency that you paid in."
+WHICH_RECEIPTS = "Would you like paperless receipts on, or off so that you get paper ones?"
 WHICH_COUNTRY = "Which country is that address in?"
 MISSING: dict[WriteKind, str] = {
     "refund": "For a refund I need the order, and the amount if it is not all of it. Which order is it?",

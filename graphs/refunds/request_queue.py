@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from phasegate import Results
-from phasegate.graphs.refunds import claim_check, other_chats, questions, replies, tools
+from phasegate.graphs.refunds import claim_check, order_check, other_chats, questions, replies, tools
 from phasegate.graphs.refunds.policy import Refund
 from phasegate.graphs.refunds.reading.claims import topics
 from phasegate.graphs.refunds.reading.mentions import OrderFinder
@@ -41,8 +41,9 @@ _ENDINGS: dict[Result, Ending] = {
 async def take(ctx: Ctx, results: Results) -> bool:
     """Record the results of one step of `assist`. Return False if it only read data or made invalid calls."""
     state = ctx.state
-    proposals = list(dict.fromkeys(result.value for result in results if isinstance(result.value, Proposal)))
-    asked = [result.value for result in results if isinstance(result.value, Outcome)]
+    values = await _checked(ctx, results)
+    proposals = list(dict.fromkeys(value for value in values if isinstance(value, Proposal)))
+    asked = [value for value in values if isinstance(value, Outcome)]
     corrected = {*map(kind_of, proposals), *(each.about for each in asked)}
     state.outcomes = [outcome for outcome in state.outcomes if outcome.about is None or outcome.about not in corrected]
     state.outcomes += [await questions.about(ctx, kind) for name, kind in _PROPOSERS.items() if results.failed(name)]
@@ -102,6 +103,18 @@ async def queue_other_requests(ctx: Ctx) -> None:
         if isinstance(request, Proposal) and subject_of(request) not in map(subject_of, [state.proposal, *state.queue]):
             state.queue.append(request)
             ctx.say(f"I will come to {await replies.in_words(ctx, request)} after this.")
+
+
+async def _checked(ctx: Ctx, results: Results) -> list[object]:
+    """What each call returned, with a question in place of a refund whose order is in doubt."""
+    is_alone = len(results.of(tools.issue_refund)) == 1 and not ctx.state.following_up
+    values = []
+    for result in results:
+        doubt = None
+        if isinstance(result.value, Refund) and (item := result.arguments.get("item")):
+            doubt = await order_check.doubt(ctx, item, result.value.order_id, may_reread=is_alone)
+        values.append(doubt or result.value)
+    return values
 
 
 def _answers(results: Results) -> list[Outcome]:

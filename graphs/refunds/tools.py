@@ -9,6 +9,7 @@ from pydantic.json_schema import SkipJsonSchema
 from phasegate import McpServer, OneOf, Quoted, Tool, ToolError, tool
 from phasegate.graphs.refunds import amounts, policy, questions, replies
 from phasegate.graphs.refunds.policy import NO_ACCOUNT, AddressChange, PreferenceChange, Refund
+from phasegate.graphs.refunds.reading.changes import wants_paper
 from phasegate.graphs.refunds.reading.countries import country_in
 from phasegate.graphs.refunds.records import MAX_CENTS, Account, Line, Name, Order
 from phasegate.graphs.refunds.state import Ctx, Outcome
@@ -77,7 +78,7 @@ _KEYS = ("marketing_emails", "paperless_receipts", "contact_channel", "language"
 _Key = Annotated[Line, _suggesting(*_KEYS), "Newsletters and mailing lists are marketing_emails."]
 _Value = Annotated[StrictBool | Line, _suggesting("on", "off", *policy.CHANNELS, *policy.LANGUAGES), "Its new value."]
 # It comes before the order, since a small model that has just written "bicycle" no longer picks a teapot. It is not
-# `Quoted`, because the model often translates it.
+# `Quoted`, because the model often translates it. `order_check` reads it.
 _Item = Annotated[Line | None, "The product that they want refunded. The user's own words, copied exactly."]
 # The model is not shown it, because small ones write dollars as cents. The rules and older callers still use it.
 _Cents = SkipJsonSchema[Annotated[int, Field(ge=-MAX_CENTS, le=MAX_CENTS)] | None]
@@ -110,7 +111,7 @@ async def issue_refund(
     *,
     item: _Item = None,
     order_id: Annotated[Name, OneOf(own_orders)],
-    amount: Annotated[Line | None, Quoted(), "How much money they ask for."] = None,
+    amount: Annotated[Line | None, Quoted(), "How much money they ask for. Leave it out for a full refund."] = None,
     amount_cents: _Cents = None,
 ) -> Refund | Outcome:
     """The customer demands money back now, for all or part of an order, or returns it."""
@@ -118,9 +119,6 @@ async def issue_refund(
         return Refund(order_id=order_id, amount_cents=amount_cents)
     if (order := await ctx.deps.shop.order(ctx.caller, order_id)) is None:
         raise ToolError("There is no such order.")
-    named = questions.named_in(item, await ctx.deps.shop.orders(ctx.caller)) if item else []
-    if named and order not in named:  # The model's two answers disagree, so the customer chooses.
-        return questions.which_order([*named[: questions.MOST_CHOICES - 1], order])
     messages = [each.text for each in ctx.conversation if each.role == "user"][-5:]
     cents = amounts.in_full(order) if amount is None else amounts.cents_in(amount, order, messages)
     if cents is None:
@@ -147,11 +145,14 @@ async def update_address(
 
 
 @tool
-async def set_preference(key: _Key, value: _Value) -> PreferenceChange:
+async def set_preference(ctx: Ctx, key: _Key, value: _Value) -> PreferenceChange | Outcome:
     """The customer wants to start or stop marketing emails or paper receipts, to change language, or to be reached by
     phone call, text or email.
     """
-    return PreferenceChange(key=key, value=value)
+    change = PreferenceChange(key=key, value=value)
+    # A small model takes "stop paper receipts" for paperless receipts "off".
+    is_backwards = key == "paperless_receipts" and change.value is wants_paper(ctx.message)
+    return questions.which_receipts() if is_backwards else change
 
 
 @tool

@@ -4,7 +4,7 @@ import re
 
 from phasegate.graphs.refunds.policy import LANGUAGES, AddressChange, PreferenceChange
 from phasegate.graphs.refunds.reading.countries import country_in
-from phasegate.graphs.refunds.reading.text import any_of
+from phasegate.graphs.refunds.reading.text import any_of, fold
 
 _UNIT = any_of(r"(apt|apartment|flat|suite|ste|unit|floor|room|building)\b.*|#.*")
 _POSTAL = r"[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d|\d{4} ?[A-Z]{2}|\d{3,6}(?:-\d{3,4})?"
@@ -47,6 +47,20 @@ _PREFERENCES = [
     ),
 ]
 _SPELLINGS = {"text": "sms", "e-mail": "email"}
+
+_PAPER = r"(?:paper|printed|printing|physical)\b"
+_ARTICLE = r"(?:(?:me|a|my|the|any|more|those|these|your) ){0,3}"
+_REFUSES_PAPER = any_of(
+    r"(?:\b(?:no|stop|quit)|(?:n't|\bdont|\bnot|no longer|\bno) (?:want|need|send))"
+    rf"(?: to (?:put|send|get|receive|include)| for| sending| putting| including)? {_ARTICLE}{_PAPER}"
+)
+_ASKS_FOR_PAPER = any_of(rf"(?:\bi (?:want|need|prefer)|'d (?:like|prefer)|(?:^|, |please )send) {_ARTICLE}{_PAPER}")
+
+
+def wants_paper(message: str) -> bool | None:
+    """Whether the message asks for paper receipts or refuses them. None unless it plainly does just one of these."""
+    refuses, asks = (bool(each.search(fold(message))) for each in (_REFUSES_PAPER, _ASKS_FOR_PAPER))
+    return None if refuses == asks else asks
 
 
 def read_preference(request: str) -> PreferenceChange | None:

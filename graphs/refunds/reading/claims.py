@@ -122,6 +122,8 @@ _GENERAL = any_of(
 )
 _DENIAL = any_of(r"\b(no|not|never|nothing|cannot|aucune?|pas|non|nessun[ao]?|nao|nenhuma?)\b|n't\b|\bn'")
 _REASSURANCE = any_of(r"\b(no (problem|worries)|(don't|not to) worry|pas de (souci|probleme)|nessun problema)\b")
+# "I'm processing this now" is about whatever the sentences before it were.
+_REFERS_BACK = re.compile(r"\b(i|we)\b.{0,40}\b(it|this|that|your request)( (now|for you|right \w+|\w+ly))*\W*$")
 
 _SENTENCE = re.compile(r"(?<=[.!?])\s|(?<=[。\n])|(?<=[!?])(?=[^\x00-\x7f])")
 _CLAUSE = re.compile(r"[,;:] |[—–]| - | (?:but|so|mais|ma|mas|and(?= (?:i|we|your?|the)\b)) ")
@@ -131,20 +133,23 @@ _QUESTION = re.compile(r"(\?|か。?)$")
 
 def claimed_writes(text: str) -> set[WriteKind]:
     """The kinds of write that the text claims, in English, French, Italian, Portuguese or Japanese."""
-    sentences = _SENTENCE.split(fold(_MARKUP.sub("", text)))
-    return {kind for sentence in sentences for kind in _claims(sentence.strip())}
+    claimed, about = set[WriteKind](), list[WriteKind]()
+    for sentence in _SENTENCE.split(fold(_MARKUP.sub("", text))):
+        own = topics(sentence)
+        claimed |= _claims(sentence.strip(), own or (about if _REFERS_BACK.search(sentence) else []))
+        about = own or about
+    return claimed
 
 
-def _claims(sentence: str) -> set[WriteKind]:
+def _claims(sentence: str, about: list[WriteKind]) -> set[WriteKind]:
     clauses = [clause.strip(" -.!。") for clause in _CLAUSE.split(_REASSURANCE.sub("", sentence))]
     if asks := bool(_QUESTION.search(sentence)):
         clauses.pop()  # Drop the question itself. The clauses before it can still be claims.
     firm = not (asks or _CONDITION.search(sentence) or _GENERAL.search(sentence))
-    in_sentence = topics(sentence)
     return {
         kind
         for clause in clauses
-        for kind in topics(clause) or in_sentence
+        for kind in topics(clause) or about
         if _asserts(_DEEDS[kind], clause) or (firm and _asserts(_PROMISES[kind], clause))
     }
 

@@ -93,12 +93,53 @@ async def test_the_customer_chooses_when_the_item_and_the_order_disagree(quick_d
     assert (run.status, run.choices) == ("needs_input", ["Turntable (A-109)", "Stoneware teapot (A-101)"])
 
 
-@pytest.mark.parametrize("item", ["teapot", "theepot"])
-async def test_an_item_that_agrees_or_that_code_cannot_place_leaves_the_order_as_it_is(quick_desk, item):
-    with ScriptedModel(Call("issue_refund", item=item, order_id="A-101")) as model:
+@pytest.mark.parametrize("item", ["Stoneware teapot", "theepot"])
+@pytest.mark.parametrize("second", [{"noun": "theepot", "english": name} for name in ("teapot", "kettle")] + ["Eh?"])
+async def test_a_second_reading_that_agrees_or_tells_nothing_leaves_the_order_as_it_is(quick_desk, item, second):
+    with ScriptedModel(Call("issue_refund", item=item, order_id="A-101"), second) as model:
         desk = await quick_desk(model)
-        await desk.chat("Ik wil mijn geld terug", "yes")
+        await desk.chat("De theepot is kapot, ik wil mijn geld terug", "yes")
     assert await desk.paid() == [("pi_a101", 4800)]
+    assert not any("Turntable" in each.text for each in model.requests[1].messages)
+
+
+@pytest.mark.parametrize(
+    ("message", "english", "choices"),
+    [
+        ("My parcel is not what I expected. Sort it out", "parcel", REFUNDABLE),
+        ("Quiero un reembolso de mi pedido", "My order", REFUNDABLE),
+        ("Der Teekanne fehlt das Sieb. Geld zurück!", "Teapot", ["Stoneware teapot (A-101)", "Turntable (A-109)"]),
+    ],
+)
+async def test_an_order_that_the_model_guessed_is_asked_about(quick_desk, message, english, choices):
+    guess = Call("issue_refund", item="Turntable", order_id="A-109")
+    chosen = Call("issue_refund", item="Stoneware teapot", order_id="A-101")
+    with ScriptedModel(guess, {"noun": "", "english": english}, chosen) as model:
+        desk = await quick_desk(model)
+        run = await desk.chat(message)
+        assert (run.status, run.choices) == ("needs_input", choices)
+        await desk.send(run, "Stoneware teapot (A-101)", "yes")
+    assert (await desk.paid(), len(model.requests)) == ([("pi_a101", 4800)], 3)
+
+
+@pytest.mark.parametrize(
+    ("message", "right", "wrong"),
+    [
+        ("No need to put a printed receipt in the box", "on", "off"),
+        ("Please stop sending me paper receipts", "on", "off"),
+        ("I don’t want any more paper invoices", "on", "off"),
+        ("I don't want paperless, I want paper receipts", "off", "on"),
+        ("Please send printed receipts again", "off", "on"),
+    ],
+)
+async def test_receipts_that_the_model_read_backwards_are_asked_about(quick_desk, message, right, wrong):
+    calls = [Call("set_preference", key="paperless_receipts", value=value) for value in (right, wrong, right)]
+    with ScriptedModel(*calls) as model:
+        desk = await quick_desk(model)
+        assert f'setting to "{right}"?' in (await desk.chat(message)).reply
+        run = await desk.chat(message)
+        assert run.choices == ["Turn on paperless receipts", "Turn off paperless receipts"]
+        assert f'setting to "{right}"?' in (await desk.send(run, f"Turn {right} paperless receipts")).reply
 
 
 async def test_an_amount_that_code_cannot_read_is_asked_for(quick_desk):
