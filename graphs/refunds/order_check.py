@@ -5,13 +5,12 @@ conversation, the model reads the customer's words once more, without the list. 
 """
 
 import json
-from collections.abc import Sequence
 
 from pydantic import BaseModel
 
 from phasegate.graphs.refunds import questions
+from phasegate.graphs.refunds.reading.mentions import OrderFinder
 from phasegate.graphs.refunds.reading.text import any_of, fold
-from phasegate.graphs.refunds.records import Order
 from phasegate.graphs.refunds.state import Ctx, Outcome
 
 MOST_MESSAGES = 10
@@ -46,25 +45,26 @@ async def doubt(ctx: Ctx, item: str, order_id: str, *, may_reread: bool) -> Outc
         order_id: The order that it chose.
         may_reread: False if the message asks for several things, since the second reading finds only one.
     """
-    orders, recent = await ctx.deps.shop.orders(ctx.caller), ctx.conversation[-MOST_MESSAGES:]
-    if question := _disagreement(item, order_id, orders):
+    finder, recent = OrderFinder(await ctx.deps.shop.orders(ctx.caller)), ctx.conversation[-MOST_MESSAGES:]
+    if question := _disagreement(item, order_id, finder):
         return question
-    is_named = any(order.id == order_id for each in recent for order in questions.named_in(each.text, orders))
-    if is_named or len(orders) == 1 or not may_reread:
+    if not may_reread or len(finder.orders) == 1:
+        return None
+    if any(order.id == order_id for each in recent for order in finder.named_in(each.text)):
         return None
     words = "\n".join(each.text for each in recent if each.role == "user")[-MAX_CHARS:]
     product = await ctx.ask(Product, _PROMPT.format(words=json.dumps(words, ensure_ascii=False)), label=LABEL)
     if product is None:
         return None
-    if _ANY_ORDER.fullmatch(fold(product.english).strip(" .")) and not questions.named_in(product.english, orders):
+    if _ANY_ORDER.fullmatch(fold(product.english).strip(" .")) and not finder.named_in(product.english):
         return await questions.about(ctx, "refund", "")
-    return _disagreement(product.english, order_id, orders)
+    return _disagreement(product.english, order_id, finder)
 
 
-def _disagreement(product: str, order_id: str, orders: Sequence[Order]) -> Outcome | None:
+def _disagreement(product: str, order_id: str, finder: OrderFinder) -> Outcome | None:
     """Offer both, if the product is that of another order. One that code cannot place may be a synonym."""
-    named = questions.named_in(product, orders)
+    named = finder.named_in(product)
     if not named or any(order.id == order_id for order in named):
         return None
-    chosen = [order for order in orders if order.id == order_id]
+    chosen = [order for order in finder.orders.values() if order.id == order_id]
     return questions.which_order([*named[: questions.MOST_CHOICES - 1], *chosen])

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from phasegate.graphs.refunds import policy, replies
 from phasegate.graphs.refunds.reading.mentions import OrderFinder
-from phasegate.graphs.refunds.reading.text import WriteKind, tidy
+from phasegate.graphs.refunds.reading.text import WriteKind
 from phasegate.graphs.refunds.records import Order
 from phasegate.graphs.refunds.state import Ctx, Outcome
 
@@ -53,8 +53,7 @@ def label(order: Order) -> str:
 
 
 def named_in(text: str, orders: Sequence[Order]) -> list[Order]:
-    finder = OrderFinder(orders)
-    return [finder.orders[name] for name in finder.scan(tidy(text)).order_ids if name in finder.orders]
+    return OrderFinder(orders).named_in(text)
 
 
 def is_refundable(order: Order, now: datetime) -> bool:

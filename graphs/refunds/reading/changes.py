@@ -59,7 +59,8 @@ _ASKS_FOR_PAPER = any_of(rf"(?:\bi (?:want|need|prefer)|'d (?:like|prefer)|(?:^|
 
 def wants_paper(message: str) -> bool | None:
     """Whether the message asks for paper receipts or refuses them. None unless it plainly does just one of these."""
-    refuses, asks = (bool(each.search(fold(message))) for each in (_REFUSES_PAPER, _ASKS_FOR_PAPER))
+    words = fold(message)
+    refuses, asks = bool(_REFUSES_PAPER.search(words)), bool(_ASKS_FOR_PAPER.search(words))
     return None if refuses == asks else asks
 
 

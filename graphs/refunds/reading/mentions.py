@@ -110,6 +110,10 @@ class OrderFinder:
         rest = re.sub(r"\w+", lambda word: "#" if word[0].removesuffix("s") in named - {"of"} else word[0], rest)
         return Mentions(ids, amounts, rest)
 
+    def named_in(self, text: str) -> list[Order]:
+        """The caller's own orders that the text names, by id or by item."""
+        return [self.orders[name] for name in self.scan(tidy(text)).order_ids if name in self.orders]
+
     def _by_item(self, words: set[str]) -> list[str]:
         ids = []
         for noun in sorted(words & self._nouns.keys()):
